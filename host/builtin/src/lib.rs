@@ -1,0 +1,1 @@
+//! The built-in packs, built from plugins/ and embedded as components.

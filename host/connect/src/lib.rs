@@ -1,0 +1,1 @@
+//! Set-up of agent clients to use Toolcrib over MCP.

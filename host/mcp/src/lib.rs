@@ -1,0 +1,1 @@
+//! Toolcrib's tools as a Model Context Protocol server.

@@ -1,0 +1,1 @@
+//! Manifests, tiers, modes, grants and path rules, with no I/O.

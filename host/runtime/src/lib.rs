@@ -1,0 +1,1 @@
+//! Sandboxed WebAssembly tools for AI agents: the embedding API.

@@ -1,0 +1,1 @@
+//! Scoped, journaled access to the files of one workspace.

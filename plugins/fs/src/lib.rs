@@ -1,0 +1,1 @@
+//! The fs pack: read, search and edit files.

@@ -1,0 +1,1 @@
+//! The macro that turns pack.toml into argument types and dispatch.

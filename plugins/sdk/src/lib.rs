@@ -1,0 +1,1 @@
+//! Write a Toolcrib pack in Rust.

@@ -1,0 +1,1 @@
+//! The tools pack: find tools and page saved output.

@@ -1,0 +1,1 @@
+//! A pack that misbehaves on request, for the tests.
