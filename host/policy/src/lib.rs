@@ -1,1 +1,50 @@
-//! Manifests, tiers, modes, grants and path rules, with no I/O.
+//! What a call may do, decided without I/O.
+//!
+//! A pack's [`Manifest`] asks for [`Capabilities`]; a person's [`Grant`] gives some of them; a
+//! [`Mode`] sets a ceiling for the session. [`Authority`] is what is left for one call, and no
+//! operation widens it. Each refusal is a [`Refusal`], with its rule and its remedy.
+//!
+//! Nothing here touches a file, a clock or wasmtime, so every decision can be tested as a pure
+//! function, and the SDK's macro reads `pack.toml` with the same code as the host.
+
+mod arguments;
+mod authority;
+mod capabilities;
+mod config;
+mod document;
+mod error;
+mod grant;
+mod limits;
+mod manifest;
+mod mode;
+mod names;
+mod params;
+mod path;
+mod path_rules;
+mod patterns;
+mod scope;
+mod suggest;
+mod text;
+mod tier;
+mod units;
+
+pub use arguments::check_arguments;
+pub use authority::Authority;
+pub use capabilities::{AdminArea, Capabilities, Secret, SecretScheme, Use};
+pub use config::{Config, FileSettings, McpSettings, PackSettings, ToolSettings};
+pub use document::{DocumentError, decode_document};
+pub use error::{Error, ErrorKind, Refusal, Rule};
+pub use grant::{Grant, Origin};
+pub use limits::Limits;
+pub use manifest::{Lifetime, MANIFEST_SECTION, Manifest, Retry, ToolSpec};
+pub use mode::Mode;
+pub use names::{PackName, ToolName};
+pub use params::{Param, ParamType, Params};
+pub use path::RelPath;
+pub use path_rules::PathRules;
+pub use patterns::Patterns;
+pub use scope::{NameSet, Scope};
+pub use suggest::{did_you_mean, nearest};
+pub use text::{escape_controls, quote};
+pub use tier::Tier;
+pub use units::{Size, Span};

@@ -1,0 +1,248 @@
+//! Coerces and validates a call's arguments.
+//!
+//! Models send `"40"` for 40 and a JSON array inside a string. Whatever has one plain reading is
+//! accepted; the rest is an error that names the argument and what it should be.
+
+use serde_json::{Map, Number, Value};
+
+use crate::{Error, Limits, Param, ParamType, Params, did_you_mean, quote};
+
+/// The arguments as the tool will get them: a JSON object, coerced, with defaults filled in.
+pub fn check_arguments(tool: &str, params: &Params, arguments: Value, limits: &Limits) -> Result<String, Error> {
+    check_depth(&arguments, limits)?;
+    let given = match unwrap_json(arguments) {
+        Value::Object(given) => given,
+        Value::Null => Map::new(),
+        other => {
+            return Err(Error::invalid(format!("{tool} takes a JSON object of arguments, not {}.", shown(&other))));
+        }
+    };
+    let conformed = conform_object(params, given, "").map_err(|why| Error::invalid(format!("{tool}: {why}")))?;
+    let conformed = Value::Object(conformed);
+    check_depth(&conformed, limits)?;
+    let text = conformed.to_string();
+    if text.len() > limits.arguments.bytes() {
+        return Err(Error::limit(format!(
+            "The arguments are {} bytes, over the limit of {} (`arguments` under [limits]). Send less in one call.",
+            text.len(),
+            limits.arguments
+        )));
+    }
+    Ok(text)
+}
+
+fn check_depth(value: &Value, limits: &Limits) -> Result<(), Error> {
+    fn fits(value: &Value, depth: usize) -> bool {
+        match value {
+            Value::Array(items) => depth > 0 && items.iter().all(|item| fits(item, depth - 1)),
+            Value::Object(map) => depth > 0 && map.values().all(|item| fits(item, depth - 1)),
+            _ => true,
+        }
+    }
+    if fits(value, limits.argument_depth) {
+        return Ok(());
+    }
+    let depth = limits.argument_depth;
+    Err(Error::limit(format!(
+        "The arguments nest more than {depth} deep (`argument_depth` under [limits]). Flatten them."
+    )))
+}
+
+fn conform_object(params: &Params, mut given: Map<String, Value>, prefix: &str) -> Result<Map<String, Value>, String> {
+    given.retain(|_, value| !value.is_null());
+    if let Some(unknown) = given.keys().find(|name| params.get(name).is_none()) {
+        let known: Vec<_> = params.iter().map(|(name, _)| name).collect();
+        let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+        let near = did_you_mean(unknown, known);
+        return Err(format!("unknown argument {}.{near} It takes: {takes}.", quote(&format!("{prefix}{unknown}"))));
+    }
+    let mut conformed = Map::new();
+    for (name, param) in params.iter() {
+        let place = format!("{prefix}{name}");
+        match given.swap_remove(name).or_else(|| param.default.clone()) {
+            Some(value) => drop(conformed.insert(name.to_owned(), conform(param, value, &place)?)),
+            None if param.required => {
+                return Err(format!("`{place}` is required. The schema: {}", Value::Object(params.schema())));
+            }
+            None => {}
+        }
+    }
+    Ok(conformed)
+}
+
+pub(crate) fn conform(param: &Param, value: Value, place: &str) -> Result<Value, String> {
+    let wrong = |wanted: &str, value: &Value| format!("{} must be {wanted}, not {}.", quote(place), shown(value));
+    let conformed = match param.kind {
+        ParamType::String => {
+            let text = to_text(value).map_err(|value| wrong("a string", &value))?;
+            Value::String(choose(param, text, place)?)
+        }
+        ParamType::Integer => to_integer(&value).ok_or_else(|| wrong("a whole number", &value))?.into(),
+        ParamType::Number => to_number(&value).ok_or_else(|| wrong("a number", &value))?.into(),
+        ParamType::Boolean => to_boolean(&value).ok_or_else(|| wrong("true or false", &value))?.into(),
+        ParamType::Array => {
+            let items = match unwrap_json(value) {
+                Value::Array(items) => items,
+                // One item for a list of one, unless it is a list that did not parse.
+                Value::String(text) if text.starts_with("[\"") || text.starts_with("[{") => {
+                    return Err(wrong("an array, or valid JSON for one", &text.into()));
+                }
+                single => vec![single],
+            };
+            let each = |(index, item)| conform_inner(&param.items, item, &format!("{place}[{index}]"));
+            items.into_iter().enumerate().map(each).collect::<Result<_, _>>()?
+        }
+        ParamType::Object => match (unwrap_json(value), &param.properties) {
+            (Value::Object(given), Some(params)) => conform_object(params, given, &format!("{place}."))?.into(),
+            (Value::Object(given), None) => given
+                .into_iter()
+                .map(|(key, value)| Ok((key.clone(), conform_inner(&param.values, value, &format!("{place}.{key}"))?)))
+                .collect::<Result<_, String>>()?,
+            (other, _) => return Err(wrong("an object, or valid JSON for one", &other)),
+        },
+    };
+    check_bounds(param, &conformed).map_err(|why| format!("{} must {why}.", quote(place)))?;
+    Ok(conformed)
+}
+
+fn conform_inner(param: &Option<Box<Param>>, value: Value, place: &str) -> Result<Value, String> {
+    match param {
+        Some(param) => conform(param, value, place),
+        None => Ok(value),
+    }
+}
+
+fn unwrap_json(value: Value) -> Value {
+    match &value {
+        Value::String(text) if text.trim_start().starts_with(['[', '{']) => serde_json::from_str(text).unwrap_or(value),
+        _ => value,
+    }
+}
+
+/// A fraction is not turned into text: `1.10` has already become `1.1`.
+fn to_text(value: Value) -> Result<String, Value> {
+    match value {
+        Value::String(text) => Ok(text),
+        Value::Bool(flag) => Ok(flag.to_string()),
+        Value::Number(number) if !number.is_f64() => Ok(number.to_string()),
+        other => Err(other),
+    }
+}
+
+fn to_number(value: &Value) -> Option<Number> {
+    match value {
+        Value::Number(number) => Some(number.clone()),
+        Value::String(text) => text.trim().parse().ok(),
+        _ => None,
+    }
+}
+
+fn to_integer(value: &Value) -> Option<i64> {
+    const EXACT_UP_TO: f64 = (1u64 << 53) as f64;
+    let number = to_number(value)?;
+    let whole = || number.as_f64().filter(|real| real.fract() == 0.0 && real.abs() <= EXACT_UP_TO);
+    number.as_i64().or_else(|| whole().map(|real| real as i64))
+}
+
+fn to_boolean(value: &Value) -> Option<bool> {
+    match value {
+        Value::Bool(flag) => Some(*flag),
+        Value::String(text) => text.trim().to_ascii_lowercase().parse().ok(),
+        _ => None,
+    }
+}
+
+fn choose(param: &Param, text: String, place: &str) -> Result<String, String> {
+    match &param.choices {
+        Some(choices) if !choices.contains(&text) => Err(format!(
+            "{} must be one of {}, not {}.{}",
+            quote(place),
+            choices.join(", "),
+            quote(&text),
+            did_you_mean(&text, choices.iter().map(String::as_str))
+        )),
+        _ => Ok(text),
+    }
+}
+
+fn check_bounds(param: &Param, value: &Value) -> Result<(), String> {
+    if let Some(minimum) = param.minimum.as_ref().filter(|bound| value.as_f64() < bound.as_f64()) {
+        return Err(format!("be at least {minimum}, not {value}"));
+    }
+    if let Some(maximum) = param.maximum.as_ref().filter(|bound| value.as_f64() > bound.as_f64()) {
+        return Err(format!("be at most {maximum}, not {value}"));
+    }
+    let (length, unit) = match value {
+        Value::String(text) => (text.chars().count(), "characters"),
+        Value::Array(items) => (items.len(), "items"),
+        _ => return Ok(()),
+    };
+    match (param.min_length, param.max_length) {
+        (Some(1), _) if length == 0 => Err("not be empty".to_owned()),
+        (Some(least), _) if length < least => Err(format!("have at least {least} {unit}, not {length}")),
+        (_, Some(most)) if length > most => Err(format!("have at most {most} {unit}, not {length}")),
+        _ => Ok(()),
+    }
+}
+
+fn shown(value: &Value) -> String {
+    quote(&value.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{ErrorKind, Size};
+
+    fn check(arguments: Value) -> Result<Value, Error> {
+        let params = toml::from_str(
+            r#"
+            path = { type = "string", required = true }
+            limit = { type = "integer", minimum = 1, default = 5 }
+            all = { type = "boolean" }
+            sort = { type = "string", enum = ["modified", "path"] }
+            paths = { type = "array", items = { type = "string" } }
+            edits = { type = "array", items = { type = "object", properties = { old = { type = "string" } } } }
+            any = { type = "object" }
+            "#,
+        );
+        let limits = Limits { arguments: Size(1000), ..Limits::default() };
+        check_arguments("t.x", &params.unwrap(), arguments, &limits).map(|text| text.parse().unwrap())
+    }
+
+    #[test]
+    fn plain_readings_are_accepted() {
+        let given = json!({"path": 7, "limit": "40", "all": "True", "paths": "[\"a\", \"b\"]", "sort": null});
+        assert_eq!(check(given).unwrap(), json!({"path": "7", "limit": 40, "all": true, "paths": ["a", "b"]}));
+        let given = json!({"path": "[1]", "paths": "[id].tsx"});
+        assert_eq!(check(given).unwrap(), json!({"path": "[1]", "limit": 5, "paths": ["[id].tsx"]}));
+    }
+
+    #[test]
+    fn mistakes_name_the_argument_and_the_fix() {
+        for (given, expected) in [
+            (json!({"file_path": "a"}), "Did you mean `path`?"),
+            (json!({"path": null}), "`path` is required. The schema: {\"type\":\"object\""),
+            (json!({"path": 1.10}), "`path` must be a string"),
+            (json!({"path": "a", "limit": 0}), "`limit` must be at least 1"),
+            (json!({"path": "a", "limit": 1.5}), "a whole number"),
+            (json!({"path": "a", "sort": "modifed"}), "Did you mean `modified`?"),
+            (json!({"path": "a", "paths": "[\"a\","}), "valid JSON"),
+            (json!({"path": "a", "edits": [{"odl": ""}]}), "`edits[0].odl`. Did you mean `old`?"),
+            (json!([1]), "takes a JSON object"),
+        ] {
+            let error = check(given).unwrap_err();
+            assert!(error.kind == ErrorKind::InvalidArguments && error.message.contains(expected), "{error}");
+        }
+    }
+
+    #[test]
+    fn size_and_depth_are_limited_even_inside_a_string() {
+        let deep = format!("{}1{}", "{\"a\":".repeat(70), "}".repeat(70));
+        for given in [json!({"path": "a".repeat(2000)}), json!({"path": "a", "any": deep})] {
+            assert_eq!(check(given).unwrap_err().kind, ErrorKind::Limit);
+        }
+    }
+}

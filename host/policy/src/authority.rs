@@ -1,0 +1,195 @@
+//! What one call holds.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::{
+    AdminArea, Capabilities, Grant, Manifest, Mode, NameSet, Origin, PackName, Refusal, RelPath, Rule, Scope, Tier,
+    ToolName, ToolSpec,
+};
+
+/// Manifest ∩ grant ∩ tier ∩ mode ∩, for a nested call, all that its caller holds.
+///
+/// It can be made only from those parts and then narrowed. It cannot be deserialised, and no
+/// method widens it. Two are equal when they allow the same, whoever holds them.
+#[derive(Clone, Debug)]
+pub struct Authority {
+    tier: Tier,
+    held: Capabilities,
+    /// Those of the call chain's modes that limit which paths may be written.
+    editing: Vec<Mode>,
+    source: Arc<Source>,
+}
+
+/// The parts that an authority came from, kept to say which of them refused.
+#[derive(Debug)]
+struct Source {
+    tool: ToolName,
+    pack: PackName,
+    origin: Origin,
+    asked: Capabilities,
+    granted: Capabilities,
+    caller: Option<ToolName>,
+}
+
+/// One thing that a call wants, in the words that a refusal needs.
+struct Want<'a> {
+    action: String,
+    kind: &'a str,
+    value: &'a str,
+}
+
+impl Authority {
+    /// The authority of a call to `tool`, or why there can be none.
+    pub fn new(
+        manifest: &Manifest,
+        tool: &ToolSpec,
+        origin: Origin,
+        grant: &Grant,
+        mode: &Mode,
+        caller: Option<&Self>,
+    ) -> Result<Self, Refusal> {
+        grant.admits(manifest, tool, origin)?;
+        mode.admits(tool, origin)?;
+        let mut held = tool.capabilities.intersect(&grant.capabilities);
+        if origin != Origin::BuiltIn {
+            held.admin.clear();
+        }
+        let mut editing: Vec<_> = mode.edits().map(|_| mode.clone()).into_iter().collect();
+        if let Some(caller) = caller {
+            caller.check_call(tool)?;
+            // These three are the callee's own: they open nothing to the caller.
+            let (secrets, memory, cpu) = (held.secrets.clone(), held.memory, held.cpu);
+            held = Capabilities { secrets, memory, cpu, ..held.intersect(&caller.held) };
+            editing.extend(caller.editing.iter().filter(|&other| other != mode).cloned());
+        }
+        if tool.tier == Tier::Safe {
+            held.write = Scope::default();
+            if held.can_upload() {
+                held.hosts = NameSet::default();
+            }
+        }
+        let source = Source {
+            tool: tool.name.clone(),
+            pack: manifest.name.clone(),
+            origin,
+            asked: tool.capabilities.clone(),
+            granted: grant.capabilities.clone(),
+            caller: caller.map(|caller| caller.source.tool.clone()),
+        };
+        Ok(Self { tier: tool.tier, held, editing, source: Arc::new(source) })
+    }
+
+    /// The call's tier.
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// The capabilities that are left. A mode may narrow `write` further: ask [`Self::check_write`].
+    pub fn held(&self) -> &Capabilities {
+        &self.held
+    }
+
+    /// Refuses a resolved path that the call may not read.
+    pub fn check_read(&self, path: &RelPath) -> Result<(), Refusal> {
+        self.check(
+            |held| held.read.contains(path),
+            || Want { action: format!("read {}", path.quoted()), kind: "read", value: path.as_str() },
+        )
+    }
+
+    /// Refuses a resolved path that the call may not write.
+    pub fn check_write(&self, path: &RelPath) -> Result<(), Refusal> {
+        let tool = &self.source.tool;
+        if self.tier == Tier::Safe {
+            return Err(Refusal::new(
+                Rule::Tier,
+                format!("{tool} is a safe tool, and may not write {}", path.quoted()),
+                "Only a tool that its manifest makes sensitive can write.",
+            ));
+        }
+        self.check(
+            |held| held.write.contains(path),
+            || Want { action: format!("write {}", path.quoted()), kind: "write", value: path.as_str() },
+        )?;
+        for mode in &self.editing {
+            if let Some(edits) = mode.edits().filter(|edits| !edits.covers(path)) {
+                let allowed = edits.as_slice().join(" and ");
+                return Err(Refusal::new(
+                    Rule::Mode,
+                    format!("{} mode allows edits only to {allowed}, not to {}", mode.name(), path.quoted()),
+                    "The user can choose execute with `--mode`.",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a part of the `admin` import that the call does not hold.
+    pub fn check_admin(&self, area: AdminArea) -> Result<(), Refusal> {
+        if self.held.admin.contains(&area) {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            if self.source.caller.is_some() { Rule::Caller } else { Rule::Import },
+            format!("{} may not use the host's {area}", self.source.tool),
+            "Only a built-in pack that asks for it may, and never on behalf of another pack.",
+        ))
+    }
+
+    fn check_call(&self, callee: &ToolSpec) -> Result<(), Refusal> {
+        let name = callee.name.as_str();
+        self.check(
+            |held| held.tools.contains(name),
+            || Want { action: format!("call {name}"), kind: "tools", value: name },
+        )?;
+        if callee.tier > self.tier {
+            return Err(Refusal::new(
+                Rule::Tier,
+                format!("{} is {}, and may not call {name}, which is {}", self.source.tool, self.tier, callee.tier),
+                "A tool can call only tools of its own tier or below.",
+            ));
+        }
+        Ok(())
+    }
+
+    fn check<'a>(
+        &self,
+        allows: impl Fn(&Capabilities) -> bool,
+        want: impl FnOnce() -> Want<'a>,
+    ) -> Result<(), Refusal> {
+        if allows(&self.held) {
+            return Ok(());
+        }
+        let Source { tool, pack, origin, asked, granted, caller } = &*self.source;
+        let Want { action, kind, value } = want();
+        let (rule, remedy) = match caller {
+            _ if !allows(asked) => {
+                (Rule::Manifest, format!("Its pack must ask for that with `{kind}` in its manifest."))
+            }
+            Some(caller) if allows(granted) => {
+                (Rule::Caller, format!("It was called by {caller}, which must hold that itself."))
+            }
+            _ => {
+                let value = if value.is_empty() { "." } else { value };
+                let flag = crate::quote(&format!("--allow {kind}={value}"));
+                (Rule::Grant, origin.remedy(pack, flag.trim_matches('`'), kind))
+            }
+        };
+        Err(Refusal::new(rule, format!("{tool} may not {action}"), remedy))
+    }
+}
+
+impl PartialEq for Authority {
+    fn eq(&self, other: &Self) -> bool {
+        (self.tier, &self.held, &self.editing) == (other.tier, &other.held, &other.editing)
+    }
+}
+
+impl Eq for Authority {}
+
+impl Hash for Authority {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.tier, &self.held, &self.editing).hash(state);
+    }
+}

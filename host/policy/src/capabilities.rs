@@ -1,0 +1,175 @@
+//! What a pack asks for, and what a grant gives.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{NameSet, Scope, Size, Span};
+
+/// A request in a manifest, or the same granted. The default is nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// Paths to read.
+    pub read: Scope,
+    /// Paths to write.
+    pub write: Scope,
+    /// Programs to start.
+    pub programs: NameSet,
+    /// Hosts to reach.
+    pub hosts: NameSet,
+    /// Environment variables to see.
+    pub env: NameSet,
+    /// Tools to call.
+    pub tools: NameSet,
+    /// Secrets that the host adds to requests.
+    pub secrets: BTreeSet<Secret>,
+    /// The configured model.
+    pub model: bool,
+    /// Parts of the host itself. Only for built-in packs.
+    pub admin: BTreeSet<AdminArea>,
+    /// Guest memory above the default.
+    pub memory: Option<Size>,
+    /// Processor time above the default.
+    pub cpu: Option<Span>,
+}
+
+/// A secret, and the one host that receives it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Secret {
+    /// The name that the user stores it under.
+    pub name: String,
+    /// The host.
+    pub host: String,
+    /// How it is sent.
+    pub scheme: SecretScheme,
+}
+
+/// How a secret is sent: `"bearer"`, `"basic"` or `{ header = "NAME" }`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SecretScheme {
+    /// `Authorization: Bearer`.
+    Bearer,
+    /// `Authorization: Basic`.
+    Basic,
+    /// A header of this name.
+    Header(String),
+}
+
+/// A part of the `admin` import.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum AdminArea {
+    /// The list of tools.
+    Registry,
+    /// Saved outputs.
+    Outputs,
+    /// The session's mode, and requests for more.
+    Mode,
+    /// Top-level calls and sub-sessions.
+    Dispatch,
+    /// Installed packs and markets.
+    Packs,
+    /// Other MCP servers.
+    Servers,
+    /// Remote machines.
+    Machines,
+    /// The user's documents beside the config.
+    Config,
+}
+
+/// One kind of capability, as a tool's `uses` names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is the field of `Capabilities` with that name")]
+pub enum Use {
+    Read,
+    Write,
+    Programs,
+    Hosts,
+    Env,
+    Tools,
+    Secrets,
+    Model,
+    Admin,
+}
+
+impl fmt::Display for AdminArea {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Use {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Capabilities {
+    /// What both hold.
+    pub fn intersect(&self, other: &Self) -> Self {
+        Self {
+            read: self.read.intersect(&other.read),
+            write: self.write.intersect(&other.write),
+            programs: self.programs.intersect(&other.programs),
+            hosts: self.hosts.intersect(&other.hosts),
+            env: self.env.intersect(&other.env),
+            tools: self.tools.intersect(&other.tools),
+            secrets: &self.secrets & &other.secrets,
+            model: self.model && other.model,
+            admin: &self.admin & &other.admin,
+            memory: self.memory.min(other.memory),
+            cpu: self.cpu.min(other.cpu),
+        }
+    }
+
+    /// Only the kinds in `uses`. Memory and processor time belong to the whole pack.
+    pub fn share(&self, uses: &[Use]) -> Self {
+        fn kept<T: Clone + Default>(value: &T, used: bool) -> T {
+            if used { value.clone() } else { T::default() }
+        }
+        Self {
+            read: kept(&self.read, uses.contains(&Use::Read)),
+            write: kept(&self.write, uses.contains(&Use::Write)),
+            programs: kept(&self.programs, uses.contains(&Use::Programs)),
+            hosts: kept(&self.hosts, uses.contains(&Use::Hosts)),
+            env: kept(&self.env, uses.contains(&Use::Env)),
+            tools: kept(&self.tools, uses.contains(&Use::Tools)),
+            secrets: kept(&self.secrets, uses.contains(&Use::Secrets)),
+            model: kept(&self.model, uses.contains(&Use::Model)),
+            admin: kept(&self.admin, uses.contains(&Use::Admin)),
+            memory: self.memory,
+            cpu: self.cpu,
+        }
+    }
+
+    /// Whether anything of this kind is held.
+    pub fn has(&self, kind: Use) -> bool {
+        match kind {
+            Use::Read => !self.read.is_empty(),
+            Use::Write => !self.write.is_empty(),
+            Use::Programs => !self.programs.is_empty(),
+            Use::Hosts => !self.hosts.is_empty(),
+            Use::Env => !self.env.is_empty(),
+            Use::Tools => !self.tools.is_empty(),
+            Use::Secrets => !self.secrets.is_empty(),
+            Use::Model => self.model,
+            Use::Admin => !self.admin.is_empty(),
+        }
+    }
+
+    /// Whether it could both learn something private and send it away, which a safe tool may not.
+    pub(crate) fn can_upload(&self) -> bool {
+        self.has(Use::Hosts)
+            && [Use::Read, Use::Programs, Use::Env, Use::Tools, Use::Admin].into_iter().any(|kind| self.has(kind))
+    }
+}

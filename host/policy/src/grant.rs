@@ -1,0 +1,105 @@
+//! What a person gave a pack.
+
+use serde::Serialize;
+
+use crate::{
+    Capabilities, Error, Manifest, PackName, PackSettings, Refusal, Rule, Tier, ToolSpec, did_you_mean, quote,
+};
+
+/// Where a pack came from, which decides how far it can be trusted and how its grant is changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// It ships with the host.
+    BuiltIn,
+    /// A file that the user or the embedder named.
+    File,
+}
+
+impl Origin {
+    /// How a person gives `pack` more: the flag, or for a built-in pack the config key.
+    pub(crate) fn remedy(self, pack: &PackName, flag: &str, key: &str) -> String {
+        match self {
+            Self::BuiltIn => format!("The user can change `{key}` under [packs.{pack}] in Toolcrib's config."),
+            Self::File => format!("The user can allow it with `{flag}`."),
+        }
+    }
+}
+
+/// The highest tier and the capabilities that a person gave a pack.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Grant {
+    /// Tools above this tier are not registered.
+    pub tier: Tier,
+    /// The pack holds what is both here and in its manifest.
+    pub capabilities: Capabilities,
+}
+
+impl Grant {
+    /// Tools up to `tier`, with no capabilities.
+    pub fn new(tier: Tier) -> Self {
+        Self { tier, capabilities: Capabilities::default() }
+    }
+
+    /// Everything that `manifest` asks for, with tools up to `tier`.
+    pub fn as_requested(manifest: &Manifest, tier: Tier) -> Self {
+        Self { tier, capabilities: manifest.capabilities.clone() }
+    }
+
+    /// Adds one capability, written as `KIND=VALUE`, such as `read=src`.
+    pub fn allow(&mut self, text: &str) -> Result<(), Error> {
+        const KINDS: [&str; 9] = ["read", "write", "programs", "hosts", "env", "tools", "model", "memory", "cpu"];
+        let held = &mut self.capabilities;
+        match text.split_once('=').unwrap_or((text, "")) {
+            ("model", "" | "true") => held.model = true,
+            (kind, "") if KINDS.contains(&kind) => {
+                return Err(Error::invalid(format!("{} needs a value, as in `read=src`.", quote(kind))));
+            }
+            ("read", path) => held.read.add(path)?,
+            ("write", path) => held.write.add(path)?,
+            ("program" | "programs", name) => held.programs.add(name)?,
+            ("host" | "hosts", name) => held.hosts.add(name)?,
+            ("env", name) => held.env.add(name)?,
+            ("tool" | "tools", name) => held.tools.add(name)?,
+            ("memory", size) => held.memory = Some(size.parse()?),
+            ("cpu", time) => held.cpu = Some(time.parse()?),
+            (kind, _) => {
+                return Err(Error::invalid(format!(
+                    "{} is not a capability: write KIND=VALUE, where KIND is one of {}.{}",
+                    quote(text),
+                    KINDS.join(", "),
+                    did_you_mean(kind, KINDS)
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// This grant, cut down to what the user's config leaves of it.
+    #[must_use]
+    pub fn narrowed(mut self, settings: &PackSettings) -> Self {
+        let held = &mut self.capabilities;
+        self.tier = settings.tier.map_or(self.tier, |tier| tier.min(self.tier));
+        if let Some(read) = &settings.read {
+            held.read = held.read.intersect(read);
+        }
+        if let Some(write) = &settings.write {
+            held.write = held.write.intersect(write);
+        }
+        self
+    }
+
+    /// Refuses a tool whose tier is above the granted one.
+    pub fn admits(&self, manifest: &Manifest, tool: &ToolSpec, origin: Origin) -> Result<(), Refusal> {
+        if tool.tier <= self.tier {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            Rule::Grant,
+            format!("{} is {}, and its pack was granted only {} tools", tool.name, tool.tier, self.tier),
+            origin.remedy(&manifest.name, &format!("--tier {}", tool.tier), "tier"),
+        ))
+    }
+}

@@ -1,0 +1,84 @@
+//! The limits that the user sets.
+
+use std::num::NonZeroUsize;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Size, Span};
+
+/// Bounds on what a call may use or make the host hold. These are the config's `[limits]`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Limits {
+    /// A call's arguments, as JSON.
+    pub arguments: Size,
+    /// How deeply they may nest.
+    pub argument_depth: usize,
+    /// A pack's file.
+    pub pack_file: Size,
+    /// One guest's memory, unless its pack was granted more.
+    pub memory: Size,
+    /// All guests' memory together.
+    pub total_memory: Size,
+    /// A call's processor time, nested calls included, unless its pack was granted more.
+    pub cpu: Span,
+    /// How long a call may go without progress. Waiting for a person does not count.
+    pub idle: Span,
+    /// Top-level calls that run at once.
+    pub calls: NonZeroUsize,
+    /// Calls that wait for their turn.
+    pub queue: usize,
+    /// Calls that wait for a person.
+    pub parked: usize,
+    /// How long they wait.
+    pub approval_time: Span,
+    /// How deeply tools may call tools.
+    pub nesting: usize,
+    /// Characters of a result that reach the caller. The whole is saved.
+    pub result_chars: NonZeroUsize,
+    /// A whole result: text, data and images.
+    pub result_size: Size,
+    /// Handles that one guest holds.
+    pub handles: usize,
+    /// Bytes that the host holds behind one guest's handles, or hands it at once.
+    pub buffers: Size,
+    /// What one call prints or logs.
+    pub logs: Size,
+    /// One of a pack's stores.
+    pub state: Size,
+    /// Session-lifetime instances in one session.
+    pub instances: NonZeroUsize,
+    /// A file that is read whole or changed. Ranged reads and searches have no such limit.
+    pub file_size: Size,
+    /// One walk or search. What it found by then is returned, and marked.
+    pub search_time: Span,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            arguments: Size::mib(16),
+            argument_depth: 64,
+            pack_file: Size::mib(128),
+            memory: Size::mib(256),
+            total_memory: Size::mib(4096),
+            cpu: Span::seconds(30),
+            idle: Span::seconds(600),
+            calls: const { NonZeroUsize::new(64).unwrap() },
+            queue: 1024,
+            parked: 64,
+            approval_time: Span::seconds(900),
+            nesting: 8,
+            result_chars: const { NonZeroUsize::new(30_000).unwrap() },
+            result_size: Size::mib(16),
+            handles: 256,
+            buffers: Size::mib(128),
+            logs: Size::mib(1),
+            state: Size::mib(16),
+            instances: const { NonZeroUsize::new(16).unwrap() },
+            file_size: Size::mib(32),
+            search_time: Span::seconds(45),
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! `pack.toml`.
+
+use std::num::NonZeroUsize;
+
+use indexmap::IndexMap;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use crate::document::{FormatOne, parse};
+use crate::{Capabilities, DocumentError, Mode, PackName, Params, Tier, ToolName, Use, decode_document};
+
+/// The custom section of a component that holds its `pack.toml`.
+pub const MANIFEST_SECTION: &str = "toolcrib-manifest";
+
+/// A manifest is read before its pack is trusted, and its descriptions end up in a model's context.
+const LARGEST_MANIFEST: usize = 1 << 20;
+
+/// What a pack says of itself.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// Its name, which its tools' names start with.
+    pub name: PackName,
+    /// Its version.
+    pub version: Version,
+    /// What it is for.
+    pub description: String,
+    /// Words in a message that suggest this pack.
+    pub keywords: Vec<String>,
+    /// How long an instance lives.
+    pub lifetime: Lifetime,
+    /// What its user is asked to set.
+    pub settings: Params,
+    /// What it asks for. A grant may be smaller.
+    pub capabilities: Capabilities,
+    /// Its tools, in the order written.
+    pub tools: Vec<ToolSpec>,
+}
+
+/// How long an instance of a pack lives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Lifetime {
+    /// A fresh instance for each call.
+    #[default]
+    Call,
+    /// One instance for each session and authority.
+    Session,
+}
+
+/// Whether the host may run a failed call again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Retry {
+    /// Never: only other arguments would help.
+    #[default]
+    Args,
+    /// After a `transient` error, if the call had no effect.
+    Transient,
+}
+
+/// One tool of a pack.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ToolSpec {
+    /// Its full name.
+    pub name: ToolName,
+    /// What a model is told of it.
+    pub description: String,
+    /// Its tier.
+    pub tier: Tier,
+    /// Its share of what the pack asks for.
+    pub capabilities: Capabilities,
+    /// The only modes that it runs in, if it names any.
+    pub modes: Option<Vec<Mode>>,
+    /// A lower cap on its result's characters than the host's.
+    pub output_cap: Option<NonZeroUsize>,
+    /// Its retry class.
+    pub retry: Retry,
+    /// Its parameters.
+    pub params: Params,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    #[serde(rename = "format")]
+    _format: FormatOne,
+    name: PackName,
+    version: Version,
+    description: String,
+    #[serde(default)]
+    keywords: Vec<String>,
+    #[serde(default)]
+    lifetime: Lifetime,
+    #[serde(default)]
+    settings: Params,
+    #[serde(default)]
+    capabilities: Capabilities,
+    tools: IndexMap<Spanned<String>, WrittenTool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenTool {
+    description: String,
+    tier: Tier,
+    uses: Option<Vec<Use>>,
+    modes: Option<Vec<Mode>>,
+    output_cap: Option<NonZeroUsize>,
+    #[serde(default)]
+    retry: Retry,
+    #[serde(default)]
+    params: Params,
+}
+
+impl Manifest {
+    /// Reads the bytes of a `pack.toml`.
+    pub fn parse(bytes: &[u8]) -> Result<Self, DocumentError> {
+        if bytes.len() > LARGEST_MANIFEST {
+            return Err(DocumentError::new("a manifest may be 1 MiB at most: split the pack"));
+        }
+        let text = decode_document(bytes)?;
+        let Written { name, version, description, keywords, lifetime, settings, capabilities, tools, .. } =
+            parse(&text)?;
+        settings.check().map_err(|why| DocumentError::new(format!("[settings]: {why}")))?;
+        if tools.is_empty() {
+            return Err(DocumentError::new("a pack needs at least one [tools.NAME] table"));
+        }
+        let tools = tools.into_iter().map(|(key, tool)| {
+            let placed = |why| DocumentError::at(&text, key.span().start, format!("[tools.{key}]: {why}"));
+            tool.resolve(&name, key.get_ref(), &capabilities).map_err(placed)
+        });
+        let tools = tools.collect::<Result<_, _>>()?;
+        Ok(Self { name, version, description, keywords, lifetime, settings, capabilities, tools })
+    }
+
+    /// The tool of this short name.
+    pub fn tool(&self, name: &str) -> Option<&ToolSpec> {
+        self.tools.iter().find(|tool| tool.name.tool() == name)
+    }
+}
+
+impl WrittenTool {
+    fn resolve(self, pack: &PackName, name: &str, asked: &Capabilities) -> Result<ToolSpec, String> {
+        let Self { description, tier, uses, modes, output_cap, retry, params } = self;
+        let name = ToolName::new(pack, name).map_err(|error| error.message)?;
+        params.check()?;
+        if let Some(kind) = uses.iter().flatten().find(|&&kind| !asked.has(kind)) {
+            return Err(format!("`uses` names `{kind}`, which [capabilities] does not ask for"));
+        }
+        let capabilities = uses.map_or_else(|| asked.clone(), |uses| asked.share(&uses));
+        if tier == Tier::Safe && capabilities.can_upload() {
+            return Err("a safe tool cannot have hosts together with files, programs, environment or other tools: \
+                        say which it needs with `uses`, or make it sensitive"
+                .to_owned());
+        }
+        Ok(ToolSpec { name, description, tier, capabilities, modes, output_cap, retry, params })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TODO: &str = r#"format = 1
+name = "todo"
+version = "1.2.0"
+description = "Find and close TODO comments"
+keywords = ["todo", "待办"]
+lifetime = "call"
+
+[settings]
+site = { type = "string", description = "Your tracker's host" }
+
+[capabilities]
+read = ["."]
+write = ["src"]
+programs = "*"
+hosts = ["{site}"]
+env = ["TODO_STYLE"]
+tools = ["fs.grep"]
+secrets = [{ name = "TOKEN", host = "{site}", scheme = "bearer" }]
+model = false
+
+[tools.list]
+description = "List TODO comments"
+tier = "safe"
+uses = ["read"]
+modes = ["plan", "execute"]
+output_cap = 8000
+retry = "args"
+
+[tools.list.params]
+path = { type = "string", description = "Folder to scan", default = "." }
+"#;
+
+    #[test]
+    fn a_tool_gets_its_share() {
+        let manifest = Manifest::parse(TODO.as_bytes()).unwrap();
+        let list = manifest.tool("list").unwrap();
+        assert_eq!(list.name.wire(), "todo_list");
+        assert!(list.capabilities.has(Use::Read) && !list.capabilities.has(Use::Hosts));
+        assert_eq!(list.params.schema()["properties"]["path"]["default"], ".");
+    }
+
+    #[test]
+    fn mistakes_give_the_line_and_the_fix() {
+        for (right, wrong, expected) in [
+            ("output_cap", "output_cpa", "line 26: unknown key `output_cpa`"),
+            ("\"safe\"", "\"save\"", "Did you mean `safe`?"),
+            ("[\"src\"]", "[\"src/*.rs\"]", "line 13: `src/*.rs` is a glob"),
+            ("[\"src\"]", "[\"../src\"]", "not a path under the root"),
+            ("uses = [\"read\"]", "", "line 21: [tools.list]: a safe tool cannot have hosts"),
+            ("uses = [\"read\"]", "uses = [\"model\"]", "does not ask for"),
+            ("default = \".\"", "default = []", "parameter `path`: `default` must be a string"),
+            ("tools.list", "tools.a_name_that_is_far_too_long_for_any_client_to_take", "48 characters"),
+            ("\"todo\"\n", "\"to_do\"\n", "line 2: `to_do` is not a pack name"),
+            ("format = 1", "format = 2", "upgrade"),
+        ] {
+            let error = Manifest::parse(TODO.replace(right, wrong).as_bytes()).unwrap_err().to_string();
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Paths under the workspace root.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, quote};
+
+/// A path under the root, with no `.`, `..` or empty name in it.
+///
+/// Paths sort name by name, so a folder's contents stay together.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct RelPath(String);
+
+impl RelPath {
+    /// The root itself.
+    pub fn root() -> Self {
+        Self::default()
+    }
+
+    /// Whether this is the root itself.
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The names joined by `/`; empty for the root.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Each name, outermost first.
+    pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.split('/').filter(|name| !name.is_empty())
+    }
+
+    /// The last name; empty for the root.
+    pub fn name(&self) -> &str {
+        self.0.rsplit_once('/').map_or(&self.0, |(_, name)| name)
+    }
+
+    /// The folder that holds this path; none for the root.
+    pub fn parent(&self) -> Option<Self> {
+        (!self.is_root()).then(|| Self(self.0.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned()))
+    }
+
+    /// The entry `name` of this folder; none if that is not a single name.
+    pub fn child(&self, name: &str) -> Option<Self> {
+        if matches!(name, "" | "." | "..") || name.bytes().any(|byte| byte == b'/' || byte == 0) {
+            return None;
+        }
+        Some(Self(if self.is_root() { name.to_owned() } else { [&self.0, name].join("/") }))
+    }
+
+    /// What is left of this path below `folder`, if it is that folder or lies in it.
+    pub fn below(&self, folder: &Self) -> Option<&str> {
+        match self.0.strip_prefix(&folder.0)? {
+            rest if folder.is_root() || rest.is_empty() => Some(rest),
+            rest => rest.strip_prefix('/'),
+        }
+    }
+
+    /// Whether this is `folder` or lies in it.
+    pub fn is_within(&self, folder: &Self) -> bool {
+        self.below(folder).is_some()
+    }
+
+    /// The path for a message.
+    pub fn quoted(&self) -> String {
+        quote(&self.to_string())
+    }
+}
+
+impl FromStr for RelPath {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let mut names = text.split('/').filter(|name| !matches!(*name, "" | "."));
+        let path = names.try_fold(Self::root(), |path, name| path.child(name));
+        path.filter(|_| !text.starts_with('/')).ok_or_else(|| {
+            Error::invalid(format!("{} is not a path under the root: write it relative, without `..`", quote(text)))
+        })
+    }
+}
+
+impl TryFrom<String> for RelPath {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
+    }
+}
+
+impl From<RelPath> for String {
+    fn from(path: RelPath) -> Self {
+        if path.is_root() { ".".to_owned() } else { path.0 }
+    }
+}
+
+impl fmt::Display for RelPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if self.is_root() { "." } else { &self.0 })
+    }
+}
+
+impl Ord for RelPath {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let rank = |byte: u8| if byte == b'/' { 0 } else { byte };
+        match self.0.bytes().zip(other.0.bytes()).find(|(a, b)| a != b) {
+            Some((a, b)) => rank(a).cmp(&rank(b)),
+            None => self.0.len().cmp(&other.0.len()),
+        }
+    }
+}
+
+impl PartialOrd for RelPath {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RelPath;
+
+    fn path(text: &str) -> RelPath {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn only_paths_under_the_root_parse() {
+        assert_eq!(path("./a//b/").as_str(), "a/b");
+        assert!(path(".").is_root());
+        for text in ["/a", "a/../b", "..", "a\0"] {
+            assert!(text.parse::<RelPath>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_shared_prefix_is_not_containment() {
+        assert!(path("shop/a").is_within(&path("shop")));
+        assert!(!path("shop-old/a").is_within(&path("shop")));
+        assert!(path("shop/z") < path("shop-old/a"));
+    }
+}
