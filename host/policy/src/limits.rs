@@ -78,7 +78,7 @@ impl Default for Limits {
             state: Size::mib(16),
             instances: const { NonZeroUsize::new(16).unwrap() },
             file_size: Size::mib(32),
-            search_time: Span::seconds(45),
+            search_time: Span::seconds(20),
         }
     }
 }

@@ -1,0 +1,151 @@
+//! Rolls back a commit that failed or was cut short.
+
+use std::fmt;
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+
+use toolcrib_policy::{Error, RelPath};
+
+use super::journal::{Entry, Lock};
+use super::node::Step;
+use super::place::staged_name;
+use crate::failure::private_error;
+use crate::{Workspace, create_private_folder, random_id};
+
+const PATHS_NAMED: usize = 10;
+
+/// What became of a commit that did not finish.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Recovery {
+    /// Files that were put back as they had been.
+    pub restored: Vec<RelPath>,
+    /// Files that were neither as before nor as the commit would have them, and were left alone.
+    pub untouched: Vec<RelPath>,
+    /// The name of the folder, among [`Workspace::kept_versions`], with their other versions, or
+    /// with the journal's entry if that could not be read.
+    pub kept: Option<String>,
+}
+
+impl Workspace {
+    /// Rolls back the commit of a host that died, if there is one, and returns each recovery that
+    /// has not been reported yet. With nothing to do, this costs one system call.
+    pub fn recover(&self) -> Result<Vec<Recovery>, Error> {
+        // If the lock is held, the pending entry belongs to a living host.
+        if self.journal.pending.exists()
+            && let Some(lock) = self.journal.try_lock()?
+        {
+            self.roll_back_pending(&lock)?;
+        }
+        Ok(std::mem::take(&mut self.journal.untold.lock()))
+    }
+
+    /// The folders where recoveries kept versions. They stay until the user deletes them.
+    pub fn kept_versions(&self) -> Vec<PathBuf> {
+        self.journal.kept.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    }
+
+    pub(super) fn roll_back_pending(&self, lock: &Lock<'_>) -> Result<(), Error> {
+        let recovery = match Entry::read(&self.journal.pending) {
+            Ok(entry) => self.roll_back(lock, &entry),
+            Err(error) => match error.kind() {
+                io::ErrorKind::NotFound => return Ok(()),
+                io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof => self.set_aside_pending(),
+                _ => Err(error),
+            },
+        };
+        let recovery = recovery.map_err(|error| private_error("recover an interrupted change", &error))?;
+        self.journal.untold.lock().push(recovery);
+        Ok(())
+    }
+
+    /// Rolls back a commit that met `error`, and adds to it what became of the files.
+    pub(super) fn abandon(&self, lock: &Lock<'_>, entry: &Entry, mut error: Error) -> Error {
+        error.message += &match self.roll_back(lock, entry) {
+            Ok(recovery) if recovery.untouched.is_empty() => " Nothing was changed.".to_owned(),
+            Ok(recovery) => format!(" {recovery}"),
+            Err(cause) => format!(" Rolling back failed too ({cause}), and is tried again with the next call."),
+        };
+        error
+    }
+
+    /// Safe to run again if it is itself cut short.
+    fn roll_back(&self, lock: &Lock<'_>, entry: &Entry) -> io::Result<Recovery> {
+        let mut recovery = Recovery::default();
+        for (index, step) in entry.steps.iter().enumerate() {
+            let staged = staged_name(entry, index);
+            let unstage = || drop(self.holder(&step.path).and_then(|(dir, _)| dir.remove_file(&staged)));
+            unstage();
+            let now = self.observe(&step.path).ok();
+            if now.as_ref().is_some_and(|now| now.before.same(&step.before)) {
+                continue;
+            }
+            let back =
+                now.filter(|now| now.before.same(&step.after)).map(|now| Step { after: step.before.clone(), ..now });
+            if back.is_some_and(|back| self.restore(&back, &staged)) {
+                recovery.restored.push(step.path.clone());
+            } else {
+                unstage();
+                self.keep_versions(&entry.nonce, step)?;
+                recovery.untouched.push(step.path.clone());
+                recovery.kept = Some(entry.nonce.clone());
+            }
+        }
+        self.remove_empty(&entry.folders);
+        self.sync_holders(entry);
+        lock.discard()?;
+        Ok(recovery)
+    }
+
+    fn restore(&self, step: &Step, staged: &str) -> bool {
+        self.stage(step, staged.to_owned()).and_then(|method| self.place(step, method)).is_ok()
+    }
+
+    fn keep_versions(&self, name: &str, step: &Step) -> io::Result<()> {
+        for (side, node) in [("before", &step.before), ("after", &step.after)] {
+            let copy = self.journal.kept.join(name).join(side).join(step.path.as_str());
+            if let Some(folder) = copy.parent().filter(|_| !node.is_absent()) {
+                create_private_folder(folder)?;
+                fs::write(&copy, node.bytes())?;
+                fs::File::open(&copy)?.sync_all()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set_aside_pending(&self) -> io::Result<Recovery> {
+        let name = random_id();
+        let folder = self.journal.kept.join(&name);
+        create_private_folder(&folder)?;
+        fs::rename(&self.journal.pending, folder.join("damaged-entry"))?;
+        Ok(Recovery { kept: Some(name), ..Recovery::default() })
+    }
+}
+
+impl fmt::Display for Recovery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let named = |paths: &[RelPath]| {
+            let mut names: Vec<_> = paths.iter().take(PATHS_NAMED).map(RelPath::quoted).collect();
+            names.extend((paths.len() > PATHS_NAMED).then(|| format!("{} more", paths.len() - PATHS_NAMED)));
+            names.join(", ")
+        };
+        if self.kept.is_some() && self.untouched.is_empty() {
+            f.write_str("A change was interrupted and its record is damaged, so it may be half made.")?;
+        } else {
+            f.write_str("An interrupted change was rolled back.")?;
+        }
+        if !self.restored.is_empty() {
+            write!(f, " Restored: {}.", named(&self.restored))?;
+        }
+        if !self.untouched.is_empty() {
+            write!(f, " Left as found, since they changed in the meantime: {}.", named(&self.untouched))?;
+        }
+        match &self.kept {
+            Some(name) => {
+                write!(f, " Other versions are kept in a folder named {name}; `toolcrib doctor` shows where.")
+            }
+            None => Ok(()),
+        }
+    }
+}

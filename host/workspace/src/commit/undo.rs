@@ -1,0 +1,82 @@
+//! Reverts a commit, as a commit of its own.
+
+use std::collections::HashSet;
+use std::io;
+
+use toolcrib_policy::{Error, ErrorKind, RelPath};
+
+use super::journal::Entry;
+use super::node::{Node, Step};
+use super::plan::Plan;
+use super::{Author, ChangeId, Consent, Outcome};
+use crate::View;
+use crate::failure::private_error;
+
+impl View<'_> {
+    /// Reverts a commit, unless one of its files changed since.
+    ///
+    /// Without an id it takes the latest that still stands: the author's own, or for an author
+    /// with no record of reads, which is a one-shot call, anybody's.
+    pub fn undo(&self, id: Option<ChangeId>, author: Author<'_>, consent: Option<Consent>) -> Result<Outcome, Error> {
+        if self.authority.held().write.is_empty() {
+            self.authority.check_write(&RelPath::root())?;
+        }
+        let lock = self.lock()?;
+        let id = id.map_or_else(|| self.latest(author), Ok)?;
+        let entry = Entry::read(&self.workspace.journal.path(id)).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::not_found(format!("There is no change {id}, or it is too old to undo.")),
+            _ => private_error(&format!("read change {id}"), &error),
+        })?;
+        let steps = self.reverse(id, &entry.steps).map_err(|error| Consent::explain(consent.as_ref(), error))?;
+        let plan = Plan { steps, reverts: Some(id), tidy: entry.folders };
+        self.carry_out(&lock, plan, Author { reads: None, ..author }, consent)
+    }
+
+    fn latest(&self, author: Author<'_>) -> Result<ChangeId, Error> {
+        let mut undone = HashSet::new();
+        for (id, entry) in self.workspace.journal.headers()? {
+            match entry.reverts {
+                _ if undone.contains(&id) => {}
+                Some(reverted) => drop(undone.insert(reverted)),
+                None if author.reads.is_none() || entry.session == author.session => return Ok(id),
+                None => {}
+            }
+        }
+        let whose = if author.reads.is_some() { "This session" } else { "This workspace" };
+        Err(Error::not_found(format!("{whose} has no change left to undo.")))
+    }
+
+    fn reverse(&self, id: ChangeId, done: &[Step]) -> Result<Vec<Step>, Error> {
+        let changed = |path: &RelPath| {
+            let path = path.quoted();
+            Error::conflict(format!(
+                "{path} has changed since change {id}, so nothing was undone. Undo the later change first."
+            ))
+        };
+        let mut steps = Vec::new();
+        for step in done {
+            self.workspace.rules.check_visible(&step.path)?;
+            self.authority.check_write(&step.path)?;
+            let now = self.workspace.observe(&step.path);
+            steps.push(now.map_err(|error| {
+                if error.kind == ErrorKind::InvalidArguments { changed(&step.path) } else { error }
+            })?);
+        }
+        if steps.iter().zip(done).all(|(now, step)| now.before.same(&step.before)) {
+            return Err(Error::conflict(format!("Change {id} is already undone.")));
+        }
+        for (now, step) in steps.iter_mut().zip(done) {
+            if !now.before.same_content(&step.after) {
+                return Err(changed(&step.path));
+            }
+            now.after = step.before.clone();
+            // A later chmod is not this commit's to undo.
+            if let (Node::File(restored), Node::File(left)) = (&mut now.after, &step.after)
+                && restored.executable == left.executable
+            {
+                restored.executable = now.before.is_executable();
+            }
+        }
+        Ok(steps)
+    }
+}

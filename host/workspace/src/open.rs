@@ -1,0 +1,52 @@
+//! Opens resolved paths without following any symlink.
+
+use std::io;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
+use toolcrib_policy::RelPath;
+
+use crate::Workspace;
+
+impl Workspace {
+    /// Opens a folder. cap-std alone would follow a link that stays under the root, and that could
+    /// still lead out of a call's scope or into a hidden folder.
+    pub(crate) fn folder(&self, path: &RelPath) -> io::Result<Dir> {
+        let mut names = path.names();
+        let first = names.next().map_or_else(|| self.dir.try_clone(), |name| self.dir.open_dir_nofollow(name))?;
+        names.try_fold(first, |dir, name| dir.open_dir_nofollow(name))
+    }
+
+    /// Opens the folder that holds `path`, and gives its name there.
+    pub(crate) fn holder<'a>(&self, path: &'a RelPath) -> io::Result<(Dir, &'a str)> {
+        match path.parent() {
+            Some(parent) => Ok((self.folder(&parent)?, path.name())),
+            None => Ok((self.folder(path)?, ".")),
+        }
+    }
+
+    pub(crate) fn describe(&self, path: &RelPath) -> io::Result<Metadata> {
+        let (dir, name) = self.holder(path)?;
+        dir.symlink_metadata(name)
+    }
+}
+
+/// Options that neither follow a symlink nor wait on a FIFO that took a file's place.
+pub(crate) fn cautious() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.follow(FollowSymlinks::No).nonblock(true);
+    options
+}
+
+pub(crate) fn open_to_read(dir: &Dir, name: &str) -> io::Result<std::fs::File> {
+    Ok(dir.open_with(name, cautious().read(true))?.into_std())
+}
+
+/// The text of a small regular file anywhere on the machine, such as git's config.
+pub(crate) fn read_ambient_text(path: &std::path::Path) -> Option<String> {
+    let small = path.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_SETTINGS_FILE);
+    small.then(|| std::fs::read(path).ok()).flatten().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Ignore files and git config are read up to this size.
+pub(crate) const LARGEST_SETTINGS_FILE: u64 = 1 << 20;

@@ -1,0 +1,53 @@
+//! The whole text of results that were cut.
+
+use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use toolcrib_policy::{Error, quote};
+
+use crate::failure::private_error;
+use crate::private::keep_newest;
+use crate::{create_private_folder, random_id};
+
+pub(crate) const OUTPUT_PREFIX: &str = "output:";
+const KEPT: usize = 200;
+const KEPT_BYTES: u64 = 256 << 20;
+
+/// They are files, so that a later `toolcrib call` can page what an earlier one saved. Only the
+/// caller that got the cut result knows its id.
+#[derive(Debug)]
+pub(crate) struct Outputs {
+    folder: PathBuf,
+}
+
+impl Outputs {
+    pub(crate) fn new(state: &Path) -> Self {
+        Self { folder: state.join("outputs") }
+    }
+
+    pub(crate) fn save(&self, text: &str) -> Result<String, Error> {
+        let id = random_id();
+        let saved = create_private_folder(&self.folder).and_then(|()| fs::write(self.folder.join(&id), text));
+        saved.and_then(|()| self.prune()).map_err(|error| private_error("save the output", &error))?;
+        Ok(id)
+    }
+
+    pub(crate) fn open(&self, id: &str) -> Result<File, Error> {
+        let well_formed = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        well_formed.then(|| File::open(self.folder.join(id)).ok()).flatten().ok_or_else(|| {
+            Error::not_found(format!(
+                "No saved output has the id {}. Old ones are dropped: run the tool again.",
+                quote(id)
+            ))
+        })
+    }
+
+    fn prune(&self) -> io::Result<()> {
+        let mut files: Vec<_> = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path()).collect();
+        files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|found| found.modified()).ok()));
+        keep_newest(files.into_iter(), KEPT, KEPT_BYTES);
+        Ok(())
+    }
+}

@@ -1,0 +1,118 @@
+//! An open root, and one call's view of it.
+
+use std::path::{Path, PathBuf};
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use toolcrib_policy::{Authority, Error, FileSettings, Limits, PathRules, Refusal, RelPath, Rule, quote};
+
+use crate::Version;
+use crate::commit::Journal;
+use crate::outputs::Outputs;
+use crate::resolve::trace_links;
+
+/// How to open a [`Workspace`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WorkspaceOptions {
+    /// Where journals and saved outputs go. Hosts that share a workspace must share this too.
+    pub data: PathBuf,
+    /// Toolcrib's other folders and files, which are hidden if they lie under the root.
+    pub private: Vec<PathBuf>,
+    /// The user's changes to the hidden and protected paths.
+    pub files: FileSettings,
+    /// The limits.
+    pub limits: Limits,
+    /// Whether walks honour the ignore file that the user's own git config names.
+    pub user_ignore_file: bool,
+}
+
+impl WorkspaceOptions {
+    /// The default rules and limits, with private state under `data`.
+    pub fn new(data: impl Into<PathBuf>) -> Self {
+        let (files, limits) = Default::default();
+        Self { data: data.into(), private: Vec::new(), files, limits, user_ignore_file: false }
+    }
+}
+
+/// An open root folder.
+#[derive(Debug)]
+pub struct Workspace {
+    pub(crate) dir: Dir,
+    pub(crate) root: PathBuf,
+    pub(crate) rules: PathRules,
+    pub(crate) limits: Limits,
+    pub(crate) user_ignore_file: bool,
+    pub(crate) journal: Journal,
+    pub(crate) outputs: Outputs,
+}
+
+/// A workspace as one call may see it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub(crate) workspace: &'a Workspace,
+    pub(crate) authority: &'a Authority,
+    pub(crate) cancelled: &'a (dyn Fn() -> bool + Sync),
+}
+
+impl Workspace {
+    /// Opens `root`. Nothing is written until a change is committed or an output is saved.
+    pub fn open_ambient(root: &Path, options: &WorkspaceOptions) -> Result<Self, Error> {
+        let shown = quote(&root.to_string_lossy());
+        let cannot =
+            |error| Error::invalid(format!("Cannot open the workspace {shown}: {error}. Name a folder as the root."));
+        let root = root.canonicalize().map_err(cannot)?;
+        let dir = Dir::open_ambient_dir(&root, ambient_authority()).map_err(cannot)?;
+
+        let mut rules = PathRules::new(options.files.clone());
+        for private in options.private.iter().chain([&options.data]) {
+            for path in trace_links(&std::path::absolute(private).map_err(cannot)?) {
+                if root.starts_with(&path) {
+                    let cause = format!("the workspace {shown} lies in Toolcrib's own folder");
+                    return Err(Refusal::new(Rule::Hidden, cause, "Choose another root, or move TOOLCRIB_HOME.").into());
+                }
+                if let Some(path) = under(&root, &path) {
+                    rules.hide_private(&path);
+                }
+            }
+        }
+
+        let key = Version::of(root.as_os_str().as_encoded_bytes()).to_string();
+        let state = options.data.join("workspaces").join(&key[..24]);
+        Ok(Self {
+            dir,
+            root,
+            rules,
+            limits: options.limits.clone(),
+            user_ignore_file: options.user_ignore_file,
+            journal: Journal::new(&state),
+            outputs: Outputs::new(&state),
+        })
+    }
+
+    /// The root's real path.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The workspace under `authority`. Long operations give up once `cancelled` returns true.
+    pub fn view<'a>(&'a self, authority: &'a Authority, cancelled: &'a (dyn Fn() -> bool + Sync)) -> View<'a> {
+        View { workspace: self, authority, cancelled }
+    }
+
+    /// Saves a result's whole text, and returns the id that makes it the path `output:ID`.
+    pub fn save_output(&self, text: &str) -> Result<String, Error> {
+        self.outputs.save(text)
+    }
+}
+
+impl View<'_> {
+    pub(crate) fn check_not_cancelled(&self) -> Result<(), Error> {
+        if (self.cancelled)() { Err(Error::failed("The call was cancelled.")) } else { Ok(()) }
+    }
+}
+
+/// A real, absolute path as a path under `root`, if it is one.
+pub(crate) fn under(root: &Path, path: &Path) -> Option<RelPath> {
+    path.strip_prefix(root).ok()?.to_str()?.parse().ok()
+}
