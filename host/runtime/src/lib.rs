@@ -1,1 +1,58 @@
 //! Sandboxed WebAssembly tools for AI agents: the embedding API.
+//!
+//! A [`Host`] holds the engine, the packs and the limits. A [`Session`] is one agent's work in one
+//! workspace, in one [`Mode`]. A [`Call`] runs one tool, in a fresh instance of its pack that holds
+//! only what the manifest, the [`Grant`], the tool's [`Tier`], the mode and its caller all allow.
+//!
+//! ```no_run
+//! use toolcrib::{Folders, Grant, Host, Limits, Pack, Tier};
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let pack = Pack::from_file("todo.wasm".as_ref(), &Limits::default())?;
+//! let mut grant = Grant::new(Tier::Safe);
+//! grant.allow("read=src")?;
+//! let host = Host::builder(Folders::under("state")).pack(pack, grant).build()?;
+//! let session = host.session("my-project").open()?;
+//! let output = session.call("todo.list", serde_json::json!({ "path": "src" })).await?;
+//! println!("{}", output.text);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Calls need a tokio runtime with its timers on. Guests run on the runtime's blocking threads, never
+//! on its workers, and dropping a call's future ends its guest.
+
+mod approval;
+mod audit;
+mod call;
+mod engine;
+mod folders;
+mod frame;
+mod guest;
+mod host;
+mod imports;
+mod instances;
+mod listing;
+mod pack;
+mod pipeline;
+mod registry;
+mod results;
+mod session;
+mod slots;
+mod stores;
+
+pub use approval::{Answer, ApprovalRequest, Approver};
+pub use async_trait::async_trait;
+pub use audit::{AuditEvent, AuditKind, AuditSink};
+pub use call::{Call, CallError, Image, Output, Progress};
+pub use folders::Folders;
+pub use host::{Host, HostBuilder};
+pub use listing::{PackInfo, ToolInfo};
+pub use pack::Pack;
+pub use session::{Session, SessionBuilder};
+pub use tokio_util::sync::CancellationToken;
+pub use toolcrib_policy::{
+    Capabilities, Config, Error, ErrorKind, Grant, Limits, Manifest, Mode, Origin, Rule, Size, Span, Tier, ToolName,
+    ToolSpec, Use, decode_document, did_you_mean, escape_controls, quote,
+};
+pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};

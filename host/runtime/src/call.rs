@@ -1,0 +1,109 @@
+//! A call, and what comes of it.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use toolcrib_policy::{Error, ErrorKind, Rule};
+
+pub(crate) type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// A request to run a tool.
+#[must_use]
+pub struct Call {
+    pub(crate) tool: String,
+    pub(crate) arguments: Value,
+    pub(crate) cancel: Option<CancellationToken>,
+    pub(crate) progress: Option<ProgressSink>,
+    pub(crate) patience: Option<Duration>,
+}
+
+/// How far a tool has got, in its own words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What it is doing.
+    pub message: String,
+    /// How much is done.
+    pub done: u64,
+    /// Out of how much, if it knows.
+    pub total: Option<u64>,
+}
+
+/// A tool's result.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Output {
+    /// For the model. Past the cap it is cut, and says how to get the rest.
+    pub text: String,
+    /// A valid JSON document, for programs.
+    pub data: Option<String>,
+    /// Pictures for the model.
+    pub images: Vec<Image>,
+}
+
+/// A picture whose first bytes agree with its type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Image {
+    /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
+    pub media_type: String,
+    /// The file.
+    pub bytes: Vec<u8>,
+}
+
+/// Why a call gave no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct CallError {
+    /// Its kind.
+    pub kind: ErrorKind,
+    /// For the model: the cause, and what to try next.
+    pub message: String,
+    /// The rule, if the host refused the call or the last thing that a denied tool tried.
+    pub rule: Option<Rule>,
+    /// A valid JSON document, for programs.
+    pub data: Option<String>,
+    /// False if the call was turned away for its name, its arguments or a rule, before any pack code ran.
+    pub ran: bool,
+}
+
+impl Call {
+    /// A call to the tool of this full name or wire name.
+    pub fn new(tool: impl Into<String>, arguments: Value) -> Self {
+        Self { tool: tool.into(), arguments, cancel: None, progress: None, patience: None }
+    }
+
+    /// Ends the call when `token` is cancelled, whether it is queued, parked or running.
+    pub fn cancel_with(mut self, token: CancellationToken) -> Self {
+        self.cancel = Some(token);
+        self
+    }
+
+    /// Passes the tool's progress to `sink`, which runs on the guest's thread and must not block.
+    pub fn on_progress(mut self, sink: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.progress = Some(Arc::new(sink));
+        self
+    }
+
+    /// Tells the tool how long its caller is likely to wait. The host does not enforce it.
+    pub fn patience(mut self, time: Duration) -> Self {
+        self.patience = Some(time);
+        self
+    }
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("tool", &self.tool).finish_non_exhaustive()
+    }
+}
+
+impl From<Error> for CallError {
+    fn from(error: Error) -> Self {
+        Self { kind: error.kind, message: error.message, rule: error.rule, data: None, ran: false }
+    }
+}

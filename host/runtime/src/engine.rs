@@ -1,0 +1,108 @@
+//! wasmtime: its settings, the linker, and compiling.
+
+mod cache;
+mod ticker;
+
+use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
+
+use toolcrib_policy::{Error, Limits, Refusal, Rule};
+use wasmtime::component::Linker;
+use wasmtime::{Enabled, InstanceAllocationStrategy, PoolingAllocationConfig};
+
+use crate::Pack;
+use crate::guest::Context;
+use crate::imports::{self, BuiltinPre};
+use cache::Cache;
+pub(crate) use ticker::Ticker;
+
+pub(crate) const MOST_TABLE_ELEMENTS: usize = 200_000;
+const MOST_CORE_INSTANCES: u32 = 128;
+const MOST_MEMORIES: u32 = 4;
+const MOST_TABLES: u32 = 8;
+
+/// Nothing is set up until a pack is first needed, so that listing tools does not wait for it.
+pub(crate) struct Engine {
+    limits: Limits,
+    cache: Cache,
+    started: OnceLock<Result<Arc<Started>, Error>>,
+}
+
+pub(crate) struct Started {
+    pub(crate) engine: wasmtime::Engine,
+    pub(crate) ticker: Ticker,
+    /// The bytes of memory that all guests hold.
+    pub(crate) memory_in_use: Arc<AtomicUsize>,
+    linker: Linker<Context>,
+}
+
+/// A compiled and linked pack.
+#[derive(Clone)]
+pub(crate) struct Prepared {
+    pub(crate) pre: BuiltinPre<Context>,
+    pub(crate) started: Arc<Started>,
+}
+
+impl Engine {
+    pub(crate) fn new(cache: &Path, limits: &Limits) -> Self {
+        Self { limits: limits.clone(), cache: Cache::new(cache), started: OnceLock::new() }
+    }
+
+    pub(crate) fn prepare(&self, pack: &Pack) -> Result<Prepared, Error> {
+        let started = self.started.get_or_init(|| {
+            start(&self.limits)
+                .map(Arc::new)
+                .map_err(|error| Error::failed(format!("WebAssembly cannot run here: {error:#}.")))
+        });
+        let (started, name) = (started.clone()?, &pack.manifest().name);
+        let component = self.cache.load_or_compile(&started.engine, pack).map_err(|error| {
+            Error::failed(format!("The pack `{name}` cannot be compiled: {error:#}. Get or build it again."))
+        })?;
+        let linked = started.linker.instantiate_pre(&component).map_err(|error| {
+            let cause = format!("the pack `{name}` wants an import that this host does not have: {error:#}");
+            Refusal::new(Rule::Import, cause, "Build it against this host's WIT, or upgrade Toolcrib.")
+        })?;
+        let pre = BuiltinPre::new(linked).map_err(|error| {
+            Error::failed(format!("The pack `{name}` has the wrong export: {error:#}. Build it with the SDK."))
+        })?;
+        Ok(Prepared { pre, started })
+    }
+
+    pub(crate) fn check_cache(&self) -> Result<(), Error> {
+        self.cache.check().map_err(|error| Error::failed(error.to_string()))
+    }
+}
+
+fn start(limits: &Limits) -> wasmtime::Result<Started> {
+    let mut config = wasmtime::Config::new();
+    config.epoch_interruption(true).wasm_backtrace_max_frames(None).wasm_memory64(false);
+    // Nothing walks a guest's frames, and these tables are a fifth of the compiled code.
+    config.generate_address_map(false).native_unwind_info(false);
+    // The pool reserves terabytes of address space, which `ulimit -v` or a small kernel may refuse.
+    let pooled =
+        wasmtime::Engine::new(config.clone().allocation_strategy(InstanceAllocationStrategy::Pooling(pool(limits))));
+    let engine = pooled.or_else(|error| {
+        tracing::info!("no instance pool, so calls start more slowly: {error:#}");
+        wasmtime::Engine::new(config.memory_reservation(0).memory_reservation_for_growth(16 << 20))
+    })?;
+    let mut linker = Linker::new(&engine);
+    imports::add_to_linker(&mut linker)?;
+    Ok(Started { ticker: Ticker::start(engine.clone())?, engine, memory_in_use: Arc::default(), linker })
+}
+
+/// Room for every running call at its deepest, and for parked calls and idle session instances.
+fn pool(limits: &Limits) -> PoolingAllocationConfig {
+    let wanted = limits.calls.get().saturating_mul(limits.nesting.saturating_add(1)).saturating_add(limits.parked);
+    let instances = u32::try_from(wanted).unwrap_or(u32::MAX).min(4096) + 256;
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(instances).total_stacks(instances).total_memories(instances);
+    pool.total_tables(instances * 4).total_core_instances(instances * 32).table_elements(MOST_TABLE_ELEMENTS);
+    pool.max_core_instances_per_component(MOST_CORE_INSTANCES);
+    pool.max_memories_per_component(MOST_MEMORIES).max_memories_per_module(MOST_MEMORIES);
+    pool.max_tables_per_component(MOST_TABLES).max_tables_per_module(MOST_TABLES);
+    // Resetting the few pages that a call touched is much cheaper than faulting them in again.
+    pool.linear_memory_keep_resident(2 << 20).table_keep_resident(64 << 10).pagemap_scan(Enabled::Auto);
+    pool.max_unused_warm_slots(8);
+    pool
+}

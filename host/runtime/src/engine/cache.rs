@@ -1,0 +1,116 @@
+//! Compiled code, kept between runs.
+//!
+//! An entry is native code that will run with the host's rights. So it is trusted only from a
+//! folder that no other user can write, and only if it matches the checksum at its end, which
+//! also covers its name. Anything else is compiled again: the cache can cost time, never a result.
+
+#![expect(clippy::disallowed_methods, reason = "the host's own files, not the workspace's")]
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use toolcrib_workspace::create_private_folder;
+use wasmtime::Engine;
+use wasmtime::component::Component;
+
+use crate::Pack;
+
+const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+
+pub(super) struct Cache {
+    folder: PathBuf,
+}
+
+impl Cache {
+    pub(super) fn new(cache: &Path) -> Self {
+        Self { folder: cache.join("compiled-1") }
+    }
+
+    pub(super) fn load_or_compile(&self, engine: &Engine, pack: &Pack) -> wasmtime::Result<Component> {
+        let mut settings = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut settings);
+        let name = format!("{}-{:016x}", pack.digest(), settings.finish());
+        if let Ok(component) = self.load(engine, &name) {
+            return Ok(component);
+        }
+        // Hosts that start together wait for one of them to compile. This is only an economy.
+        let turn = self.wait_for_turn(&name);
+        if let Ok(component) = self.load(engine, &name) {
+            return Ok(component);
+        }
+        tracing::info!("compiling the pack `{}`", pack.manifest().name);
+        let component = Component::from_binary(engine, pack.bytes())?;
+        if let Err(error) = turn.and_then(|_turn| self.store(&name, &component)) {
+            tracing::warn!("compiled code cannot be kept, so packs are compiled at every start: {error}");
+        }
+        Ok(component)
+    }
+
+    /// Makes the folder, and says what is wrong with it.
+    pub(super) fn check(&self) -> io::Result<()> {
+        let checked = create_private_folder(&self.folder)
+            .and_then(|()| check_private(&self.folder.metadata()?))
+            .and_then(|()| tempfile::tempfile_in(&self.folder).map(drop));
+        checked.map_err(|error| io::Error::other(format!("{}: {error}", self.folder.display())))
+    }
+
+    fn load(&self, engine: &Engine, name: &str) -> wasmtime::Result<Component> {
+        check_private(&self.folder.metadata()?)?;
+        let (mut file, mut bytes) = (File::open(self.folder.join(name))?, Vec::new());
+        check_private(&file.metadata()?)?;
+        file.read_to_end(&mut bytes)?;
+        let code = match bytes.split_last_chunk() {
+            Some((code, sum)) if *sum == checksum(name, code) => code,
+            _ => wasmtime::bail!("damaged"),
+        };
+        // Marks it as in use. A read-only cache works without.
+        let _ = file.set_modified(std::time::SystemTime::now());
+        #[expect(unsafe_code, reason = "loading compiled code")]
+        // SAFETY: these bytes are what `store` wrote for this pack and these settings: only this
+        // user could write the file, and the checksum holds. They are a copy, so cannot change now.
+        unsafe {
+            Component::deserialize(engine, code)
+        }
+    }
+
+    fn wait_for_turn(&self, name: &str) -> io::Result<File> {
+        self.check()?;
+        let lock = File::create(self.folder.join(format!("{name}.lock")))?;
+        lock.lock().map(|()| lock)
+    }
+
+    fn store(&self, name: &str, component: &Component) -> io::Result<()> {
+        let code = component.serialize().map_err(io::Error::other)?;
+        // Beside its target, so that the rename stays on one device.
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(&code)?;
+        file.write_all(&checksum(name, &code))?;
+        file.persist(self.folder.join(name))?;
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            let age = entry.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
+            if age.is_some_and(|age| age > UNUSED_FOR) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn checksum(name: &str, code: &[u8]) -> [u8; 32] {
+    Sha256::new().chain_update(name).chain_update(code).finalize().into()
+}
+
+fn check_private(found: &fs::Metadata) -> io::Result<()> {
+    let trusted_owner = found.uid() == 0 || found.uid() == rustix::process::geteuid().as_raw();
+    if trusted_owner && found.mode() & 0o022 == 0 {
+        return Ok(());
+    }
+    Err(io::Error::other(
+        "another user could write there; `chmod go-w` it, or set TOOLCRIB_CACHE to a folder of your own",
+    ))
+}

@@ -1,0 +1,83 @@
+//! Where Toolcrib keeps its own files.
+
+use std::io::ErrorKind::NotFound;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use toolcrib_policy::{Config, Error};
+use toolcrib_workspace::create_private_folder;
+
+const LARGEST_CONFIG: u64 = 1 << 20;
+
+/// Toolcrib's own folders. If one lies in a workspace, tools cannot see it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Folders {
+    /// Holds `config.toml`.
+    pub config: PathBuf,
+    /// Journals and saved outputs. Hosts that share a workspace must share this too.
+    pub data: PathBuf,
+    /// Compiled code. It can be deleted at any time, and shared between hosts of one user.
+    pub cache: PathBuf,
+}
+
+impl Folders {
+    /// Everything under one folder.
+    pub fn under(home: impl Into<PathBuf>) -> Self {
+        let home = home.into();
+        Self { data: home.join("data"), cache: home.join("cache"), config: home }
+    }
+
+    /// The platform's folders, unless `TOOLCRIB_HOME` moves them all or `TOOLCRIB_CACHE` the cache.
+    pub fn from_env() -> Result<Self, Error> {
+        let variable = |name| std::env::var_os(name).and_then(|path| std::path::absolute(path).ok());
+        let mut folders = match variable("TOOLCRIB_HOME") {
+            Some(home) => Self::under(home),
+            None => {
+                let base = etcetera::base_strategy::choose_native_strategy().map_err(|_| {
+                    Error::invalid("There is no home folder. Set TOOLCRIB_HOME to a folder for Toolcrib.")
+                })?;
+                let [config, data, cache] =
+                    [base.config_dir(), base.data_dir(), base.cache_dir()].map(|base| base.join("toolcrib"));
+                Self { config, data, cache }
+            }
+        };
+        folders.cache = variable("TOOLCRIB_CACHE").unwrap_or(folders.cache);
+        Ok(folders)
+    }
+
+    /// The config file, which need not exist.
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    /// Makes the data folder, and says why it cannot be written if it cannot. No commit can be made then.
+    pub fn check_data(&self) -> Result<(), Error> {
+        create_private_folder(&self.data).and_then(|()| tempfile::tempfile_in(&self.data)).map(drop).map_err(|error| {
+            Error::failed(format!("{}: {error}. Make it writable, or set TOOLCRIB_HOME.", self.data.display()))
+        })
+    }
+
+    /// Reads the config file. Without one, everything is at its default.
+    pub fn read_config(&self) -> Result<Config, Error> {
+        let path = self.config_file();
+        let failed = |cause: &dyn std::fmt::Display| Error::invalid(format!("{}: {cause}", path.display()));
+        match read_bounded(&path, LARGEST_CONFIG) {
+            Ok(Some(bytes)) => Config::parse(&bytes).map_err(|error| failed(&error)),
+            Ok(None) => Err(failed(&"a config file may be 1 MiB at most")),
+            // A symlink whose target is gone must not pass for a config with no rules.
+            Err(error) if error.kind() == NotFound && !path.is_symlink() => Ok(Config::default()),
+            Err(error) => Err(failed(&error)),
+        }
+    }
+}
+
+/// A regular file that the user named, or none if it is larger than `most` bytes.
+#[expect(clippy::disallowed_methods, reason = "the host's own files, not the workspace's")]
+pub(crate) fn read_bounded(path: &Path, most: u64) -> std::io::Result<Option<Vec<u8>>> {
+    match path.metadata()? {
+        found if !found.is_file() => Err(std::io::Error::other("it is not a regular file")),
+        found if found.len() > most => Ok(None),
+        _ => std::fs::read(path).map(Some),
+    }
+}

@@ -1,0 +1,160 @@
+//! A call that has been admitted, and what it shares with the calls above it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+use toolcrib_policy::{Authority, Error, Limits, Mode, Rule, Span, ToolName};
+use toolcrib_workspace::{Author, View};
+
+use crate::Session;
+use crate::audit::Recorder;
+use crate::call::ProgressSink;
+use crate::registry::Tool;
+use crate::slots::Slot;
+
+/// A pack that is refused in a loop must not fill the audit log.
+const MOST_REFUSALS_RECORDED: u32 = 32;
+
+pub(crate) struct Frame {
+    pub(crate) recorder: Recorder,
+    pub(crate) tool: Tool,
+    pub(crate) mode: Mode,
+    pub(crate) authority: Authority,
+    pub(crate) caller: Option<Arc<Frame>>,
+    pub(crate) top: Arc<Top>,
+    pub(crate) approved: AtomicBool,
+    pub(crate) tally: Tally,
+}
+
+/// What a call has done so far.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) attempts: AtomicU32,
+    pub(crate) had_effect: AtomicBool,
+    pub(crate) last_rule: Mutex<Option<Rule>>,
+    refusals: AtomicU32,
+}
+
+/// What a top-level call shares with all that it calls.
+pub(crate) struct Top {
+    pub(crate) id: u64,
+    pub(crate) cancel: CancellationToken,
+    pub(crate) slot: Slot,
+    pub(crate) idle: IdleClock,
+    pub(crate) progress: Option<ProgressSink>,
+    pub(crate) patience: Option<Duration>,
+    pub(crate) declined: AtomicBool,
+    /// What the host has to add to the result.
+    pub(crate) notes: Mutex<Vec<String>>,
+}
+
+/// Measures the time since a call last made progress.
+pub(crate) struct IdleClock {
+    limit: Span,
+    /// None while it waits for a person.
+    since: Mutex<Option<Instant>>,
+}
+
+pub(crate) struct Paused<'a>(&'a IdleClock);
+
+impl Frame {
+    pub(crate) fn session(&self) -> &Session {
+        &self.recorder.session
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.session().host().config().limits
+    }
+
+    pub(crate) fn name(&self) -> &ToolName {
+        &self.tool.spec().name
+    }
+
+    /// This call, then each above it.
+    pub(crate) fn upwards(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |frame| frame.caller.as_deref())
+    }
+
+    pub(crate) fn chain(&self) -> Vec<ToolName> {
+        let mut chain: Vec<_> = self.upwards().map(|frame| frame.name().clone()).collect();
+        chain.reverse();
+        chain
+    }
+
+    pub(crate) fn output_cap(&self) -> usize {
+        let most = self.limits().result_chars;
+        self.tool.spec().output_cap.map_or(most, |cap| cap.min(most)).get()
+    }
+
+    /// Works on the files as this call may see them.
+    pub(crate) fn files<T>(&self, work: impl FnOnce(View<'_>) -> T) -> T {
+        work(self.session().0.workspace.view(&self.authority, &|| self.top.cancel.is_cancelled()))
+    }
+
+    pub(crate) fn author(&self) -> Author<'_> {
+        Author { session: self.session().id(), tool: self.name().as_str(), reads: self.session().0.reads.as_ref() }
+    }
+
+    /// From now on neither this call nor any above it may be run again.
+    pub(crate) fn note_effect(&self) {
+        self.upwards().for_each(|frame| frame.tally.had_effect.store(true, Relaxed));
+    }
+
+    /// Records the error if it is a refusal.
+    pub(crate) fn note_refusal(&self, error: &Error) {
+        if error.rule.is_some() {
+            *self.tally.last_rule.lock() = error.rule;
+            if self.tally.refusals.fetch_add(1, Relaxed) < MOST_REFUSALS_RECORDED {
+                self.recorder.refusal(error);
+            }
+        }
+    }
+}
+
+impl IdleClock {
+    pub(crate) fn new(limit: Span) -> Self {
+        Self { limit, since: Mutex::new(None) }
+    }
+
+    pub(crate) fn restart(&self) {
+        *self.since.lock() = Some(Instant::now());
+    }
+
+    pub(crate) fn pause(&self) -> Paused<'_> {
+        *self.since.lock() = None;
+        Paused(self)
+    }
+
+    /// The time left, at the least.
+    pub(crate) fn check(&self) -> Result<Duration, Error> {
+        let idle = self.since.lock().map_or(Duration::ZERO, |since| since.elapsed());
+        self.limit.0.checked_sub(idle).ok_or_else(|| {
+            Error::timeout(format!(
+                "The call made no progress for {}, and was stopped (`idle` under [limits]).",
+                self.limit
+            ))
+        })
+    }
+
+    pub(crate) async fn expired(&self) -> Error {
+        loop {
+            match self.check() {
+                Ok(left) => tokio::time::sleep(left).await,
+                Err(error) => return error,
+            }
+        }
+    }
+}
+
+impl Drop for Paused<'_> {
+    fn drop(&mut self) {
+        self.0.restart();
+    }
+}
+
+pub(crate) fn cancelled() -> Error {
+    Error::failed("The call was cancelled.")
+}

@@ -1,0 +1,154 @@
+//! One instance of a pack, and one run of it.
+
+mod memory;
+mod printed;
+mod traps;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::time::{ClockId, clock_gettime};
+use toolcrib_policy::{Error, Span};
+use wasmtime::component::ResourceTable;
+use wasmtime::{Store, UpdateDeadline};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use crate::engine::Prepared;
+use crate::frame::{Frame, cancelled};
+use crate::imports::{Builtin, wit};
+use crate::results::Returned;
+use memory::Memory;
+use printed::Printed;
+
+const MOST_RANDOM_BYTES: u64 = 1 << 20;
+
+/// An instance between calls.
+pub(crate) struct Guest {
+    store: Store<Context>,
+    exports: Builtin,
+}
+
+/// What an instance's imports work with.
+pub(crate) struct Context {
+    /// None between calls, so that an idle instance holds neither its session nor a slot.
+    frame: Option<Arc<Frame>>,
+    pub(crate) handles: ResourceTable,
+    /// The bytes that the host keeps behind those handles.
+    pub(crate) buffered: usize,
+    pub(crate) printed: Printed,
+    wasi: WasiCtx,
+    memory: Memory,
+    cpu_limit: Span,
+    cpu_at_start: Duration,
+}
+
+/// Runs the tool, in the instance that `kept` holds or in a new one.
+///
+/// The instance is left in `kept` only if it returned by itself. After a trap, or if this future
+/// is dropped, nobody knows what state it is in.
+pub(crate) async fn run(
+    prepared: &Prepared,
+    frame: &Arc<Frame>,
+    arguments: &str,
+    mut kept: Option<&mut Option<Guest>>,
+) -> Returned {
+    let _ticking = prepared.started.ticker.keep_ticking();
+    let (mut store, exports) = match kept.as_mut().and_then(|kept| kept.take()) {
+        Some(guest) => (guest.store, Some(guest.exports)),
+        None => (new_store(prepared, frame), None),
+    };
+    let context = store.data_mut();
+    (context.frame, context.cpu_at_start) = (Some(frame.clone()), thread_cpu_time());
+    store.set_epoch_deadline(1);
+
+    let called = call(prepared, &mut store, exports, frame, arguments).await;
+    let printed = store.data().printed.take();
+    if !printed.is_empty() {
+        tracing::debug!("{} printed {printed:?}", frame.name());
+    }
+    let (exports, returned) = called.map_err(|trap| traps::explain(frame, &trap, &printed))?;
+    if let Some(kept) = kept {
+        store.data_mut().frame = None;
+        *kept = Some(Guest { store, exports });
+    }
+    Ok(returned)
+}
+
+async fn call(
+    prepared: &Prepared,
+    store: &mut Store<Context>,
+    exports: Option<Builtin>,
+    frame: &Frame,
+    arguments: &str,
+) -> wasmtime::Result<(Builtin, Result<wit::Output, wit::Error>)> {
+    let exports = match exports {
+        Some(exports) => exports,
+        None => prepared.pre.instantiate_async(&mut *store).await?,
+    };
+    let returned = exports.toolcrib_pack_tool().call_call(store, frame.name().tool(), arguments).await?;
+    Ok((exports, returned))
+}
+
+fn new_store(prepared: &Prepared, frame: &Frame) -> Store<Context> {
+    let (limits, held) = (frame.limits(), frame.authority.held());
+    let printed = Printed::new(limits.logs);
+    let mut wasi = WasiCtx::builder();
+    wasi.stdout(printed.clone()).stderr(printed.clone()).max_random_size(MOST_RANDOM_BYTES);
+    wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+    let mut handles = ResourceTable::new();
+    handles.set_max_capacity(limits.handles);
+    let memory_limit = held.memory.map_or(limits.memory, |granted| granted.max(limits.memory));
+    let context = Context {
+        frame: None,
+        handles,
+        buffered: 0,
+        printed,
+        wasi: wasi.build(),
+        memory: Memory::new(memory_limit, limits.total_memory, prepared.started.memory_in_use.clone()),
+        cpu_limit: held.cpu.map_or(limits.cpu, |granted| granted.max(limits.cpu)),
+        cpu_at_start: Duration::ZERO,
+    };
+
+    let mut store = Store::new(&prepared.started.engine, context);
+    store.limiter(|context| &mut context.memory);
+    store.set_max_component_handles(limits.handles);
+    store.set_hostcall_fuel(limits.buffers.bytes());
+    store.epoch_deadline_callback(|store| {
+        store.data().check_clocks()?;
+        Ok(UpdateDeadline::Continue(1))
+    });
+    store
+}
+
+impl Context {
+    /// The running call.
+    pub(crate) fn frame(&self) -> &Arc<Frame> {
+        self.frame.as_ref().expect("guest code runs only inside `run`")
+    }
+
+    fn check_clocks(&self) -> Result<(), Error> {
+        let top = &self.frame().top;
+        if top.cancel.is_cancelled() {
+            return Err(cancelled());
+        }
+        if thread_cpu_time().saturating_sub(self.cpu_at_start) > self.cpu_limit.0 {
+            return Err(Error::limit(format!(
+                "it used more than {} of processor time (`cpu` under [limits])",
+                self.cpu_limit
+            )));
+        }
+        top.idle.check().map(drop)
+    }
+}
+
+impl WasiView for Context {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.handles }
+    }
+}
+
+/// A call keeps its thread from start to end, so this counts the guest, its imports and its nested
+/// calls, and stands still while it is parked.
+fn thread_cpu_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
+}

@@ -1,0 +1,136 @@
+//! What every session shares.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use toolcrib_policy::{Config, Error, Grant, Origin, Tier, did_you_mean};
+
+use crate::engine::Engine;
+use crate::registry::Registry;
+use crate::slots::Slots;
+use crate::{AuditSink, Folders, Pack, SessionBuilder};
+
+/// The engine, the packs and the limits. Cloning it is cheap, and clones share all of them.
+#[derive(Clone)]
+pub struct Host(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) folders: Folders,
+    pub(crate) config: Config,
+    pub(crate) user_ignore_file: bool,
+    pub(crate) registry: Registry,
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) slots: Slots,
+    pub(crate) audit: Option<Arc<dyn AuditSink>>,
+    pub(crate) calls_made: AtomicU64,
+}
+
+/// Sets up a [`Host`].
+#[must_use]
+pub struct HostBuilder {
+    folders: Folders,
+    config: Config,
+    user_ignore_file: bool,
+    built_in: Vec<&'static [u8]>,
+    packs: Vec<(Pack, Grant)>,
+    audit: Option<Arc<dyn AuditSink>>,
+}
+
+impl Host {
+    /// A host with no packs and the default config, which keeps its files in `folders`.
+    pub fn builder(folders: Folders) -> HostBuilder {
+        let (config, built_in, packs) = Default::default();
+        HostBuilder { folders, config, user_ignore_file: false, built_in, packs, audit: None }
+    }
+
+    /// Starts a session in the workspace at `root`.
+    pub fn session(&self, root: impl Into<PathBuf>) -> SessionBuilder {
+        SessionBuilder::new(self.clone(), root.into())
+    }
+
+    /// The config in force.
+    pub fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    /// Each pack and its grant, by name.
+    pub fn packs(&self) -> impl Iterator<Item = (&Pack, &Grant)> {
+        self.0.registry.packs().map(|entry| (&entry.pack, &entry.grant))
+    }
+
+    /// Compiles a pack now, or loads it from the cache, so that its first call need not. This blocks.
+    pub fn precompile(&self, pack: &str) -> Result<(), Error> {
+        let entry =
+            self.0.registry.pack(pack).ok_or_else(|| Error::not_found(format!("There is no pack `{pack}`.")))?;
+        entry.prepare(&self.0.engine).map(drop)
+    }
+
+    /// Says why compiled code cannot be kept, if it cannot. Packs then compile at every start.
+    pub fn check_cache(&self) -> Result<(), Error> {
+        self.0.engine.check_cache()
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.packs().map(|(pack, _)| pack)).finish()
+    }
+}
+
+impl HostBuilder {
+    /// Sets the mode, limits and path rules. No config file is read unless the caller reads one.
+    pub fn config(mut self, config: Config) -> Self {
+        self.config = config;
+        self
+    }
+
+    /// Makes walks honour the ignore file that the user's own git config names.
+    pub fn user_ignore_file(mut self) -> Self {
+        self.user_ignore_file = true;
+        self
+    }
+
+    /// Adds components that ship with the program, such as `toolcrib_builtin::PACKS`. Each is granted
+    /// what it asks for, less what the config takes away, and may import `admin`.
+    pub fn built_in(mut self, components: &[&'static [u8]]) -> Self {
+        self.built_in.extend(components);
+        self
+    }
+
+    /// Adds a pack that is not trusted. It holds what is both in its manifest and in `grant`.
+    pub fn pack(mut self, pack: Pack, grant: Grant) -> Self {
+        self.packs.push((pack, grant));
+        self
+    }
+
+    /// Sends every call, refusal, approval and commit to `sink`.
+    pub fn audit(mut self, sink: Arc<dyn AuditSink>) -> Self {
+        self.audit = Some(sink);
+        self
+    }
+
+    /// Reads the manifests. Nothing is compiled, and no file is written.
+    pub fn build(self) -> Result<Host, Error> {
+        let Self { folders, config, user_ignore_file, built_in, packs, audit } = self;
+        let mut registry = Registry::default();
+        for component in built_in {
+            let pack = Pack::new(component.into(), Origin::BuiltIn)?;
+            let manifest = pack.manifest();
+            let highest = manifest.tools.iter().map(|tool| tool.tier).max().unwrap_or(Tier::Safe);
+            let settings = config.packs.get(&manifest.name).cloned().unwrap_or_default();
+            let grant = Grant::as_requested(manifest, highest).narrowed(&settings);
+            registry.add(pack, grant)?;
+        }
+        // A narrowing that applied to nothing would leave the user believing in it.
+        if let Some(name) = config.packs.keys().find(|name| registry.pack(name.as_str()).is_none()) {
+            let near = did_you_mean(name.as_str(), registry.packs().map(|entry| entry.pack.manifest().name.as_str()));
+            return Err(Error::invalid(format!("The config has [packs.{name}], which is not a built-in pack.{near}")));
+        }
+        packs.into_iter().try_for_each(|(pack, grant)| registry.add(pack, grant))?;
+        let engine = Arc::new(Engine::new(&folders.cache, &config.limits));
+        let (slots, calls_made) = (Slots::new(&config.limits), AtomicU64::new(0));
+        Ok(Host(Arc::new(Shared { folders, config, user_ignore_file, registry, engine, slots, audit, calls_made })))
+    }
+}

@@ -1,0 +1,121 @@
+//! What guests import: one file for each WIT interface. Each converts types and calls the crate
+//! that owns the job, with the authority of the running call.
+
+mod admin;
+mod changes;
+mod held;
+mod session;
+mod state;
+mod unavailable;
+mod walks;
+mod workspace;
+
+use toolcrib_policy::{Error, ErrorKind};
+use wasmtime::component::{HasSelf, Linker, ResourceTableError};
+
+pub(crate) use bindings::toolcrib::pack::types as wit;
+pub(crate) use bindings::{Builtin, BuiltinPre};
+
+use crate::CallError;
+use crate::guest::Context;
+
+#[allow(unsafe_code, clippy::undocumented_unsafe_blocks, reason = "generated")]
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit/1.0.0",
+        world: "builtin",
+        // Only what can wait for a person or another guest is async. The rest runs on the guest's own thread.
+        imports: {
+            "toolcrib:pack/workspace.commit": async | trappable,
+            "toolcrib:pack/workspace.undo": async | trappable,
+            "toolcrib:pack/session.call": async | trappable,
+            default: trappable,
+        },
+        exports: { default: async },
+        trappable_error_type: { "toolcrib:pack/types.error" => super::Fault },
+        with: {
+            "toolcrib:pack/workspace.file": super::workspace::OpenFile,
+            "toolcrib:pack/workspace.selection": super::walks::HeldSelection,
+            "toolcrib:pack/workspace.walk-options": super::walks::HeldWalkOptions,
+            "toolcrib:pack/workspace.search-options": super::walks::HeldSearchOptions,
+            "toolcrib:pack/workspace.changeset": super::changes::HeldChangeset,
+            "toolcrib:pack/state.store": super::state::OpenStore,
+        },
+    });
+}
+
+pub(crate) fn add_to_linker(linker: &mut Linker<Context>) -> wasmtime::Result<()> {
+    wasmtime_wasi::p2::add_to_linker_async(linker)?;
+    Builtin::add_to_linker::<_, HasSelf<_>>(linker, |context| context)
+}
+
+/// How an import fails.
+pub enum Fault {
+    /// The guest is told, and goes on.
+    Error(Error),
+    /// The same, for a nested call, whose own pipeline has recorded it.
+    Callee(CallError),
+    /// The guest is stopped.
+    Trap(wasmtime::Error),
+}
+
+impl wit::Host for Context {
+    /// Every error passes here on its way to the guest, so no refusal can miss the audit log.
+    fn convert_error(&mut self, fault: Fault) -> wasmtime::Result<wit::Error> {
+        let CallError { kind, message, data, .. } = match fault {
+            Fault::Trap(trap) => return Err(trap),
+            Fault::Callee(error) => {
+                if error.rule.is_some() {
+                    *self.frame().tally.last_rule.lock() = error.rule;
+                }
+                error
+            }
+            Fault::Error(error) => {
+                self.frame().note_refusal(&error);
+                error.into()
+            }
+        };
+        Ok(wit::Error { kind: kind.into(), message, data })
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<toolcrib_policy::Refusal> for Fault {
+    fn from(refusal: toolcrib_policy::Refusal) -> Self {
+        Self::Error(refusal.into())
+    }
+}
+
+impl From<ResourceTableError> for Fault {
+    fn from(error: ResourceTableError) -> Self {
+        Self::Trap(error.into())
+    }
+}
+
+macro_rules! same_cases {
+    ($($case:ident),*) => {
+        impl From<ErrorKind> for wit::ErrorKind {
+            fn from(kind: ErrorKind) -> Self {
+                match kind { $(ErrorKind::$case => Self::$case),* }
+            }
+        }
+
+        impl From<wit::ErrorKind> for ErrorKind {
+            fn from(kind: wit::ErrorKind) -> Self {
+                match kind { $(wit::ErrorKind::$case => Self::$case),* }
+            }
+        }
+    };
+}
+
+same_cases!(InvalidArguments, NotFound, Denied, Conflict, Transient, Timeout, Limit, Failed);
+
+/// A count from a guest, as a length.
+fn length(count: u32) -> usize {
+    usize::try_from(count).unwrap_or(usize::MAX)
+}

@@ -1,0 +1,94 @@
+//! `toolcrib:pack/admin`.
+
+use serde_json::Value;
+use toolcrib_policy::AdminArea;
+use wasmtime::component::Resource;
+
+use super::bindings::toolcrib::pack::admin as api;
+use super::unavailable::refuse_all;
+use super::{Fault, wit};
+use crate::guest::Context;
+use crate::{PackInfo, Session, ToolInfo};
+
+impl Context {
+    /// The session, for a call that holds this area.
+    fn admin(&self, area: AdminArea) -> Result<&Session, Fault> {
+        self.frame().authority.check_admin(area)?;
+        Ok(self.frame().session())
+    }
+}
+
+impl api::Host for Context {
+    fn tools(&mut self, pack: Option<String>) -> Result<Vec<api::ToolInfo>, Fault> {
+        let session = self.admin(AdminArea::Registry)?;
+        let tools = pack.map_or_else(|| Ok(session.tools()), |pack| session.tools_of(&pack))?;
+        Ok(tools.into_iter().map(Into::into).collect())
+    }
+
+    fn tool(&mut self, name: String) -> Result<api::ToolInfo, Fault> {
+        Ok(self.admin(AdminArea::Registry)?.tool(&name)?.into())
+    }
+
+    fn packs(&mut self) -> Result<Vec<api::PackInfo>, Fault> {
+        let convert =
+            |PackInfo { name, version, description, keywords }| api::PackInfo { name, version, description, keywords };
+        Ok(self.admin(AdminArea::Registry)?.packs().into_iter().map(convert).collect())
+    }
+
+    fn load(&mut self, pack: String) -> Result<Vec<api::ToolInfo>, Fault> {
+        Ok(self.admin(AdminArea::Registry)?.load(&pack)?.into_iter().map(Into::into).collect())
+    }
+
+    fn save_output(&mut self, text: String) -> Result<String, Fault> {
+        Ok(self.admin(AdminArea::Outputs)?.0.workspace.save_output(&text)?)
+    }
+
+    refuse_all! { "a pack's assets":
+        fn pack_asset(String, String) -> Vec<u8>;
+        fn pack_assets(String) -> Vec<String>;
+    }
+
+    refuse_all! { "asking for another mode or for more access":
+        fn set_mode(String, String) -> ();
+        fn request(String, String, String) -> ();
+    }
+
+    refuse_all! { "dispatching calls":
+        fn open_session() -> Resource<api::SubSession>;
+        fn dispatch(String, String) -> wit::Output;
+    }
+
+    refuse_all! { "managing packs, servers, machines or their config":
+        fn query(api::Area, String, String) -> String;
+        fn preview(api::Area, String, String) -> String;
+        fn change(api::Area, String, String) -> String;
+        fn config_file(String) -> Option<Vec<u8>>;
+    }
+}
+
+impl api::HostSubSession for Context {
+    refuse_all! { "dispatching calls":
+        fn mode(Resource<api::SubSession>, String) -> ();
+        fn only_tools(Resource<api::SubSession>, Vec<String>) -> ();
+        fn tools(Resource<api::SubSession>) -> Vec<api::ToolInfo>;
+        fn call(Resource<api::SubSession>, String, String) -> wit::Output;
+    }
+
+    fn drop(&mut self, _: Resource<api::SubSession>) -> wasmtime::Result<()> {
+        Ok(())
+    }
+}
+
+impl From<ToolInfo> for api::ToolInfo {
+    fn from(tool: ToolInfo) -> Self {
+        Self {
+            name: tool.name.to_string(),
+            wire_name: tool.name.wire(),
+            pack: tool.name.pack().to_owned(),
+            description: tool.description,
+            tier: tool.tier.to_string(),
+            parameters: Value::Object(tool.parameters).to_string(),
+            listed: tool.listed,
+        }
+    }
+}

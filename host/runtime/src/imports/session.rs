@@ -1,0 +1,78 @@
+//! `toolcrib:pack/session`.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use toolcrib_policy::{Error, escape_controls};
+use wasmtime::Result;
+
+use super::bindings::toolcrib::pack::session as api;
+use super::unavailable::unavailable;
+use super::{Fault, wit};
+use crate::guest::Context;
+use crate::{Image, Output, Progress, pipeline};
+
+const LONGEST_PROGRESS: usize = 500;
+/// What a log line costs beyond its text.
+const LINE_OVERHEAD: usize = 64;
+
+impl api::Host for Context {
+    fn id(&mut self) -> Result<String> {
+        Ok(self.frame().session().id().to_owned())
+    }
+
+    fn mode(&mut self) -> Result<String> {
+        Ok(self.frame().mode.name().to_owned())
+    }
+
+    fn output_cap(&mut self) -> Result<u32> {
+        Ok(u32::try_from(self.frame().output_cap()).unwrap_or(u32::MAX))
+    }
+
+    fn approved(&mut self) -> Result<bool> {
+        Ok(self.frame().approved.load(Relaxed))
+    }
+
+    fn patience(&mut self) -> Result<Option<u64>> {
+        Ok(self.frame().top.patience.and_then(|time| time.as_millis().try_into().ok()))
+    }
+
+    fn progress(&mut self, message: String, done: u64, total: Option<u64>) -> Result<()> {
+        let top = &self.frame().top;
+        top.idle.restart();
+        if let Some(sink) = &top.progress {
+            let message = escape_controls(&message[..message.floor_char_boundary(LONGEST_PROGRESS)]).into_owned();
+            sink(Progress { message, done, total });
+        }
+        Ok(())
+    }
+
+    fn log(&mut self, level: api::Level, message: String) -> Result<()> {
+        self.printed.count(message.len() + LINE_OVERHEAD)?;
+        let tool = self.frame().name();
+        match level {
+            api::Level::Debug => tracing::debug!("{tool} logs {message:?}"),
+            api::Level::Info => tracing::info!("{tool} logs {message:?}"),
+            api::Level::Warn => tracing::warn!("{tool} logs {message:?}"),
+            api::Level::Error => tracing::error!("{tool} logs {message:?}"),
+        }
+        Ok(())
+    }
+
+    fn ask(&mut self, _: String, _: Vec<String>) -> Result<String, Fault> {
+        Err(unavailable("asking the user a question"))
+    }
+
+    async fn call(&mut self, tool: String, arguments: String) -> Result<wit::Output, Fault> {
+        let frame = self.frame().clone();
+        // Checked here too, since parsed JSON takes many times the room of its text.
+        let most = frame.limits().arguments;
+        if arguments.len() > most.bytes() {
+            return Err(Error::limit(format!("Arguments may be {most} at most (`arguments` under [limits]).")).into());
+        }
+        let parsed =
+            arguments.parse().map_err(|error| Error::invalid(format!("The arguments are not JSON: {error}.")))?;
+        let Output { text, data, images } = pipeline::call_nested(frame, tool, parsed).await.map_err(Fault::Callee)?;
+        let images = images.into_iter().map(|Image { media_type, bytes }| wit::Image { media_type, bytes });
+        Ok(wit::Output { text, data, images: images.collect() })
+    }
+}

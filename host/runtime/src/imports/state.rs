@@ -1,0 +1,78 @@
+//! `toolcrib:pack/state`.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use wasmtime::component::Resource;
+
+use super::bindings::toolcrib::pack::state as api;
+use super::unavailable::unavailable;
+use super::{Fault, length};
+use crate::guest::Context;
+use crate::stores::Store;
+
+pub struct OpenStore(Arc<Mutex<Store>>);
+
+type Value = Option<Vec<u8>>;
+
+impl api::Host for Context {
+    fn open(&mut self, lifetime: api::Lifetime) -> Result<Resource<OpenStore>, Fault> {
+        let store = match lifetime {
+            api::Lifetime::Session => self.frame().session().0.stores.open(self.frame()),
+            api::Lifetime::Workspace => return Err(unavailable("a store that outlives the session")),
+        };
+        Ok(self.handles.push(OpenStore(store))?)
+    }
+
+    fn settings(&mut self) -> Result<String, Fault> {
+        Err(unavailable("a pack's settings"))
+    }
+
+    fn assets(&mut self) -> Result<Vec<String>, Fault> {
+        Err(unavailable("a pack's assets"))
+    }
+
+    fn asset(&mut self, _: String) -> Result<Vec<u8>, Fault> {
+        Err(unavailable("a pack's assets"))
+    }
+}
+
+impl api::HostStore for Context {
+    fn get(&mut self, handle: Resource<OpenStore>, key: String) -> Result<Value, Fault> {
+        Ok(self.handles.get(&handle)?.0.lock().get(&key).cloned())
+    }
+
+    fn set(&mut self, handle: Resource<OpenStore>, key: String, value: Value) -> Result<(), Fault> {
+        self.set_many(handle, vec![(key, value)])
+    }
+
+    fn set_many(&mut self, handle: Resource<OpenStore>, entries: Vec<(String, Value)>) -> Result<(), Fault> {
+        self.handles.get(&handle)?.0.lock().set(entries)?;
+        self.frame().note_effect();
+        Ok(())
+    }
+
+    fn swap(&mut self, handle: Resource<OpenStore>, key: String, expected: Value, value: Value) -> Result<bool, Fault> {
+        let mut store = self.handles.get(&handle)?.0.lock();
+        if store.get(&key) != expected.as_ref() {
+            return Ok(false);
+        }
+        store.set([(key, value)])?;
+        self.frame().note_effect();
+        Ok(true)
+    }
+
+    fn scan(
+        &mut self,
+        handle: Resource<OpenStore>,
+        prefix: String,
+        after: Option<String>,
+        limit: u32,
+    ) -> Result<Vec<(String, Vec<u8>)>, Fault> {
+        Ok(self.handles.get(&handle)?.0.lock().scan(&prefix, after.as_deref(), length(limit)))
+    }
+
+    fn drop(&mut self, handle: Resource<OpenStore>) -> wasmtime::Result<()> {
+        Ok(self.handles.delete(handle).map(drop)?)
+    }
+}

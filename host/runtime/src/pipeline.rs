@@ -1,0 +1,222 @@
+//! The one path that every call takes, whoever makes it.
+//!
+//! name → mode and grant → arguments → asking → slot → instance → run → retry → cap and save → audit
+
+use std::future::Future;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use toolcrib_policy::{Authority, Error, ErrorKind, Lifetime, Retry, Rule, check_arguments};
+
+use crate::approval::Question;
+use crate::audit::Recorder;
+use crate::frame::{Frame, IdleClock, Top, cancelled};
+use crate::listing::{DISPATCHER, is_named};
+use crate::{AuditKind, Call, CallError, Output, Session, guest, results};
+
+/// The waits before each retry of a `transient` failure.
+const BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
+const LONGEST_NAME_RECORDED: usize = 100;
+
+type Outcome = Result<Output, CallError>;
+
+pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
+    let Call { tool, arguments, cancel, progress, patience } = call;
+    let mut passage = Passage::new(session, &tool, None);
+    let top = Arc::new(Top {
+        id: passage.recorder.call,
+        cancel: cancel.map(|token| token.child_token()).unwrap_or_default(),
+        slot: Default::default(),
+        idle: IdleClock::new(session.host().config().limits.idle),
+        progress,
+        patience,
+        declined: Default::default(),
+        notes: Default::default(),
+    });
+    // The guest has a thread of its own, which would not notice this future being dropped.
+    let _cancel_on_drop = top.cancel.clone().drop_guard();
+    let mut outcome = tokio::select! {
+        biased;
+        () = top.cancel.cancelled() => Err(cancelled().into()),
+        outcome = passage.run(tool, arguments, &top, None) => outcome,
+    };
+    for note in top.notes.lock().drain(..) {
+        *results::text_of(&mut outcome) += &format!("\n[{note}]");
+    }
+    passage.end(outcome)
+}
+
+/// Boxed, since a guest's import calls back into the pipeline that runs it.
+pub(crate) fn call_nested(
+    caller: Arc<Frame>,
+    tool: String,
+    arguments: Value,
+) -> Pin<Box<dyn Future<Output = Outcome> + Send>> {
+    Box::pin(async move {
+        let mut passage = Passage::new(caller.session(), &tool, Some(&caller));
+        let outcome = passage.run(tool, arguments, &caller.top, Some(&caller)).await;
+        caller.top.idle.restart();
+        passage.end(outcome)
+    })
+}
+
+/// One call on its way through. Dropping it records the call's end, however that came.
+struct Passage {
+    recorder: Recorder,
+    started: Instant,
+    frame: Option<Arc<Frame>>,
+    error: Option<ErrorKind>,
+}
+
+impl Passage {
+    fn new(session: &Session, name: &str, caller: Option<&Frame>) -> Self {
+        let recorder = Recorder {
+            session: session.clone(),
+            call: session.host().0.calls_made.fetch_add(1, Relaxed) + 1,
+            caller: caller.map(|caller| caller.recorder.call),
+            name: name[..name.floor_char_boundary(LONGEST_NAME_RECORDED)].to_owned(),
+            pack: None,
+        };
+        Self { recorder, started: Instant::now(), frame: None, error: Some(ErrorKind::Failed) }
+    }
+
+    async fn run(&mut self, name: String, arguments: Value, top: &Arc<Top>, caller: Option<&Arc<Frame>>) -> Outcome {
+        let admitted = self.admit(name, arguments, top, caller);
+        let (frame, arguments) = admitted.inspect_err(|error| self.recorder.refusal(error))?;
+        self.frame = Some(frame.clone());
+        ask_if_dangerous(&frame, &arguments).await.inspect_err(|error| frame.note_refusal(error))?;
+        if caller.is_none() {
+            frame.session().host().0.slots.take(&top.slot).await?;
+        }
+        let mut waits = BACKOFF.iter().filter(|_| frame.tool.spec().retry == Retry::Transient);
+        loop {
+            let outcome = attempt(&frame, arguments.clone()).await;
+            let transient = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Transient);
+            match waits.next() {
+                Some(&wait) if transient && !frame.tally.had_effect.load(Relaxed) => tokio::time::sleep(wait).await,
+                _ => return outcome,
+            }
+        }
+    }
+
+    /// Everything that can be decided without asking anyone or running anything.
+    fn admit(
+        &mut self,
+        mut name: String,
+        mut arguments: Value,
+        top: &Arc<Top>,
+        caller: Option<&Arc<Frame>>,
+    ) -> Result<(Arc<Frame>, Arc<str>), Error> {
+        let session = self.recorder.session.clone();
+        let limits = &session.host().config().limits;
+        let mut depth = caller.map_or(0, |caller| caller.upwards().count());
+        let mut unwrapped = 0;
+        while is_named(&DISPATCHER.0, &name) && unwrapped <= limits.nesting {
+            let checked = check_arguments(DISPATCHER.0.as_str(), &DISPATCHER.1, arguments, limits)?;
+            let mut wrapper: Value = checked.parse().unwrap_or_default();
+            name = wrapper["name"].as_str().unwrap_or_default().to_owned();
+            arguments = wrapper["arguments"].take();
+            unwrapped += 1;
+        }
+        depth = depth.max(unwrapped);
+        if depth > limits.nesting {
+            let most = limits.nesting;
+            return Err(Error::limit(format!("Tools may call tools only {most} deep (`nesting` under [limits]).")));
+        }
+
+        let tool = session.host().0.registry.find(&name).ok_or_else(|| session.unknown_tool(&name))?;
+        let (spec, pack) = (tool.spec(), &tool.owner.pack);
+        (self.recorder.name, self.recorder.pack) = (spec.name.to_string(), Some(pack.clone()));
+        let (mode, above) = (session.mode(), caller.map(|caller| &caller.authority));
+        let authority = Authority::new(pack.manifest(), spec, pack.origin(), &tool.owner.grant, &mode, above)?;
+        let arguments = check_arguments(spec.name.as_str(), &spec.params, arguments, limits)?;
+
+        let (recorder, caller, top) = (self.recorder.clone(), caller.cloned(), top.clone());
+        let (approved, tally) = Default::default();
+        Ok((Arc::new(Frame { recorder, tool, mode, authority, caller, top, approved, tally }), arguments.into()))
+    }
+
+    fn end(mut self, mut outcome: Outcome) -> Outcome {
+        if let Err(error) = &mut outcome {
+            error.ran = self.attempts() > 0;
+        }
+        self.error = outcome.as_ref().err().map(|error| error.kind);
+        outcome
+    }
+
+    fn attempts(&self) -> u32 {
+        self.frame.as_ref().map_or(0, |frame| frame.tally.attempts.load(Relaxed))
+    }
+}
+
+impl Drop for Passage {
+    fn drop(&mut self) {
+        self.recorder.record(|| AuditKind::Ended {
+            error: self.error,
+            attempts: self.attempts(),
+            duration: self.started.elapsed(),
+        });
+    }
+}
+
+async fn ask_if_dangerous(frame: &Frame, arguments: &str) -> Result<(), Error> {
+    let tier = frame.authority.tier();
+    if !frame.mode.asks_for(tier) {
+        return Ok(());
+    }
+    let question = Question {
+        rule: Rule::Tier,
+        text: format!("{} is a {tier} tool", frame.name()),
+        detail: arguments.to_owned(),
+        remedy: "The user can choose `--mode auto`, or make the call with `toolcrib --yes`.",
+    };
+    frame.ask(question).await
+}
+
+/// Runs the pack once.
+async fn attempt(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
+    let (session, owner) = (frame.session(), &frame.tool.owner);
+    let prepared = owner.prepared(&session.host().0.engine).await?.clone();
+    let mut lease = match owner.pack.manifest().lifetime {
+        Lifetime::Call => None,
+        Lifetime::Session => Some(session.0.instances.lease(frame).await?),
+    };
+    frame.top.idle.restart();
+    frame.tally.attempts.fetch_add(1, Relaxed);
+
+    let frame = frame.clone();
+    let top = frame.top.clone();
+    let nested = frame.caller.is_some();
+    let work = async move {
+        if !nested {
+            let recovered = frame.session().recover().map(|all| all.iter().map(ToString::to_string).collect());
+            frame.top.notes.lock().extend(recovered.unwrap_or_else(|error| vec![error.message]));
+        }
+        let returned = guest::run(&prepared, &frame, &arguments, lease.as_mut().map(|lease| lease.guest())).await;
+        results::finish(&frame, returned)
+    };
+    if nested {
+        // Its caller's thread is waiting for it anyway.
+        return work.await;
+    }
+
+    // The guest is a future, so that it can be dropped wherever it waits. It has a thread to
+    // itself, so that its imports can use files directly and its processor time can be measured.
+    let runtime = tokio::runtime::Handle::current();
+    let thread = tokio::task::spawn_blocking(move || {
+        runtime.block_on(async {
+            tokio::select! {
+                biased;
+                () = top.cancel.cancelled() => Err(cancelled().into()),
+                outcome = work => outcome,
+                error = top.idle.expired() => Err(error.into()),
+            }
+        })
+    });
+    thread
+        .await
+        .unwrap_or_else(|error| Err(Error::failed(format!("The host failed while running the tool: {error}.")).into()))
+}
