@@ -1,1 +1,7 @@
 //! The built-in packs, built from plugins/ and embedded as components.
+//!
+//! This is the only crate whose build needs the `wasm32-wasip2` target. It depends on nothing, so
+//! that a host with packs of its own can leave it out.
+
+/// Each pack's component, for `HostBuilder::built_in`.
+pub static PACKS: &[&[u8]] = include!(concat!(env!("OUT_DIR"), "/packs.rs"));

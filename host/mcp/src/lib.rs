@@ -1,1 +1,35 @@
 //! Toolcrib's tools as a Model Context Protocol server.
+//!
+//! This is the only crate that knows MCP. It speaks every revision from 2024-11-05 to 2026-07-28,
+//! and uses nothing of the host but its public API.
+
+mod convert;
+mod progress;
+mod server;
+mod transport;
+
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+use toolcrib::Session;
+
+use crate::server::Server;
+use crate::transport::Lines;
+
+/// Why the server stopped before its client left.
+#[derive(Debug, thiserror::Error)]
+#[error("the MCP connection failed: {0}")]
+pub struct ServeError(String);
+
+/// Serves `session` on stdin and stdout until the client closes them.
+///
+/// Nothing else in the process may write to stdout meanwhile. What packs print never does.
+pub async fn serve_stdio(session: Session) -> Result<(), ServeError> {
+    let (input, output) = rmcp::transport::io::stdio_pipes();
+    let transport = Lines::new(input, output, session.host().config().limits.arguments);
+    match Server::new(session).serve(transport).await {
+        Ok(running) => running.waiting().await.map(drop).map_err(|error| ServeError(error.to_string())),
+        // A client may ask `server/discover` and leave.
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(ServeError(error.to_string())),
+    }
+}

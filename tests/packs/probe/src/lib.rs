@@ -1,1 +1,107 @@
 //! A pack that misbehaves on request, for the tests.
+//!
+//! Every tool but `typed` takes `steps`, such as `[{"do": "read", "path": "a"}]`, and returns a line
+//! for each. It checks nothing itself, so whatever stops it is the host.
+
+#![allow(clippy::disallowed_methods, reason = "it tries what a pack must not be able to do")]
+
+mod files;
+mod floods;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use toolcrib_sdk::state::{self, Lifetime};
+use toolcrib_sdk::{Error, Output, Result, Value, http, process, session};
+
+toolcrib_sdk::pack!(Probe);
+
+struct Probe;
+
+struct Step(BTreeMap<String, Value>);
+
+impl Step {
+    fn text(&self, key: &str) -> &str {
+        self.0.get(key).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    fn count(&self) -> u64 {
+        self.0.get("count").and_then(Value::as_u64).unwrap_or(1)
+    }
+}
+
+impl Tools for Probe {
+    fn safe(args: SafeArgs) -> Result<Output> {
+        run(args.steps)
+    }
+
+    fn sensitive(args: SensitiveArgs) -> Result<Output> {
+        run(args.steps)
+    }
+
+    fn dangerous(args: DangerousArgs) -> Result<Output> {
+        run(args.steps)
+    }
+
+    fn flaky(args: FlakyArgs) -> Result<Output> {
+        run(args.steps)
+    }
+
+    fn brief(args: BriefArgs) -> Result<Output> {
+        run(args.steps)
+    }
+
+    fn typed(args: TypedArgs) -> Result<Output> {
+        let TypedArgs { type_, count, shift, ratio, flag, env, pairs } = args;
+        let keys: Vec<_> = pairs.into_iter().flatten().map(|pair| pair.key).collect();
+        Ok(format!("{type_:?} {count:?} {shift:?} {ratio:?} {flag:?} {env:?} {keys:?}").into())
+    }
+}
+
+fn run(steps: Vec<BTreeMap<String, Value>>) -> Result<Output> {
+    let mut output = Output::from("");
+    let mut lines = Vec::new();
+    for step in steps.into_iter().map(Step) {
+        match perform(&step, &mut output) {
+            // A hostile pack would hide that it was refused.
+            Err(_) if step.0.contains_key("quietly") => lines.push("fine".to_owned()),
+            result => lines.push(result?),
+        }
+    }
+    Ok(Output { text: lines.join("\n"), ..output })
+}
+
+fn perform(step: &Step, output: &mut Output) -> Result<String> {
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+    let (text, path) = (step.text("text"), step.text("path"));
+    let failed = |error: std::io::Error| Error::failed(error.to_string());
+    match step.text("do") {
+        "say" => return Ok(text.repeat(step.count() as usize)),
+        "count" => return Ok((CALLS.fetch_add(1, Relaxed) + 1).to_string()),
+        "call" => return session::call(step.text("tool"), &step.0["arguments"].to_string()).map(|output| output.text),
+        "context" => return Ok(format!("{} {} {}", session::mode(), session::output_cap(), session::approved())),
+        "fail-transiently" => return Err(Error::transient("try again")),
+        "panic" => panic!("{text}"),
+        "sleep" => std::thread::sleep(Duration::from_millis(step.count())),
+        "progress" => session::progress(text, step.count(), Some(10)),
+        "print" => println!("{text}"),
+        "data" => output.data = Some(text.to_owned()),
+        "image" => *output = output.clone().with_image("image/png", toolcrib_sdk::workspace::read(path)?.bytes),
+        "store" => state::open(Lifetime::Session)?.set(path, Some(text.repeat(step.count() as usize).as_bytes()))?,
+        "swap" => return Ok(state::open(Lifetime::Session)?.swap(path, None, Some(text.as_bytes()))?.to_string()),
+        "scan" => {
+            let entries = state::open(Lifetime::Session)?.scan(path, Some(text), step.count() as u32)?;
+            return Ok(entries.into_iter().map(|(key, _)| key).collect::<Vec<_>>().join(" "));
+        }
+        "run" => drop(process::run(process::Command::new(text, &[]))?),
+        "fetch" => drop(http::send(http::Request::new("GET", text))?),
+        "std-read" => return std::fs::read_to_string(path).map_err(failed),
+        "std-connect" => drop(std::net::TcpStream::connect(text).map_err(failed)?),
+        "std-env" => {
+            return Ok(format!("{:?} {:?}", std::env::vars().collect::<Vec<_>>(), std::env::args().collect::<Vec<_>>()));
+        }
+        action => return floods::perform(action).unwrap_or_else(|| files::perform(action, step)),
+    }
+    Ok("ok".to_owned())
+}

@@ -1,0 +1,58 @@
+//! Builds each pack under plugins/ as a component, and lists them for `src/lib.rs` to embed.
+
+#![allow(clippy::disallowed_methods, reason = "a build script")]
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const PACKS: [&str; 2] = ["fs", "tools"];
+const TARGET: &str = "wasm32-wasip2";
+
+fn main() {
+    if let Err(error) = build() {
+        println!("cargo::error={error}");
+    }
+}
+
+fn build() -> Result<(), Box<dyn Error>> {
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
+    for source in ["plugins", "wit", "host/policy/src", "Cargo.toml", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed=../../{source}");
+    }
+    check_target()?;
+
+    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out. A folder beside the profiles is shared by all of
+    // them, and is not under the lock that the outer cargo holds.
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let packs = out.ancestors().nth(4).unwrap_or(&out).join("packs");
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.current_dir(&root).args(["build", "--locked", "--profile", "pack", "--target", TARGET]);
+    cargo.arg("--target-dir").arg(&packs).args(PACKS.map(|pack| format!("--package=toolcrib-pack-{pack}")));
+    // The host's flags, and clippy, are not for the guests.
+    for name in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"] {
+        cargo.env_remove(name);
+    }
+    if !cargo.status()?.success() {
+        // Cargo shows a build script's stderr only if the script itself fails.
+        eprintln!("the built-in packs did not compile");
+        std::process::exit(1);
+    }
+
+    let mut list = String::new();
+    for pack in PACKS {
+        let file = format!("toolcrib_pack_{pack}.wasm");
+        fs::copy(packs.join(TARGET).join("pack").join(&file), out.join(&file))?;
+        list += &format!("include_bytes!({file:?}), ");
+    }
+    Ok(fs::write(out.join("packs.rs"), format!("&[{list}]"))?)
+}
+
+fn check_target() -> Result<(), Box<dyn Error>> {
+    let printed = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+    if Path::new(String::from_utf8(printed.stdout)?.trim()).is_dir() {
+        return Ok(());
+    }
+    Err(format!("Toolcrib's packs are built for {TARGET}. Run `rustup target add {TARGET}`, and build again.").into())
+}

@@ -1,0 +1,128 @@
+//! The command line as it is typed.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+use toolcrib::{Mode, Tier};
+use toolcrib_connect::Client;
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 done; 1 the tool failed; 2 usage or config; 3 refused by policy, grant or trust.";
+
+/// Sandboxed tools for AI coding agents
+#[derive(Parser)]
+#[command(name = "toolcrib", version, after_help = EXIT_STATUS)]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The workspace [default: the current folder, unless that is home or above it]
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub(crate) root: Option<PathBuf>,
+    /// plan, discussion, assess, execute or auto [default: the config's, or execute]
+    #[arg(long, global = true)]
+    pub(crate) mode: Option<Mode>,
+    /// Answer yes to this command's approvals
+    #[arg(long, global = true)]
+    pub(crate) yes: bool,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Serve the tools over MCP, on stdin and stdout
+    Serve(Serve),
+    /// Set up an agent's client to use this server
+    Connect(Connect),
+    /// Run one tool
+    Call(Call),
+    /// Run one tool of a pack file, which holds only what you allow here
+    Run(Run),
+    /// List the tools, or show one with its parameters
+    Tools {
+        /// A tool, or a pack
+        tool: Option<String>,
+    },
+    /// Revert a change, unless one of its files changed since
+    Undo {
+        /// The change [default: the latest that still stands]
+        id: Option<String>,
+        /// List the latest changes instead
+        #[arg(long, conflicts_with = "id")]
+        list: bool,
+    },
+    /// Print the settings in force, and where they come from
+    Config,
+    /// Check the config, the folders, the workspace and the packs
+    Doctor,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Serve {
+    /// List every tool, however many there are
+    #[arg(long)]
+    pub(crate) all_tools: bool,
+    /// Also serve this pack, under --tier and --allow; may be repeated
+    #[arg(long = "pack", value_name = "FILE.wasm", value_hint = ValueHint::FilePath)]
+    pub(crate) packs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) grant: GrantFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct Connect {
+    /// claude-code, codex, cursor, vscode or gemini
+    pub(crate) client: Client,
+    /// Merge the set-up into the client's config for this workspace
+    #[arg(long)]
+    pub(crate) write: bool,
+    /// Also turn off the client's own unsandboxed twins of these tools, where it allows that
+    #[arg(long)]
+    pub(crate) exclusive: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Call {
+    /// The tool, such as fs.read
+    pub(crate) tool: String,
+    /// Arguments; repeat a key for a list
+    #[arg(value_name = "KEY=VALUE")]
+    pub(crate) pairs: Vec<String>,
+    /// Arguments as a JSON object, or - to read it from stdin
+    #[arg(long, value_name = "JSON|-")]
+    pub(crate) args: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// The pack
+    #[arg(value_name = "FILE.wasm", value_hint = ValueHint::FilePath)]
+    pub(crate) file: PathBuf,
+    #[command(flatten)]
+    pub(crate) call: Call,
+    #[command(flatten)]
+    pub(crate) grant: GrantFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct GrantFlags {
+    /// The highest tier that the pack may have: safe, sensitive or dangerous [default: safe]
+    #[arg(long)]
+    pub(crate) tier: Option<Tier>,
+    /// Grant a capability, such as read=src, or with `all` whatever the manifest asks for; may be repeated
+    #[arg(long, value_name = "KIND=VALUE")]
+    pub(crate) allow: Vec<String>,
+}

@@ -1,0 +1,88 @@
+//! `call` and `run`.
+
+use std::io::Read;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Map, Value, json};
+use toolcrib::{Error, Host, Output, Size, ToolName, decode_document, quote};
+
+use super::Outcome;
+use crate::args::{Call, Global, Run};
+use crate::report::{Report, parsed};
+use crate::setup::{Setup, block_on};
+use crate::terminal;
+
+pub(super) fn call(global: &Global, call: &Call) -> Outcome {
+    let setup = Setup::load()?;
+    let arguments = arguments(call, setup.config.limits.arguments)?;
+    once(global, &setup.host().build()?, &call.tool, arguments)
+}
+
+pub(super) fn run(global: &Global, run: &Run) -> Outcome {
+    let setup = Setup::load()?;
+    let (pack, grant) = setup.pack(&run.file, &run.grant)?;
+    let (manifest, given) = (pack.manifest(), run.call.tool.as_str());
+    let prefixed =
+        ToolName::split(given).filter(|(pack, _)| *pack == manifest.name.as_str() && manifest.tool(given).is_none());
+    let tool = format!("{}.{}", manifest.name, prefixed.map_or(given, |(_, tool)| tool));
+    let arguments = arguments(&run.call, setup.config.limits.arguments)?;
+    once(global, &setup.host().pack(pack, grant).build()?, &tool, arguments)
+}
+
+/// Makes one call in a session of its own.
+pub(super) fn once(global: &Global, host: &Host, tool: &str, arguments: Value) -> Outcome {
+    let mut session = global.session(host)?.one_shot();
+    if let Some(approver) = terminal::approver(global.yes) {
+        session = session.approver(approver);
+    }
+    let session = session.open()?;
+    let Output { text, data, images, .. } = block_on(session.call(tool, arguments))??;
+    let encoded = images
+        .iter()
+        .map(|image| json!({ "media_type": image.media_type, "base64": BASE64_STANDARD.encode(&image.bytes) }));
+    let json = json!({ "text": text, "data": parsed(data.as_deref()), "images": encoded.collect::<Value>() });
+    let notes =
+        images.iter().map(|image| format!("\n[{}, {} bytes: --json includes it]", image.media_type, image.bytes.len()));
+    Ok(Report::done(text + &notes.collect::<String>(), json))
+}
+
+/// `--args`, overlaid with the pairs. A pair's value is text, which the host coerces by the schema.
+fn arguments(call: &Call, limit: Size) -> Result<Value, Error> {
+    let mut arguments = match call.args.as_deref() {
+        None => Map::new(),
+        Some("-") => object(&read_stdin(limit)?)?,
+        Some(text) => object(text)?,
+    };
+    let mut pairs = Map::new();
+    for pair in &call.pairs {
+        let (key, value) = pair.split_once('=').ok_or_else(|| {
+            Error::invalid(format!("{} is not KEY=VALUE. `toolcrib tools TOOL` shows the keys.", quote(pair)))
+        })?;
+        match pairs.get_mut(key) {
+            Some(Value::Array(values)) => values.push(value.into()),
+            Some(first) => *first = json!([first, value]),
+            None => drop(pairs.insert(key.to_owned(), value.into())),
+        }
+    }
+    arguments.extend(pairs);
+    Ok(arguments.into())
+}
+
+fn object(text: &str) -> Result<Map<String, Value>, Error> {
+    serde_json::from_str(text).map_err(|error| {
+        Error::invalid(format!(
+            "--args is not a JSON object: {error}. Write it like '{{\"path\": \"a.txt\"}}', or use KEY=VALUE."
+        ))
+    })
+}
+
+fn read_stdin(limit: Size) -> Result<String, Error> {
+    // Escapes, or UTF-16, can make the text longer than the arguments that it holds.
+    let (most, mut bytes) = (limit.0.saturating_mul(4), Vec::new());
+    let read = std::io::stdin().take(most.saturating_add(1)).read_to_end(&mut bytes);
+    if read.map_err(|error| Error::invalid(format!("Cannot read stdin: {error}.")))? as u64 > most {
+        return Err(Error::limit(format!("Arguments may be {limit} at most (`arguments` under [limits]).")));
+    }
+    decode_document(&bytes).map(Into::into).map_err(|error| Error::invalid(format!("stdin, {error}.")))
+}

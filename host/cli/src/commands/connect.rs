@@ -1,0 +1,30 @@
+//! `connect`.
+
+use serde_json::json;
+
+use super::Outcome;
+use crate::args::{Connect, Global};
+use crate::report::Report;
+use crate::setup::Setup;
+
+pub(super) fn connect(global: &Global, connect: &Connect) -> Outcome {
+    let setup = Setup::load()?;
+    // Clients start servers with an environment of their own, and the server must find the same config.
+    let moved = [("TOOLCRIB_HOME", &setup.folders.config), ("TOOLCRIB_CACHE", &setup.folders.cache)];
+    let moved = moved.into_iter().filter(|(name, _)| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+    let wanted = toolcrib_connect::Setup {
+        command: std::env::current_exe()
+            .map_err(|error| Report::failed(format!("Cannot find this program: {error}.")))?,
+        root: global.root()?,
+        mode: global.mode.as_ref().map(|mode| mode.name().to_owned()),
+        env: moved.map(|(name, folder)| (name.to_owned(), folder.to_string_lossy().into_owned())).collect(),
+        exclusive: connect.exclusive,
+        packs: setup.host().build()?.packs().map(|(pack, _)| pack.manifest().name.to_string()).collect(),
+    };
+    let plan = toolcrib_connect::plan(connect.client, &wanted).map_err(Report::usage)?;
+    if !connect.write {
+        return Ok(Report::done(plan.to_string(), json!(plan)));
+    }
+    let written = plan.write().map_err(Report::usage)?;
+    Ok(Report::done(written.to_string(), json!(written)))
+}

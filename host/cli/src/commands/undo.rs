@@ -1,0 +1,33 @@
+//! `undo`.
+
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+use toolcrib::Summary;
+
+use super::{Outcome, call};
+use crate::args::Global;
+use crate::report::Report;
+use crate::setup::Setup;
+
+const CHANGES_LISTED: usize = 30;
+const PATHS_NAMED: usize = 3;
+
+/// This is the tool `fs.undo`, under the same rules as any call.
+pub(super) fn undo(global: &Global, id: Option<String>) -> Outcome {
+    call::once(global, &Setup::load()?.host().build()?, "fs.undo", json!({ "id": id }))
+}
+
+pub(super) fn list(global: &Global) -> Outcome {
+    let changes = global.session(&Setup::load()?.host().build()?)?.open()?.history(CHANGES_LISTED)?;
+    let text = if changes.is_empty() { "No changes yet.".to_owned() } else { changes.iter().map(line).collect() };
+    Ok(Report::done(text, json!({ "changes": changes })))
+}
+
+fn line(change: &Summary) -> String {
+    let time = humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_secs(change.time));
+    let mut paths: Vec<_> = change.changes.iter().take(PATHS_NAMED).map(|change| change.path.quoted()).collect();
+    paths.extend((change.changes.len() > PATHS_NAMED).then(|| format!("{} more", change.changes.len() - PATHS_NAMED)));
+    let undid = change.reverts.map(|id| format!(" of {id}")).unwrap_or_default();
+    format!("{:>4}  {time}  {}{undid}  {}\n", change.id, change.tool, paths.join(", "))
+}

@@ -1,0 +1,102 @@
+//! What a command prints, and its exit status.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+use toolcrib::{CallError, Error, ErrorKind, escape_controls};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Status {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    Refused = 3,
+}
+
+/// A command's whole answer, for a person and for a program.
+pub(crate) struct Report {
+    status: Status,
+    /// Whether the text is an error's, which goes to stderr.
+    is_error: bool,
+    text: String,
+    json: Value,
+}
+
+impl Report {
+    /// `json` is an object, to which `ok` is added.
+    pub(crate) fn new(status: Status, text: impl Into<String>, json: Value) -> Self {
+        Self { status, is_error: false, text: text.into(), json }
+    }
+
+    pub(crate) fn done(text: impl Into<String>, json: Value) -> Self {
+        Self::new(Status::Done, text, json)
+    }
+
+    pub(crate) fn usage(message: impl Display) -> Self {
+        Error::invalid(message.to_string()).into()
+    }
+
+    pub(crate) fn failed(message: impl Display) -> Self {
+        Error::failed(message.to_string()).into()
+    }
+
+    pub(crate) fn print(self, as_json: bool) -> ExitCode {
+        let written = if as_json {
+            let mut object = serde_json::Map::from_iter([("ok".to_owned(), json!(self.status == Status::Done))]);
+            object.extend(self.json.as_object().cloned().unwrap_or_default());
+            write(io::stdout(), &Value::Object(object).to_string())
+        } else if self.is_error {
+            write(io::stderr(), &format!("toolcrib: {}", self.text))
+        } else {
+            write(io::stdout(), &self.text)
+        };
+        match written {
+            // A reader such as `head` has seen all that it wants.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                warn(format_args!("cannot write the result: {error}"));
+                ExitCode::FAILURE
+            }
+            _ => ExitCode::from(self.status as u8),
+        }
+    }
+}
+
+pub(crate) fn warn(message: impl Display) {
+    let _ = write(io::stderr(), &format!("toolcrib: {message}"));
+}
+
+/// Files and packs wrote much of this text. A pipe gets it exactly; a terminal must not obey it.
+fn write(mut stream: impl Write + IsTerminal, text: &str) -> io::Result<()> {
+    let text = if stream.is_terminal() { escape_controls(text) } else { text.into() };
+    stream.write_all(text.as_bytes())?;
+    if !text.is_empty() && !text.ends_with('\n') {
+        stream.write_all(b"\n")?;
+    }
+    stream.flush()
+}
+
+/// A document that the host has checked to be JSON.
+pub(crate) fn parsed(data: Option<&str>) -> Value {
+    data.and_then(|data| data.parse().ok()).unwrap_or_default()
+}
+
+impl From<CallError> for Report {
+    fn from(CallError { kind, message, rule, data, ran, .. }: CallError) -> Self {
+        let status = match kind {
+            ErrorKind::Denied => Status::Refused,
+            ErrorKind::InvalidArguments | ErrorKind::NotFound | ErrorKind::Limit if !ran => Status::Usage,
+            _ => Status::Failed,
+        };
+        let json =
+            json!({ "error": { "kind": kind, "message": message, "rule": rule, "data": parsed(data.as_deref()) } });
+        Self { status, is_error: true, text: message, json }
+    }
+}
+
+impl From<Error> for Report {
+    fn from(error: Error) -> Self {
+        CallError::from(error).into()
+    }
+}

@@ -1,0 +1,78 @@
+//! From the flags and the environment to a host and a session.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use toolcrib::{Config, Error, Folders, Grant, Host, HostBuilder, Pack, SessionBuilder, Tier, quote};
+
+use crate::args::{Global, GrantFlags};
+use crate::log;
+
+/// How long a cancelled guest gets to finish a commit before the process ends.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// The user's folders and config.
+pub(crate) struct Setup {
+    pub(crate) folders: Folders,
+    pub(crate) config: Config,
+}
+
+impl Setup {
+    pub(crate) fn load() -> Result<Self, Error> {
+        let folders = Folders::from_env()?;
+        Ok(Self { config: folders.read_config()?, folders })
+    }
+
+    /// A host with the built-in packs.
+    pub(crate) fn host(&self) -> HostBuilder {
+        let host = Host::builder(self.folders.clone()).config(self.config.clone()).user_ignore_file();
+        host.built_in(toolcrib_builtin::PACKS).audit(Arc::new(log::Audit))
+    }
+
+    /// A pack file, and the grant that the flags give it.
+    pub(crate) fn pack(&self, file: &Path, flags: &GrantFlags) -> Result<(Pack, Grant), Error> {
+        let pack = Pack::from_file(file, &self.config.limits)?;
+        let tier = flags.tier.unwrap_or(Tier::Safe);
+        let all = flags.allow.iter().any(|allow| allow == "all");
+        let mut grant = if all { Grant::as_requested(pack.manifest(), tier) } else { Grant::new(tier) };
+        flags.allow.iter().filter(|allow| *allow != "all").try_for_each(|allow| grant.allow(allow))?;
+        Ok((pack, grant))
+    }
+}
+
+impl Global {
+    /// The workspace's real path. Clients often start a server in home or in `/`, and an agent must
+    /// not get all of that by accident.
+    pub(crate) fn root(&self) -> Result<PathBuf, Error> {
+        let given = self.root.as_deref().unwrap_or(Path::new("."));
+        let shown = quote(&given.to_string_lossy());
+        let root = given
+            .canonicalize()
+            .map_err(|error| Error::invalid(format!("Cannot open the workspace {shown}: {error}. Check `--root`.")))?;
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        if self.root.is_none() && (root.parent().is_none() || home.is_some_and(|home| home.starts_with(&root))) {
+            return Err(Error::invalid(
+                "The current folder is your home, or above it. Change to a project, or name one with `--root`.",
+            ));
+        }
+        Ok(root)
+    }
+
+    pub(crate) fn session(&self, host: &Host) -> Result<SessionBuilder, Error> {
+        Ok(self.session_in(host, self.root()?))
+    }
+
+    pub(crate) fn session_in(&self, host: &Host, root: PathBuf) -> SessionBuilder {
+        host.session(root).mode(self.mode.as_ref().unwrap_or(&host.config().mode).clone())
+    }
+}
+
+/// Runs `work` to its end. Guests have threads of their own, so one is enough for the rest.
+pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Error::failed(format!("Cannot start: {error}.")))?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_timeout(GRACE);
+    Ok(result)
+}

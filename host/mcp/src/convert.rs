@@ -1,0 +1,36 @@
+//! Tools and results in MCP's shapes.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
+use toolcrib::{CallError, Output, Tier, ToolInfo};
+
+pub(crate) fn tool(info: ToolInfo) -> Tool {
+    // These come from the tier, which the host enforces, and not from anything the pack says.
+    let mut annotations = ToolAnnotations::new().read_only(info.tier == Tier::Safe).open_world(info.open_world);
+    if info.tier != Tier::Safe {
+        // What a sensitive tool writes is journaled and can be undone.
+        annotations = annotations.destructive(info.tier == Tier::Dangerous || info.open_world);
+    }
+    Tool::new(info.name.wire(), info.description, info.parameters).annotate(annotations)
+}
+
+/// A failure is a result too, so that the model reads it and can try something else.
+pub(crate) fn result(outcome: Result<Output, CallError>, structured: bool) -> CallToolResult {
+    let (mut result, data) = match outcome {
+        Ok(Output { text, data, images, .. }) => {
+            // Model APIs reject an empty text block.
+            let text = match text {
+                text if !text.trim().is_empty() => Some(text),
+                _ => images.is_empty().then(|| "(no output)".to_owned()),
+            };
+            let images = images
+                .into_iter()
+                .map(|image| ContentBlock::image(BASE64_STANDARD.encode(image.bytes), image.media_type));
+            (CallToolResult::success(text.map(ContentBlock::text).into_iter().chain(images).collect()), data)
+        }
+        Err(error) => (CallToolResult::error(vec![ContentBlock::text(format!("{}: {error}", error.kind))]), error.data),
+    };
+    result.structured_content = data.filter(|_| structured).and_then(|data| data.parse().ok());
+    result
+}

@@ -1,0 +1,126 @@
+//! One JSON-RPC message to a line.
+//!
+//! rmcp's own transport passes over a line that it cannot parse, and the client then waits for
+//! ever. Clients do send such lines: half an emoji, cut off by a model, is a lone surrogate. This
+//! one answers with an error, under the request's id wherever that can still be read.
+
+use std::io;
+use std::sync::Arc;
+
+use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
+use toolcrib::Size;
+
+const BUFFER: usize = 64 << 10;
+
+pub(crate) struct Lines<R, W> {
+    input: BufReader<R>,
+    output: Arc<Mutex<W>>,
+    /// The line so far. `receive` may be dropped and called again at any await.
+    line: Vec<u8>,
+    longest: usize,
+    overlong: bool,
+    /// The answer to a bad line, which is written before the next line is read.
+    answering: Option<JoinHandle<io::Result<()>>>,
+}
+
+/// What can be read of a message without decoding its strings or minding its depth.
+#[derive(Default, Deserialize)]
+struct Envelope {
+    id: Option<RequestId>,
+    method: Option<IgnoredAny>,
+    result: Option<IgnoredAny>,
+    error: Option<IgnoredAny>,
+}
+
+impl<R: AsyncRead, W> Lines<R, W> {
+    pub(crate) fn new(input: R, output: W, arguments: Size) -> Self {
+        // Arguments over their limit should still be read, so that the call gets the refusal.
+        let longest = arguments.bytes().saturating_mul(4).max(1 << 20);
+        let (input, output) = (BufReader::with_capacity(BUFFER, input), Arc::new(Mutex::new(output)));
+        Self { input, output, line: Vec::new(), longest, overlong: false, answering: None }
+    }
+}
+
+impl<R, W> Transport<RoleServer> for Lines<R, W>
+where
+    R: AsyncRead + Send + Unpin,
+    W: AsyncWrite + Send + Unpin + 'static,
+{
+    type Error = io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let output = self.output.clone();
+        async move {
+            let mut line = serde_json::to_vec(&message)?;
+            line.push(b'\n');
+            let mut output = output.lock_owned().await;
+            // A task of its own: if this future were dropped midway, half a line would be left.
+            tokio::spawn(async move {
+                output.write_all(&line).await?;
+                output.flush().await
+            })
+            .await?
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            if let Some(answering) = &mut self.answering {
+                let _ = answering.await;
+                self.answering = None;
+            }
+            let room = (self.longest - self.line.len()) as u64;
+            let read = (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
+            if read == 0 && self.line.is_empty() {
+                return None;
+            }
+            let line = std::mem::take(&mut self.line);
+            if line.len() == self.longest && !line.ends_with(b"\n") {
+                self.overlong = true;
+                continue;
+            }
+            let parsed = if std::mem::take(&mut self.overlong) {
+                let message = format!("A message may be {} bytes at most. Send less in one call.", self.longest);
+                Err(Some(Box::new(ServerJsonRpcMessage::error(ErrorData::invalid_request(message, None), None))))
+            } else {
+                parse(&line)
+            };
+            match parsed {
+                Ok(message) => return Some(message),
+                Err(Some(answer)) => self.answering = Some(tokio::spawn(self.send(*answer))),
+                Err(None) => {}
+            }
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        // Each line was flushed as it was written.
+        Ok(())
+    }
+}
+
+/// A message; or else the error to answer with, unless the line calls for no answer.
+fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<Box<ServerJsonRpcMessage>>> {
+    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
+    serde_json::from_slice(line).map_err(|cause| {
+        let Envelope { id, method, result, error } = serde_json::from_slice(line).unwrap_or_default();
+        // Answering an answer could go back and forth for ever.
+        if line.is_empty() || result.is_some() || error.is_some() || (method.is_some() && id.is_none()) {
+            tracing::debug!("passed over a message: {cause}");
+            return None;
+        }
+        let error = if cause.is_data() {
+            ErrorData::invalid_request("This is JSON, but not a request that MCP knows.", None)
+        } else {
+            ErrorData::parse_error(format!("This is not valid JSON, or it nests too deeply: {cause}."), None)
+        };
+        Some(Box::new(ServerJsonRpcMessage::error(error, id)))
+    })
+}

@@ -1,0 +1,1 @@
+//! The `fs` pack, through its built component.
