@@ -28,6 +28,7 @@ struct File {
     /// What the commit must find, until a change to this path has said so.
     expect: Expect,
     executable: Option<bool>,
+    is_reported: bool,
 }
 
 enum State {
@@ -80,11 +81,10 @@ impl Stage {
         if has_content {
             self.edit(&path, &step.content, true)?;
         }
-        if step.executable.is_some() {
-            let index = self.existing(&path)?;
-            self.files[index].executable = step.executable;
-        }
-        if !self.done.contains(&done) {
+        let index = self.existing(&path)?;
+        let file = &mut self.files[index];
+        file.executable = step.executable.or(file.executable);
+        if !std::mem::replace(&mut file.is_reported, true) {
             self.done.push(done);
         }
         Ok(())
@@ -130,7 +130,7 @@ impl Stage {
     }
 
     fn put(&mut self, path: &str, state: State, expect: Expect) -> usize {
-        let file = File { path: path.to_owned(), state, expect, executable: None };
+        let file = File { path: path.to_owned(), state, expect, executable: None, is_reported: false };
         match self.position(path) {
             Some(index) => {
                 self.files[index] = file;
@@ -213,7 +213,13 @@ impl Stage {
 
     /// Empties a path, and returns what was there. `path` is as given, so a symlink is itself meant.
     fn vacate(&mut self, index: usize, path: &str) -> File {
-        let gone = File { path: path.to_owned(), state: State::Gone, expect: Expect::Absent, executable: None };
+        let gone = File {
+            path: path.to_owned(),
+            state: State::Gone,
+            expect: Expect::Absent,
+            executable: None,
+            is_reported: false,
+        };
         std::mem::replace(&mut self.files[index], gone)
     }
 
