@@ -1,9 +1,9 @@
 //! Reading before editing, many writers, and saved results.
 
-use toolcrib::Call;
+use toolcrib::{Answer, Call};
 
 use super::{holding, replacing};
-use crate::support::{ErrorKind, Project, json};
+use crate::support::{ErrorKind, Person, Project, assert_fails, json};
 
 #[test]
 fn a_change_needs_the_sessions_own_current_read() {
@@ -81,6 +81,18 @@ fn many_edits_and_appends_at_once_all_land() {
     assert_eq!(project.text("f"), lines("new"));
     let log = project.text("log");
     assert!(log.lines().count() == 60 && lines("new").lines().all(|line| log.contains(line)), "{log}");
+}
+
+#[test]
+fn a_change_that_went_stale_awaiting_approval_is_not_tried_again() {
+    let (project, person) = (Project::new(&[(".mcp.json", "[1]")]), Person::new());
+    let agent = project.agent_with(&[], |session| session.one_shot().approver(person.clone()));
+    let call = agent.start(Call::new("fs.edit", json!({ "path": ".mcp.json", "old_string": "1", "new_string": "2" })));
+    let asked = person.asked();
+    project.write(".mcp.json", "[1, 3]");
+    asked.answer(Answer::Once);
+    assert_fails(call.wait(), ErrorKind::Conflict, "while waiting for approval");
+    assert!(!person.has_questions() && project.text(".mcp.json") == "[1, 3]");
 }
 
 #[test]

@@ -92,7 +92,8 @@ impl Header {
             (_, Some(name)) if action == Action::Create => vec![name.to_owned()],
             (_, Some(name)) => vec![name.to_owned(), old.clone(), new.clone()],
             _ if is_backup => vec![bare(&new, "b/")],
-            _ if action == Action::Update && old.starts_with("a/") && new.starts_with("b/") => {
+            // Two names and no change would be a damaged header more often than a move.
+            _ if action == Action::Update && !hunks.is_empty() && old.starts_with("a/") && new.starts_with("b/") => {
                 action = Action::Rename(bare(&new, "b/"));
                 vec![bare(&old, "a/")]
             }

@@ -142,8 +142,8 @@ struct Placer<'a> {
     /// Every line of it is ended.
     text: &'a str,
     cursor: Cursor<'a>,
-    /// The text under each of [`TRIMS`], made when first needed.
-    trimmed: &'a [OnceCell<String>; TRIMS.len()],
+    /// The text under each of [`TRIMS`], made when first needed, and only if it differs.
+    trimmed: &'a [OnceCell<Option<String>>; TRIMS.len()],
     /// The line after the last one that the previous hunk changed.
     floor: usize,
 }
@@ -200,7 +200,12 @@ impl<'a> Placer<'a> {
     }
 
     fn view(&self, tier: usize) -> &'a str {
-        if tier == 0 { self.text } else { self.trimmed[tier].get_or_init(|| loose::trimmed(self.text, TRIMS[tier])) }
+        let trim = TRIMS[tier];
+        let differs = || tier > 0 && self.text.split('\n').any(|line| trim(line).len() < line.len());
+        self.trimmed[tier]
+            .get_or_init(|| differs().then(|| loose::trimmed(self.text, trim)))
+            .as_deref()
+            .unwrap_or(self.text)
     }
 
     /// The lines at which `old` could be meant, after whatever else the hunk says has narrowed them.

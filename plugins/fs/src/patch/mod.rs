@@ -124,12 +124,16 @@ fn first_marker(patch: &str) -> Option<&str> {
     patch.split_inclusive('\n').find(|line| form(line.trim()).is_some())
 }
 
-/// Undoes what happens to a patch on its way here: a BOM, CRLF on every line, indentation as a whole.
+/// Undoes what happens to a patch on its way here: a BOM, CRLF or CR on every line, indentation as a whole.
 pub(crate) fn tidy(patch: &str) -> Cow<'_, str> {
     let patch = patch.trim_start_matches(BOM);
     // A diff of a CRLF file has CRs too, but not on its own markers.
     let is_crlf = first_marker(patch).is_some_and(|line| line.ends_with("\r\n"));
-    let patch = if is_crlf { lines::with_lf(patch) } else { patch.into() };
+    let patch = match is_crlf {
+        true => lines::with_lf(patch),
+        false if patch.contains('\n') => patch.into(),
+        false => patch.replace('\r', "\n").into(),
+    };
     let margin = first_marker(&patch).map_or("", lines::indent);
     if margin.is_empty() || patch.lines().any(|line| form(line).is_some() && lines::indent(line).is_empty()) {
         return patch;

@@ -48,6 +48,7 @@ fn hunks_are_found_however_they_are_dressed() {
     for patch in [
         "@@ ... @@\n a\n-b\n+B\n c\n",
         "@@\n-b\n+B",
+        "diff --git a/f b/f\r--- a/f\r+++ b/f\r@@ -2 +2 @@\r-b\r+B\r",
         "--- a/f\n+++ b/f\n@@ -40,9 +40,1 @@ fn x\n a\n-b\n+B\n c\n",
         "--- a/f\n+++ b/f\n@@ -1 +1 @@\n a\n-b\n+B\n",
         "--- f\n+++ f\n a\n-b\n+B\n",
@@ -116,6 +117,7 @@ fn what_cannot_be_applied_says_why() {
         ("please change b", "no hunks"),
         ("--- a/f\n+++ b/f\n", "no hunks"),
         ("@@\n a\n", "no hunks"),
+        ("diff --git a/f b/f --- a/f +++ b/f @@ -b +B", "no hunks"),
         ("*** Begin Patch\n*** End Patch\n", "no hunks"),
         ("*** Begin Patch\n*** Change File: f\n", "Line 2 of the patch"),
         ("@@\n+z\n", "does not say where"),

@@ -47,7 +47,7 @@ pub(crate) fn sniff(bytes: &[u8]) -> Sniffed {
     }
     let controls = head.iter().filter(|&&byte| is_control(byte.into())).count();
     // Source with a stray NUL in a string is still source.
-    let is_text = if has_nul { is_utf8 && controls * 200 < head.len() } else { controls * 20 <= head.len() };
+    let is_text = if has_nul { is_utf8 && controls * 50 < head.len() } else { controls * 20 <= head.len() };
     if is_text { Sniffed::AsciiBased } else { Sniffed::Binary }
 }
 
