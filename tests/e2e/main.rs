@@ -4,5 +4,16 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests set up files and start processes")]
 
+mod approvals;
+mod cli;
+mod clients;
 mod fs;
+mod hostile;
+mod journal;
+mod limits;
+mod loading;
+mod mcp;
+mod paths;
+mod pipeline;
 mod support;
+mod tools;

@@ -113,7 +113,7 @@ impl Authority {
             || Want { action: format!("write {}", path.quoted()), kind: "write", value: path.as_str() },
         )?;
         for mode in &self.editing {
-            if let Some(edits) = mode.edits().filter(|edits| !edits.covers(path)) {
+            if let Some(edits) = mode.edits().filter(|edits| !edits.matches(path)) {
                 let allowed = edits.as_slice().join(" and ");
                 return Err(Refusal::new(
                     Rule::Mode,

@@ -29,7 +29,7 @@ struct Row {
 static MODES: LazyLock<[Mode; 5]> = LazyLock::new(|| {
     let row =
         |name, alias, ceiling| Row { name, alias, ceiling, edits: None, packs: &[], asks_from: Some(Tier::Dangerous) };
-    let documents = Patterns::new(["*.md", "/docs/"]).expect("the built-in patterns are valid");
+    let documents = Patterns::new(["*.md", "docs/**"]).expect("the built-in patterns are valid");
     [
         row("plan", Some("brainstorming"), Tier::Safe),
         Row { edits: Some(documents), ..row("discussion", Some("prepare"), Tier::Safe) },

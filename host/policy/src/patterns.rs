@@ -70,6 +70,11 @@ impl Patterns {
         prefixes(&fold(path.as_str())).any(|prefix| self.find(prefix).is_some())
     }
 
+    /// Whether `path` itself matches.
+    pub fn matches(&self, path: &RelPath) -> bool {
+        self.find(&fold(path.as_str())).is_some()
+    }
+
     /// The patterns as they were written.
     pub fn as_slice(&self) -> &[String] {
         &self.written

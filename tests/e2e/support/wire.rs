@@ -1,7 +1,7 @@
 //! A client that speaks raw JSON-RPC to `toolcrib serve`, to see exactly what is on the wire.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdin, Stdio};
+use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -24,7 +24,12 @@ pub struct Wire {
 impl Project {
     /// Starts `toolcrib serve ARGS`, and opens the conversation in this revision of the protocol.
     pub fn serve(&self, revision: &str, args: &[&str]) -> Wire {
-        let mut command = self.command(&[&["serve"], args].concat());
+        Wire::start(self.command(&[&["serve"], args].concat()), revision)
+    }
+}
+
+impl Wire {
+    pub fn start(mut command: Command, revision: &str) -> Self {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let (sender, lines) = channel();
         let output = BufReader::new(child.stdout.take().unwrap());
@@ -41,9 +46,7 @@ impl Project {
         }
         wire
     }
-}
 
-impl Wire {
     fn is_stateless(&self) -> bool {
         self.revision.as_str() >= "2026-07-28"
     }

@@ -156,7 +156,7 @@ fn stage_replacement(dir: &Dir, name: &str, staged: &str, new: &FileNode) -> io:
 /// Copies extended attributes, which include access control lists and security labels.
 fn copy_attributes(from: &File, to: &File) -> io::Result<()> {
     const LARGEST: usize = 64 << 10;
-    if !rustix::fs::flistxattr(from, &mut [0u8; 0][..]).is_ok_and(|size| size > 0) {
+    if !rustix::fs::flistxattr_query(from).is_ok_and(|size| size > 0) {
         return Ok(());
     }
     let (mut names, mut value) = (vec![0u8; LARGEST], vec![0u8; LARGEST]);

@@ -84,6 +84,11 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
         "fail-transiently" => return Err(Error::transient("try again")),
         "panic" => panic!("{text}"),
         "sleep" => std::thread::sleep(Duration::from_millis(step.count())),
+        "await" => {
+            while toolcrib_sdk::workspace::stat(path).is_err() {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        }
         "progress" => session::progress(text, step.count(), Some(10)),
         "print" => println!("{text}"),
         "data" => output.data = Some(text.to_owned()),
@@ -99,7 +104,11 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
         "std-read" => return std::fs::read_to_string(path).map_err(failed),
         "std-connect" => drop(std::net::TcpStream::connect(text).map_err(failed)?),
         "std-env" => {
-            return Ok(format!("{:?} {:?}", std::env::vars().collect::<Vec<_>>(), std::env::args().collect::<Vec<_>>()));
+            return Ok(format!(
+                "{:?} {:?}",
+                std::env::vars().collect::<Vec<_>>(),
+                std::env::args().collect::<Vec<_>>()
+            ));
         }
         action => return floods::perform(action).unwrap_or_else(|| files::perform(action, step)),
     }
