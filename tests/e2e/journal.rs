@@ -93,8 +93,8 @@ fn recovery_never_overwrites_a_later_edit() {
     assert!(text.contains("Left as found, since they changed in the meantime: `many/0`, `many/149`."), "{text}");
     assert_eq!((count(&project, "the user's own"), count(&project, "old")), (2, FILES - 2));
     let kept = agent.session.kept_versions().remove(0);
-    let versions = ["before/many/0", "after/many/0"].map(|copy| fs::read_to_string(kept.join(copy)).unwrap());
-    assert_eq!(versions, ["old", "new"]);
+    let versions = ["0.path", "0.before", "0.after"].map(|copy| fs::read_to_string(kept.join(copy)).unwrap());
+    assert_eq!(versions, ["many/0\n", "old", "new"]);
     assert!(project.cli(&["doctor"]).ok().contains(kept.to_str().unwrap()));
 }
 
@@ -148,7 +148,7 @@ fn a_write_that_fails_midway_changes_nothing() {
     let agent = project.probed(Probe::new());
     let too_long = format!("new/{}", "x".repeat(300));
     let rename = steps(json!({ "do": "rename", "path": "a", "text": too_long }));
-    agent.fails("probe.sensitive", rename, ErrorKind::InvalidArguments, "too long");
+    agent.fails("probe.sensitive", rename, ErrorKind::InvalidArguments, "too long. Nothing was changed.");
     assert_eq!(fs::read_dir(&project.root).unwrap().count(), 1);
 }
 

@@ -2,10 +2,10 @@
 
 use std::fmt;
 use std::fs;
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use toolcrib_policy::{Error, RelPath};
+use toolcrib_policy::{Error, ErrorKind, RelPath};
 
 use super::journal::{Entry, Lock};
 use super::node::Step;
@@ -77,17 +77,19 @@ impl Workspace {
             let staged = staged_name(entry, index);
             let unstage = || drop(self.holder(&step.path).and_then(|(dir, _)| dir.remove_file(&staged)));
             unstage();
-            let now = self.observe(&step.path).ok();
-            if now.as_ref().is_some_and(|now| now.before.same(&step.before)) {
-                continue;
-            }
+            let now = match self.observe(&step.path) {
+                Ok(now) if now.before.same(&step.before) => continue,
+                // No file can be at that path, and none was.
+                Err(error) if error.kind == ErrorKind::InvalidArguments && step.before.is_absent() => continue,
+                now => now.ok(),
+            };
             let back =
                 now.filter(|now| now.before.same(&step.after)).map(|now| Step { after: step.before.clone(), ..now });
             if back.is_some_and(|back| self.restore(&back, &staged)) {
                 recovery.restored.push(step.path.clone());
             } else {
                 unstage();
-                self.keep_versions(&entry.nonce, step)?;
+                self.keep_versions(&entry.nonce, index, step)?;
                 recovery.untouched.push(step.path.clone());
                 recovery.kept = Some(entry.nonce.clone());
             }
@@ -102,13 +104,16 @@ impl Workspace {
         self.stage(step, staged.to_owned()).and_then(|method| self.place(step, method)).is_ok()
     }
 
-    fn keep_versions(&self, name: &str, step: &Step) -> io::Result<()> {
+    /// The copies are named by number: a path that is too long here would stop recovery for good.
+    fn keep_versions(&self, name: &str, index: usize, step: &Step) -> io::Result<()> {
+        let folder = self.journal.kept.join(name);
+        create_private_folder(&folder)?;
+        fs::write(folder.join(format!("{index}.path")), format!("{}\n", step.path))?;
         for (side, node) in [("before", &step.before), ("after", &step.after)] {
-            let copy = self.journal.kept.join(name).join(side).join(step.path.as_str());
-            if let Some(folder) = copy.parent().filter(|_| !node.is_absent()) {
-                create_private_folder(folder)?;
-                fs::write(&copy, node.bytes())?;
-                fs::File::open(&copy)?.sync_all()?;
+            if !node.is_absent() {
+                let mut copy = fs::File::create(folder.join(format!("{index}.{side}")))?;
+                copy.write_all(node.bytes())?;
+                copy.sync_all()?;
             }
         }
         Ok(())
