@@ -1,0 +1,1 @@
+"""Toolcrib against its peers, both sides in one run. Start it with scripts/bench."""

@@ -1,0 +1,65 @@
+"""The command line."""
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from . import tree
+from .cases import CASES
+from .measure import InvalidRunError
+from .sides import Sides
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description="Measures Toolcrib against its peers.",
+        epilog="Exit status: 0 if every target is met, 1 if one is missed, 2 if a measurement could not be made.",
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(CASES)}; all by default")
+    parser.add_argument("--binary", type=Path, metavar="PATH", help="measure this instead of building toolcrib")
+    # These two are for scripts/bench to pass.
+    parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--check-arguments", action="store_true", help=argparse.SUPPRESS)
+    parser.allow_abbrev = False
+    args = parser.parse_args()
+    for name in args.names:
+        if name not in CASES:
+            parser.error(f"there is no benchmark {name!r}; there are {', '.join(CASES)}")
+    if args.binary and not (args.binary.is_file() and os.access(args.binary, os.X_OK)):
+        parser.error(f"{args.binary} is not a program")
+    return args
+
+
+def run(binary: Path, cache: Path, names: list[str]) -> bool:
+    """Prints each comparison, and returns whether all met their targets."""
+    root = tree.build(cache)
+    met = []
+    with tempfile.TemporaryDirectory() as scratch:
+        sides = Sides(binary, root, Path(scratch))
+        print(f"Machine: {platform.machine()}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.2f}")
+        print(f"Tree: {tree.describe(root)}", sides.describe(), sep="\n", flush=True)
+        for name in names:
+            for comparison in CASES[name](sides):
+                print(f"\n{comparison}", flush=True)
+                met.append(comparison.is_met)
+    print(f"\n{sum(met)} of {len(met)} targets met.")
+    return all(met)
+
+
+def main() -> int:
+    args = arguments()
+    if args.check_arguments:
+        return 0
+    try:
+        return 0 if run(args.binary.resolve(), args.cache.resolve(), args.names or list(CASES)) else 1
+    except InvalidRunError as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

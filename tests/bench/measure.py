@@ -1,0 +1,78 @@
+"""Taking samples from two sides, and judging their ratio."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median, quantiles
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+WARM_UP_ROUNDS = 3
+
+
+class InvalidRunError(Exception):
+    """A side failed, or the two did not do the same work, so a ratio would mean nothing."""
+
+
+@dataclass(frozen=True)
+class Timed(Generic[T]):
+    value: T
+    milliseconds: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    title: str
+    peer: str
+    ours: Sequence[float]
+    theirs: Sequence[float]
+    target: float
+    unit: str = "ms"
+    notes: Sequence[str] = ()
+
+    @property
+    def ratio(self) -> float:
+        return median(self.ours) / median(self.theirs)
+
+    @property
+    def is_met(self) -> bool:
+        return self.ratio <= self.target
+
+    def __str__(self) -> str:
+        verdict = f"{self.ratio:.3f}x, target at most {self.target}x: {'met' if self.is_met else 'MISSED'}"
+        lines = [self._figures("toolcrib", self.ours), self._figures(self.peer, self.theirs), *self.notes]
+        return "\n  ".join([f"{self.title}: {verdict}", *lines])
+
+    def _figures(self, side: str, samples: Sequence[float]) -> str:
+        low, middle, high = quantiles(samples, n=4, method="inclusive")
+        return f"{side:<18}{middle:9.3f} {self.unit}  (median of {len(samples)}; quartiles {low:.3f} to {high:.3f})"
+
+
+def interleave(
+    ours: Callable[[], T], theirs: Callable[[], T], rounds: int, warm_up: int = WARM_UP_ROUNDS
+) -> tuple[list[T], list[T]]:
+    """Each side's samples. They take turns to go first, so that drift and order favour neither."""
+    samples: tuple[list[T], list[T]] = ([], [])
+    for number in range(warm_up + rounds):
+        for side in (0, 1) if number % 2 else (1, 0):
+            samples[side].append((ours, theirs)[side]())
+    return samples[0][warm_up:], samples[1][warm_up:]
+
+
+def race(
+    ours: Callable[[], Timed[list[str]]], theirs: Callable[[], Timed[list[str]]], rounds: int
+) -> tuple[list[float], list[float], int]:
+    """Each side's times, and the number of results. Every timed call must give the same results, in any order."""
+    our_runs, their_runs = interleave(ours, theirs, rounds)
+    expected = Counter(their_runs[0].value)
+    if not expected:
+        raise InvalidRunError("the peer found nothing")
+    for run in our_runs + their_runs:
+        if (found := Counter(run.value)) != expected:
+            missing, extra = sorted(expected - found), sorted(found - expected)
+            raise InvalidRunError(
+                f"the results differ from the peer's: {len(missing)} missing {missing[:5]}, "
+                f"{len(extra)} extra {extra[:5]}"
+            )
+    return [run.milliseconds for run in our_runs], [run.milliseconds for run in their_runs], expected.total()
