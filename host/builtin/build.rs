@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const PACKS: [&str; 2] = ["fs", "tools"];
+const PACKS: [&str; 4] = ["exec", "fs", "git", "tools"];
 const TARGET: &str = "wasm32-wasip2";
 
 fn main() {

@@ -5,15 +5,24 @@
 #![allow(clippy::disallowed_methods, reason = "tests set up files and start processes")]
 
 mod approvals;
+mod audit;
 mod cli;
 mod clients;
+mod exec;
+mod folders;
 mod fs;
+mod git;
+mod guard;
+mod hooks;
 mod hostile;
 mod journal;
 mod limits;
 mod loading;
 mod mcp;
+mod network;
 mod paths;
 mod pipeline;
+mod policy;
+mod sandbox;
 mod support;
 mod tools;

@@ -59,6 +59,14 @@ pub(crate) enum Command {
         #[arg(long, conflicts_with = "id")]
         list: bool,
     },
+    /// Show what would happen to a call, and the rule behind it, without running anything
+    Explain(Call),
+    /// Answer a waiting call, or list or revoke standing approvals
+    Approve(crate::commands::approve::Args),
+    /// Let this workspace's own config grant more, as it now is
+    Trust(crate::commands::trust::Args),
+    /// Print a session's timeline and each tool's figures
+    Trace(crate::commands::trace::Args),
     /// Print the settings in force, and where they come from
     Config,
     /// Check the config, the folders, the workspace and the packs

@@ -1,10 +1,14 @@
 //! One module for each command.
 
+pub(crate) mod approve;
 mod call;
 mod connect;
 mod doctor;
+mod explain;
 mod serve;
 mod tools;
+pub(crate) mod trace;
+pub(crate) mod trust;
 mod undo;
 
 use clap::CommandFactory;
@@ -26,6 +30,10 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Tools { tool } => tools::tools(global, tool.as_deref()),
         Command::Undo { list: true, .. } => undo::list(global),
         Command::Undo { id, .. } => undo::undo(global, id),
+        Command::Explain(call) => explain::explain(global, &call),
+        Command::Approve(args) => approve::approve(global, &args),
+        Command::Trust(args) => trust::trust(global, &args),
+        Command::Trace(args) => trace::trace(global, &args),
         Command::Config => config(global),
         Command::Doctor => Ok(doctor::doctor(global)),
         Command::Completions { shell } => Ok(completions(shell)),

@@ -17,6 +17,10 @@ pub(crate) fn start() {
         .init();
 }
 
+pub(crate) fn audit(_: &toolcrib::Folders) -> std::sync::Arc<dyn AuditSink> {
+    std::sync::Arc::new(Audit)
+}
+
 /// Logs each audit event as JSON, at the `info` level.
 pub(crate) struct Audit;
 

@@ -1,7 +1,6 @@
 //! From the flags and the environment to a host and a session.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use toolcrib::{Config, Error, Folders, Grant, Host, HostBuilder, Pack, SessionBuilder, Tier, quote};
@@ -27,7 +26,7 @@ impl Setup {
     /// A host with the built-in packs.
     pub(crate) fn host(&self) -> HostBuilder {
         let host = Host::builder(self.folders.clone()).config(self.config.clone()).user_ignore_file();
-        host.built_in(toolcrib_builtin::PACKS).audit(Arc::new(log::Audit))
+        host.built_in(toolcrib_builtin::PACKS).audit(log::audit(&self.folders))
     }
 
     /// A pack file, and the grant that the flags give it.

@@ -125,6 +125,30 @@ impl Authority {
         Ok(())
     }
 
+    /// Refuses a program that the call may not start.
+    pub fn check_program(&self, name: &str) -> Result<(), Refusal> {
+        let want = || Want { action: format!("run {}", crate::quote(name)), kind: "programs", value: name };
+        self.check(|held| held.programs.contains(name), want)
+    }
+
+    /// Refuses an environment variable that the call may not see.
+    pub fn check_variable(&self, name: &str) -> Result<(), Refusal> {
+        let want = || Want { action: format!("see the variable {}", crate::quote(name)), kind: "env", value: name };
+        self.check(|held| held.env.contains(name), want)
+    }
+
+    /// Refuses a host, or `host:port`, that the call may not reach.
+    pub fn check_host(&self, name: &str) -> Result<(), Refusal> {
+        let want = || Want { action: format!("reach {}", crate::quote(name)), kind: "hosts", value: name };
+        self.check(|held| held.hosts.contains(name), want)
+    }
+
+    /// What the call's children may write. The OS cannot enforce a mode's patterns, so under those
+    /// it is nothing.
+    pub fn children_write(&self) -> Scope {
+        if self.editing.is_empty() { self.held.write.clone() } else { Scope::default() }
+    }
+
     /// Refuses a part of the `admin` import that the call does not hold.
     pub fn check_admin(&self, area: AdminArea) -> Result<(), Refusal> {
         if self.held.admin.contains(&area) {

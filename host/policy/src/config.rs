@@ -6,7 +6,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{FormatOne, parse};
-use crate::{DocumentError, Limits, Mode, NameSet, PackName, Patterns, Scope, Tier, decode_document};
+use crate::{
+    CommandSettings, Confinement, DocumentError, ExecSettings, FolderSettings, HookSettings, Limits, Mode, NameSet,
+    NetworkSettings, PackName, Patterns, Scope, Tier, decode_document,
+};
 
 /// Everything that the user can set. An unknown key is an error.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +18,19 @@ pub struct Config {
     format: FormatOne,
     /// The mode that a session starts in.
     pub mode: Mode,
+    /// The lowest level of confinement at which commands run without asking.
+    pub confinement: Confinement,
+    /// The user's own commands, run before and after calls.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hooks: Vec<HookSettings>,
+    /// Command prefixes that are allowed, ask or are denied.
+    pub commands: CommandSettings,
+    /// What confined commands are given.
+    pub exec: ExecSettings,
+    /// What they can reach.
+    pub network: NetworkSettings,
+    /// Folders outside the root.
+    pub folders: FolderSettings,
     /// Bounds on calls.
     pub limits: Limits,
     /// Hidden and protected paths.

@@ -55,6 +55,16 @@ pub enum Rule {
     Protected,
     /// A person's answer, or the lack of one.
     Approval,
+    /// The user's allow, ask and deny rules for tools.
+    Rules,
+    /// The command guard, or the user's command prefixes.
+    Guard,
+    /// One of the user's hooks.
+    Hook,
+    /// The level of confinement, or a request to run outside it.
+    Confinement,
+    /// What hosts and addresses may be reached.
+    Network,
     /// What a pack may import.
     Import,
 }

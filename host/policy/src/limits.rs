@@ -53,6 +53,14 @@ pub struct Limits {
     pub file_size: Size,
     /// One walk or search. What it found by then is returned, and marked.
     pub search_time: Span,
+    /// Background jobs that run at once in one session.
+    pub jobs: usize,
+    /// One job's log. Past it, the job is ended.
+    pub job_log: Size,
+    /// A sandbox's `/tmp`, home and shared memory together.
+    pub tmp: Size,
+    /// One command's processes and threads, where the system can count them.
+    pub processes: u32,
 }
 
 impl Default for Limits {
@@ -79,6 +87,10 @@ impl Default for Limits {
             instances: const { NonZeroUsize::new(16).unwrap() },
             file_size: Size::mib(32),
             search_time: Span::seconds(20),
+            jobs: 16,
+            job_log: Size::mib(256),
+            tmp: Size::mib(4096),
+            processes: 4096,
         }
     }
 }

@@ -78,6 +78,8 @@ pub struct ToolSpec {
     pub output_cap: Option<NonZeroUsize>,
     /// Its retry class.
     pub retry: Retry,
+    /// Whether calling it again with the same arguments is how it is meant to be used.
+    pub polling: bool,
     /// Its parameters.
     pub params: Params,
 }
@@ -112,6 +114,8 @@ struct WrittenTool {
     #[serde(default)]
     retry: Retry,
     #[serde(default)]
+    polling: bool,
+    #[serde(default)]
     params: Params,
 }
 
@@ -144,7 +148,7 @@ impl Manifest {
 
 impl WrittenTool {
     fn resolve(self, pack: &PackName, name: &str, asked: &Capabilities) -> Result<ToolSpec, String> {
-        let Self { description, tier, uses, modes, output_cap, retry, params } = self;
+        let Self { description, tier, uses, modes, output_cap, retry, polling, params } = self;
         let name = ToolName::new(pack, name).map_err(|error| error.message)?;
         params.check()?;
         if let Some(kind) = uses.iter().flatten().find(|&&kind| !asked.has(kind)) {
@@ -156,7 +160,7 @@ impl WrittenTool {
                         say which it needs with `uses`, or make it sensitive"
                 .to_owned());
         }
-        Ok(ToolSpec { name, description, tier, capabilities, modes, output_cap, retry, params })
+        Ok(ToolSpec { name, description, tier, capabilities, modes, output_cap, retry, polling, params })
     }
 }
 

@@ -56,13 +56,17 @@ pub(crate) struct Question {
     pub(crate) text: String,
     pub(crate) detail: String,
     /// The setting that would make asking unnecessary.
-    pub(crate) remedy: &'static str,
+    pub(crate) remedy: String,
+    /// What a standing approval would cover, such as `command git push` or `host example.com`. The
+    /// question is not asked if each has one. With none, it is asked every time.
+    pub(crate) subjects: Vec<String>,
 }
 
 impl Frame {
     /// Parks the call until a person says yes. Its slot is free and its clocks stand still meanwhile.
     pub(crate) async fn ask(&self, question: Question) -> Result<(), Error> {
-        let Question { rule, text, detail, remedy } = question;
+        let Question { rule, text, detail, remedy, .. } = question;
+        let remedy = remedy.as_str();
         let (session, limits) = (self.session(), self.limits());
         let refuse = |rule, why: &str, remedy: &str| Error::from(Refusal::new(rule, format!("{text}, {why}"), remedy));
         let Some(approver) = &session.0.approver else {

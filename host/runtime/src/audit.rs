@@ -47,6 +47,14 @@ pub enum AuditKind {
         /// The refusal in words.
         message: String,
     },
+    /// The call, or a command or a host that it wanted, was let through without asking.
+    #[non_exhaustive]
+    Allowed {
+        /// The rule that decided.
+        rule: Rule,
+        /// What was allowed and why, in words.
+        message: String,
+    },
     /// A person was asked.
     #[non_exhaustive]
     Asked {

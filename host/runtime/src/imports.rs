@@ -4,6 +4,8 @@
 mod admin;
 mod changes;
 mod held;
+mod http;
+mod process;
 mod session;
 mod state;
 mod unavailable;

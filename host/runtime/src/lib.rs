@@ -24,21 +24,29 @@
 
 mod approval;
 mod audit;
+mod audit_log;
 mod call;
 mod engine;
 mod folders;
 mod frame;
+mod guarding;
 mod guest;
+mod hooks;
 mod host;
 mod imports;
 mod instances;
 mod listing;
+mod network;
 mod pack;
 mod pipeline;
+mod redaction;
 mod registry;
+mod repeats;
 mod results;
+mod rules;
 mod session;
 mod slots;
+mod standing;
 mod stores;
 
 pub use approval::{Answer, ApprovalRequest, Approver};
@@ -56,3 +64,5 @@ pub use toolcrib_policy::{
     ToolSpec, Use, decode_document, did_you_mean, escape_controls, quote,
 };
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};
+#[allow(unused_imports)]
+pub use {audit_log::*, network::*, repeats::*};

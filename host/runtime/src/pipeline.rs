@@ -9,13 +9,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use toolcrib_policy::{Authority, Error, ErrorKind, Lifetime, Retry, Rule, check_arguments};
+use toolcrib_policy::{Authority, Error, ErrorKind, Lifetime, Retry, check_arguments};
 
-use crate::approval::Question;
 use crate::audit::Recorder;
 use crate::frame::{Frame, IdleClock, Top, cancelled};
 use crate::listing::{DISPATCHER, is_named};
-use crate::{AuditKind, Call, CallError, Output, Session, guest, results};
+use crate::{AuditKind, Call, CallError, Output, Session, guest, hooks, repeats, results, rules};
 
 /// The waits before each retry of a `transient` failure.
 const BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
@@ -87,17 +86,25 @@ impl Passage {
         let admitted = self.admit(name, arguments, top, caller);
         let (frame, arguments) = admitted.inspect_err(|error| self.recorder.refusal(error))?;
         self.frame = Some(frame.clone());
-        ask_if_dangerous(&frame, &arguments).await.inspect_err(|error| frame.note_refusal(error))?;
+        let cleared = async {
+            rules::check(&frame, &arguments).await?;
+            hooks::before(&frame, arguments).await
+        };
+        let arguments = cleared.await.inspect_err(|error| frame.note_refusal(error))?;
+        repeats::note(&frame, &arguments);
         if caller.is_none() {
             frame.session().host().0.slots.take(&top.slot).await?;
         }
         let mut waits = BACKOFF.iter().filter(|_| frame.tool.spec().retry == Retry::Transient);
         loop {
-            let outcome = attempt(&frame, arguments.clone()).await;
+            let mut outcome = attempt(&frame, arguments.clone()).await;
             let transient = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Transient);
             match waits.next() {
                 Some(&wait) if transient && !frame.tally.had_effect.load(Relaxed) => tokio::time::sleep(wait).await,
-                _ => return outcome,
+                _ => {
+                    hooks::after(&frame, &arguments, &mut outcome).await;
+                    return outcome;
+                }
             }
         }
     }
@@ -160,20 +167,6 @@ impl Drop for Passage {
             duration: self.started.elapsed(),
         });
     }
-}
-
-async fn ask_if_dangerous(frame: &Frame, arguments: &str) -> Result<(), Error> {
-    let tier = frame.authority.tier();
-    if !frame.mode.asks_for(tier) {
-        return Ok(());
-    }
-    let question = Question {
-        rule: Rule::Tier,
-        text: format!("{} is a {tier} tool", frame.name()),
-        detail: arguments.to_owned(),
-        remedy: "The user can choose `--mode auto`, or make the call with `toolcrib --yes`.",
-    };
-    frame.ask(question).await
 }
 
 /// Runs the pack once.

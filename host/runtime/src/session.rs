@@ -29,6 +29,9 @@ pub(crate) struct State {
     pub(crate) loaded: Mutex<HashSet<String>>,
     pub(crate) instances: Instances,
     pub(crate) stores: Stores,
+    pub(crate) remembered: crate::standing::Remembered,
+    pub(crate) redactor: crate::redaction::Redactor,
+    pub(crate) repeats: crate::repeats::Repeats,
     mode: Mutex<Mode>,
 }
 
@@ -97,6 +100,9 @@ impl SessionBuilder {
             loaded: Mutex::default(),
             instances: Instances::default(),
             stores: Stores::default(),
+            remembered: Default::default(),
+            redactor: Default::default(),
+            repeats: Default::default(),
             mode: Mutex::new(self.mode),
         }))
     }

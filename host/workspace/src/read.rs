@@ -172,6 +172,11 @@ impl View<'_> {
         Ok(Metadata::new(path, &found))
     }
 
+    /// Whether the rules hide a path of this name. No file is looked at.
+    pub fn hides(&self, path: &str) -> bool {
+        path.parse().is_ok_and(|path| self.workspace.rules.check_visible(&path).is_err())
+    }
+
     /// Opens a regular file.
     pub fn open(&self, path: &str) -> Result<File, Error> {
         match self.saved_output(path)? {

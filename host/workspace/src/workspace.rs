@@ -40,6 +40,7 @@ impl WorkspaceOptions {
 pub struct Workspace {
     pub(crate) dir: Dir,
     pub(crate) root: PathBuf,
+    state: PathBuf,
     pub(crate) rules: PathRules,
     pub(crate) limits: Limits,
     pub(crate) user_ignore_file: bool,
@@ -87,12 +88,18 @@ impl Workspace {
             user_ignore_file: options.user_ignore_file,
             journal: Journal::new(&state),
             outputs: Outputs::new(&state),
+            state,
         })
     }
 
     /// The root's real path.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The folder, in Toolcrib's data, for what is kept about this workspace. It may not exist yet.
+    pub fn state_folder(&self) -> &Path {
+        &self.state
     }
 
     /// The workspace under `authority`. Long operations give up once `cancelled` returns true.

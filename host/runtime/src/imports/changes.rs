@@ -36,7 +36,8 @@ pub(super) async fn commit_asking(
                         path.quoted()
                     ),
                     detail: diff,
-                    remedy: "The user can make the change, or add the path to `unprotect` under [files] in Toolcrib's config.",
+                    remedy: "The user can make the change, or add the path to `unprotect` under [files] in Toolcrib's config.".to_owned(),
+ subjects: Vec::new(),
                 };
                 frame.ask(question).await?;
                 consent = Some(to_this);

@@ -24,6 +24,10 @@ impl api::Host for Context {
         Ok(self.frame().files(|files| files.stat(&path))?.into())
     }
 
+    fn hidden(&mut self, paths: Vec<String>) -> Result<Vec<bool>, Fault> {
+        Ok(self.frame().files(|files| paths.iter().map(|path| files.hides(path)).collect()))
+    }
+
     fn open(&mut self, path: String) -> Result<Resource<OpenFile>, Fault> {
         let _counted = self.frame().session().host().0.slots.open_file()?;
         let file = self.frame().files(|files| files.open(&path))?;

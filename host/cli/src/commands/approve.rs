@@ -1,0 +1,8 @@
+//! `approve`.
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(super) fn approve(_: &crate::args::Global, _: &Args) -> super::Outcome {
+    Err(crate::report::Report::failed("not built"))
+}

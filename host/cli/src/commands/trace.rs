@@ -1,0 +1,8 @@
+//! `trace`.
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(super) fn trace(_: &crate::args::Global, _: &Args) -> super::Outcome {
+    Err(crate::report::Report::failed("not built"))
+}

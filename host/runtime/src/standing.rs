@@ -1,0 +1,4 @@
+//! Approvals that outlast their call.
+
+#[derive(Default)]
+pub(crate) struct Remembered {}

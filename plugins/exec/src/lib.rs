@@ -1,0 +1,11 @@
+//! The exec pack: run commands in the sandbox.
+
+toolcrib_sdk::pack!(Pack);
+
+struct Pack;
+
+impl Tools for Pack {
+    fn list(_: ListArgs) -> toolcrib_sdk::Result<toolcrib_sdk::Output> {
+        Ok("".into())
+    }
+}
