@@ -7,13 +7,14 @@
 
 mod files;
 mod floods;
+mod outside;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use toolcrib_sdk::state::{self, Lifetime};
-use toolcrib_sdk::{Error, Output, Result, Value, http, process, session};
+use toolcrib_sdk::{Error, Output, Result, Value, session};
 
 toolcrib_sdk::pack!(Probe);
 
@@ -99,8 +100,8 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
             let entries = state::open(Lifetime::Session)?.scan(path, Some(text), step.count() as u32)?;
             return Ok(entries.into_iter().map(|(key, _)| key).collect::<Vec<_>>().join(" "));
         }
-        "run" => drop(process::run(process::Command::new(text, &[]))?),
-        "fetch" => drop(http::send(http::Request::new("GET", text))?),
+        "run" => return outside::run(step),
+        "fetch" => return outside::fetch(step),
         "std-read" => return std::fs::read_to_string(path).map_err(failed),
         "std-connect" => drop(std::net::TcpStream::connect(text).map_err(failed)?),
         "std-env" => {
