@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use toml::Spanned;
 
 use crate::document::{FormatOne, parse};
 use crate::{
-    CommandSettings, Confinement, DocumentError, ExecSettings, FolderSettings, HookSettings, Limits, Mode, NameSet,
-    NetworkSettings, PackName, Patterns, Scope, Tier, decode_document,
+    CommandSettings, Confinement, DocumentError, ExecSettings, FolderSettings, HookSettings, Limits, Mode,
+    ModeSettings, NameSet, NetworkSettings, PackName, Patterns, RuleSettings, Scope, Tier, decode_document,
 };
 
 /// Everything that the user can set. An unknown key is an error.
@@ -17,12 +18,18 @@ use crate::{
 pub struct Config {
     format: FormatOne,
     /// The mode that a session starts in.
+    #[serde(deserialize_with = "Mode::by_name_alone")]
     pub mode: Mode,
     /// The lowest level of confinement at which commands run without asking.
     pub confinement: Confinement,
     /// The user's own commands, run before and after calls.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<HookSettings>,
+    /// Tools that are allowed, ask or are denied.
+    pub rules: RuleSettings,
+    /// Rules for single modes, and the user's own modes.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub modes: BTreeMap<String, ModeSettings>,
     /// Command prefixes that are allowed, ask or are denied.
     pub commands: CommandSettings,
     /// What confined commands are given.
@@ -93,7 +100,31 @@ pub struct PackSettings {
 impl Config {
     /// Reads a config file's bytes.
     pub fn parse(bytes: &[u8]) -> Result<Self, DocumentError> {
-        parse(&decode_document(bytes)?)
+        Self::parse_knowing(&decode_document(bytes)?, &BTreeMap::new())
+    }
+
+    /// Reads a config that may also name the modes in `known`.
+    pub(crate) fn parse_knowing(text: &str, known: &BTreeMap<String, ModeSettings>) -> Result<Self, DocumentError> {
+        #[derive(Deserialize)]
+        struct Places {
+            mode: Option<Spanned<String>>,
+            #[serde(default)]
+            modes: BTreeMap<Spanned<String>, ModeSettings>,
+        }
+        let mut config: Self = parse(text)?;
+        let Places { mode, modes } = parse(text)?;
+        let mut all = Self { modes: known.clone(), ..Self::default() };
+        for (name, mut settings) in modes {
+            settings.based_on = settings.based_on.or_else(|| known.get(name.get_ref())?.based_on.clone());
+            let placed = |why| DocumentError::at(text, name.span().start, format!("[modes.{name}]: {why}"));
+            settings.check(name.get_ref()).map_err(placed)?;
+            all.modes.insert(name.into_inner(), settings);
+        }
+        if let Some(name) = mode {
+            let placed = |error| DocumentError::at(text, name.span().start, error);
+            config.mode = all.mode_named(name.get_ref()).map_err(placed)?;
+        }
+        Ok(config)
     }
 }
 

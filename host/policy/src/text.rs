@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-/// Writes control characters and direction overrides as escapes. Line feeds and tabs stay.
+/// Writes control characters, line separators and direction overrides as escapes. Line feeds and tabs stay.
 pub fn escape_controls(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_active) {
         return Cow::Borrowed(text);
@@ -20,7 +20,7 @@ pub fn escape_controls(text: &str) -> Cow<'_, str> {
 }
 
 fn is_active(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A name or a value for a message: in backticks, on one line, and of bounded length.
