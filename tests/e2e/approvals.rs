@@ -189,3 +189,31 @@ fn whatever_makes_git_or_an_agent_run_a_command_is_protected_in_every_mode() {
         agent.ok("probe.sensitive", steps(write(path)));
     }
 }
+
+#[test]
+fn a_symlink_cannot_be_moved_or_restored_to_redirect_a_protected_path() {
+    let project = Project::new(&[("v2/settings.json", "run me")]);
+    project.link("docs/latest", "v2");
+    project.link(".vscode", "v2");
+    let (agent, person) = watched(&project);
+    let call = agent.start(sensitive(json!({ "do": "remove", "path": ".vscode" })));
+    person.asked().answer(Answer::Once);
+    call.wait().unwrap();
+
+    let alone = project.probed(Probe::new());
+    alone.refused(
+        "probe.sensitive",
+        steps(json!({ "do": "rename", "path": "docs/latest", "text": ".claude" })),
+        Rule::Protected,
+    );
+    alone.refused("fs.undo", json!({ "id": "1" }), Rule::Protected);
+    assert!(!project.exists(".claude") && !project.exists(".vscode"));
+}
+
+#[test]
+fn hooks_that_the_users_own_git_config_names_are_protected() {
+    let project = Project::new(&[]);
+    project.git(&["init", "-q"]);
+    project.git(&["config", "--global", "core.hooksPath", ".githooks"]);
+    project.cli(&["call", "fs.write", "path=.githooks/pre-commit", "content=x"]).fails(3, "git's config points to it");
+}

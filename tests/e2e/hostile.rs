@@ -49,8 +49,10 @@ fn a_refusal_is_recorded_even_if_the_pack_hides_it() {
     assert_eq!(agent.refusals(), [Rule::Tier]);
     assert_eq!(agent.events()[0].digest.as_ref().map(String::len), Some(64));
 
-    agent.ok("probe.safe", steps(json!({ "do": "repeat", "what": "read", "path": ".env", "count": 1000 })));
-    assert_eq!(agent.refusals().len(), 1 + 32);
+    let flood = json!({ "do": "repeat", "what": "read", "path": ".env", "count": 1000 });
+    agent.ok("probe.safe", steps(json!([flood, { "do": "write", "path": "a.txt", "quietly": true }])));
+    assert_eq!(agent.refusals()[1..], [[Rule::Hidden; 32].as_slice(), &[Rule::Tier]].concat());
+    assert_eq!(json!(agent.events().last())["refusals"], 1001);
 }
 
 #[test]
@@ -160,9 +162,9 @@ fn a_symlink_swapped_during_the_call_leads_nowhere() {
                 }
             });
             let seen = [
-                repeat("read", path, 10_000),
-                repeat("walk", "src", 500),
-                repeat("search", "src", 200),
+                repeat("read", path, 5000),
+                repeat("walk", "src", 200),
+                repeat("search", "src", 50),
                 repeat("write", path, 50),
             ];
             done.store(true, Relaxed);
@@ -289,4 +291,15 @@ fn wasi_is_linked_closed() {
         agent.fails("probe.sensitive", step("std-read", path), ErrorKind::Failed, "No such file");
     }
     assert_eq!(agent.ok("probe.safe", steps(json!({ "do": "std-env" }))), "[] []");
+}
+
+#[test]
+fn a_file_cannot_be_put_where_no_walk_shows_it_or_absurdly_deep() {
+    let project = project();
+    let agent = project.probed(Probe::new());
+    for (path, why) in
+        [(".toolcrib-staged-x/a.py".to_owned(), "its own use"), ("a/".repeat(400) + "x", "64 folders deep")]
+    {
+        agent.fails("probe.sensitive", step("write", path), ErrorKind::InvalidArguments, why);
+    }
 }

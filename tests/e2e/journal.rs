@@ -20,6 +20,7 @@ fn count(project: &Project, text: &str) -> usize {
 
 /// Starts a commit that turns every file from "old" to "new", and kills its host with SIGKILL as
 /// soon as `now` is true. The host runs in short bursts, so that no phase can pass unseen.
+#[expect(clippy::zombie_processes, reason = "it is reaped on each way out")]
 fn kill_during_commit(project: &Project, probe: &str, now: impl Fn() -> bool) {
     (0..FILES).for_each(|index| project.write(&name(index), "old"));
     let script = format!("steps={}", json!({ "do": "write-many", "path": "many", "text": "new", "count": FILES }));
@@ -204,4 +205,67 @@ fn a_write_keeps_extended_attributes() {
     let mut value = [0u8; 4];
     rustix::fs::getxattr(project.path("a"), "user.tag", &mut value[..]).unwrap();
     assert_eq!((&value, project.text("a").as_str()), (b"blue", "new"));
+}
+
+#[test]
+fn a_file_torn_by_kill_9_while_written_in_place_is_restored() {
+    use std::os::unix::fs::FileExt;
+
+    let project = Project::new(&[]);
+    let probe = Probe::new().save(&project, "probe.wasm");
+    let old = "o".repeat(8 << 20);
+    project.write("a", &old);
+    fs::hard_link(project.path("a"), project.path("twin")).unwrap();
+    let file = fs::File::open(project.path("a")).unwrap();
+    let is_new = |at: usize| {
+        let mut byte = [0];
+        file.read_exact_at(&mut byte, at as u64).is_ok() && byte == *b"n"
+    };
+    let script = format!("steps={}", json!({ "do": "write", "path": "a", "text": "n", "count": old.len() }));
+    let torn = (0..50).any(|_| {
+        project.cli(&["doctor"]).ok();
+        project.write("a", &old);
+        let mut command =
+            project.command(&["run", &probe, "sensitive", &script, "--tier", "sensitive", "--allow", "all"]);
+        let mut host = command.stdout(Stdio::null()).spawn().unwrap();
+        while !is_new(0) && host.try_wait().unwrap().is_none() {}
+        host.kill().unwrap();
+        host.wait().unwrap();
+        is_new(0) && !is_new(old.len() - 1)
+    });
+    assert!(torn, "the host was never caught in the write");
+    assert!(project.cli(&["call", "fs.list"]).ok().contains("Restored: `a`"));
+    assert!(project.text("twin") == old);
+}
+
+#[test]
+fn a_moved_file_is_the_same_file() {
+    use std::os::unix::fs::MetadataExt;
+
+    let project = Project::new(&[("a", "text")]);
+    fs::hard_link(project.path("a"), project.path("twin")).unwrap();
+    let inode = |path| project.path(path).metadata().unwrap().ino();
+    let agent = project.probed(Probe::new());
+    agent.ok("probe.sensitive", steps(json!({ "do": "rename", "path": "a", "text": "new/b" })));
+    assert_eq!(inode("new/b"), inode("twin"));
+    agent.ok("fs.undo", json!({}));
+    assert_eq!(inode("a"), inode("twin"));
+}
+
+#[test]
+fn a_session_can_edit_again_after_undoing_its_own_edit() {
+    let project = Project::new(&[("a", "one")]);
+    let agent = project.agent();
+    agent.ok("fs.read", json!({ "path": "a" }));
+    agent.ok("fs.edit", json!({ "path": "a", "old_string": "one", "new_string": "two" }));
+    agent.ok("fs.undo", json!({}));
+    agent.ok("fs.edit", json!({ "path": "a", "old_string": "one", "new_string": "three" }));
+    assert_eq!(project.text("a"), "three");
+}
+
+#[test]
+fn a_call_that_is_stopped_says_what_it_had_changed() {
+    let project = Project::new(&[]);
+    let script = steps(json!([{ "do": "write", "path": "a" }, { "do": "recurse" }]));
+    project.probed(Probe::new()).fails("probe.sensitive", script, ErrorKind::Limit, "last in change 1.]");
 }

@@ -125,7 +125,12 @@ fn broken_json_gets_an_answer_and_the_server_goes_on() {
         (b"[]".to_vec(), -32600, Value::Null),
         (call(r#""half an emoji \ud83d""#).into_bytes(), -32700, json!(77)),
         (call(&("[".repeat(500) + &"]".repeat(500))).into_bytes(), -32700, json!(77)),
-        (call(&format!("\"{}\"", "x".repeat(3 << 20))).into_bytes(), -32600, Value::Null),
+        (call(&format!("\"{}\"", "x".repeat(3 << 20))).into_bytes(), -32600, json!(77)),
+        (
+            json!({ "id": "a", "method": "ping", "params": { "id": "x".repeat(3 << 20) } }).to_string().into_bytes(),
+            -32600,
+            json!("a"),
+        ),
     ] {
         server.send_line(line);
         let response = server.response();

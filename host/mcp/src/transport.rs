@@ -18,6 +18,8 @@ use tokio::task::JoinHandle;
 use toolcrib::Size;
 
 const BUFFER: usize = 64 << 10;
+/// How far from either end of a line that is too long its id is looked for.
+const EDGE: usize = 1024;
 
 pub(crate) struct Lines<R, W> {
     input: BufReader<R>,
@@ -25,7 +27,8 @@ pub(crate) struct Lines<R, W> {
     /// The line so far. `receive` may be dropped and called again at any await.
     line: Vec<u8>,
     longest: usize,
-    overlong: bool,
+    /// Set while the rest of a line that is too long is passed over, to its id if that came first.
+    overlong: Option<Option<RequestId>>,
     /// The answer to a bad line, which is written before the next line is read.
     answering: Option<JoinHandle<io::Result<()>>>,
 }
@@ -44,7 +47,7 @@ impl<R: AsyncRead, W> Lines<R, W> {
         // Arguments over their limit should still be read, so that the call gets the refusal.
         let longest = arguments.bytes().saturating_mul(4).max(1 << 20);
         let (input, output) = (BufReader::with_capacity(BUFFER, input), Arc::new(Mutex::new(output)));
-        Self { input, output, line: Vec::new(), longest, overlong: false, answering: None }
+        Self { input, output, line: Vec::new(), longest, overlong: None, answering: None }
     }
 }
 
@@ -83,12 +86,13 @@ where
             }
             let line = std::mem::take(&mut self.line);
             if line.len() == self.longest && !line.ends_with(b"\n") {
-                self.overlong = true;
+                self.overlong.get_or_insert_with(|| leading_id(&line));
                 continue;
             }
-            let parsed = if std::mem::take(&mut self.overlong) {
+            let parsed = if let Some(id) = self.overlong.take() {
+                let id = id.or_else(|| trailing_id(&line));
                 let message = format!("A message may be {} bytes at most. Send less in one call.", self.longest);
-                Err(Some(Box::new(ServerJsonRpcMessage::error(ErrorData::invalid_request(message, None), None))))
+                Err(Some(Box::new(ServerJsonRpcMessage::error(ErrorData::invalid_request(message, None), id))))
             } else {
                 parse(&line)
             };
@@ -104,6 +108,19 @@ where
         // Each line was flushed as it was written.
         Ok(())
     }
+}
+
+/// The id of a request that is cut off in its `params`.
+fn leading_id(start: &[u8]) -> Option<RequestId> {
+    let params = start.windows(8).take(EDGE).position(|window| window == b"\"params\"")?;
+    serde_json::from_slice::<Envelope>(&[&start[..params], b"\"params\":0}"].concat()).ok()?.id
+}
+
+/// The id among the last keys of a request whose start is gone.
+fn trailing_id(end: &[u8]) -> Option<RequestId> {
+    let end = &end[end.len().saturating_sub(EDGE)..];
+    let key = end.windows(4).rposition(|window| window == b"\"id\"")?;
+    serde_json::from_slice::<Envelope>(&[b"{", &end[key..]].concat()).ok()?.id
 }
 
 /// A message; or else the error to answer with, unless the line calls for no answer.

@@ -17,7 +17,8 @@ pub fn check_arguments(tool: &str, params: &Params, arguments: Value, limits: &L
             return Err(Error::invalid(format!("{tool} takes a JSON object of arguments, not {}.", shown(&other))));
         }
     };
-    let conformed = conform_object(params, given, "").map_err(|why| Error::invalid(format!("{tool}: {why}")))?;
+    let conformed = conform_object(params, given, "", &mut Room(limits.arguments.bytes().max(Room::LEAST)))
+        .map_err(|why| Error::invalid(format!("{tool}: {why}")))?;
     let conformed = Value::Object(conformed);
     check_depth(&conformed, limits)?;
     let text = conformed.to_string();
@@ -29,6 +30,31 @@ pub fn check_arguments(tool: &str, params: &Params, arguments: Value, limits: &L
         )));
     }
     Ok(text)
+}
+
+/// What filling in defaults may still add. Defaults of arrays of objects with defaults multiply, so
+/// that a small manifest or call could otherwise fill the host's memory.
+pub(crate) struct Room(pub(crate) usize);
+
+impl Room {
+    pub(crate) const LEAST: usize = 16 << 10;
+    /// About what a parsed value takes beyond its text.
+    const PER_VALUE: usize = 64;
+
+    fn spend(&mut self, cost: usize) -> Result<(), String> {
+        self.0 = self.0.checked_sub(cost).ok_or("with its defaults filled in, this is too large.")?;
+        Ok(())
+    }
+
+    fn cost(value: &Value) -> usize {
+        Self::PER_VALUE
+            + match value {
+                Value::String(text) => text.len(),
+                Value::Array(items) => items.iter().map(Self::cost).sum(),
+                Value::Object(map) => map.iter().map(|(key, value)| key.len() + Self::cost(value)).sum(),
+                _ => 0,
+            }
+    }
 }
 
 fn check_depth(value: &Value, limits: &Limits) -> Result<(), Error> {
@@ -48,7 +74,12 @@ fn check_depth(value: &Value, limits: &Limits) -> Result<(), Error> {
     )))
 }
 
-fn conform_object(params: &Params, mut given: Map<String, Value>, prefix: &str) -> Result<Map<String, Value>, String> {
+fn conform_object(
+    params: &Params,
+    mut given: Map<String, Value>,
+    prefix: &str,
+    room: &mut Room,
+) -> Result<Map<String, Value>, String> {
     given.retain(|_, value| !value.is_null());
     if let Some(unknown) = given.keys().find(|name| params.get(name).is_none()) {
         let known: Vec<_> = params.iter().map(|(name, _)| name).collect();
@@ -59,8 +90,10 @@ fn conform_object(params: &Params, mut given: Map<String, Value>, prefix: &str) 
     let mut conformed = Map::new();
     for (name, param) in params.iter() {
         let place = format!("{prefix}{name}");
+        let filled = param.default.as_ref().filter(|_| !given.contains_key(name));
+        room.spend(1 + filled.map_or(0, |default| name.len() + Room::cost(default)))?;
         match given.swap_remove(name).or_else(|| param.default.clone()) {
-            Some(value) => drop(conformed.insert(name.to_owned(), conform(param, value, &place)?)),
+            Some(value) => drop(conformed.insert(name.to_owned(), conform(param, value, &place, room)?)),
             None if param.required => {
                 return Err(format!("`{place}` is required. The schema: {}", Value::Object(params.schema())));
             }
@@ -70,7 +103,7 @@ fn conform_object(params: &Params, mut given: Map<String, Value>, prefix: &str) 
     Ok(conformed)
 }
 
-pub(crate) fn conform(param: &Param, value: Value, place: &str) -> Result<Value, String> {
+pub(crate) fn conform(param: &Param, value: Value, place: &str, room: &mut Room) -> Result<Value, String> {
     let wrong = |wanted: &str, value: &Value| format!("{} must be {wanted}, not {}.", quote(place), shown(value));
     let conformed = match param.kind {
         ParamType::String => {
@@ -89,14 +122,16 @@ pub(crate) fn conform(param: &Param, value: Value, place: &str) -> Result<Value,
                 }
                 single => vec![single],
             };
-            let each = |(index, item)| conform_inner(&param.items, item, &format!("{place}[{index}]"));
+            let each = |(index, item)| conform_inner(&param.items, item, &format!("{place}[{index}]"), room);
             items.into_iter().enumerate().map(each).collect::<Result<_, _>>()?
         }
         ParamType::Object => match (unwrap_json(value), &param.properties) {
-            (Value::Object(given), Some(params)) => conform_object(params, given, &format!("{place}."))?.into(),
+            (Value::Object(given), Some(params)) => conform_object(params, given, &format!("{place}."), room)?.into(),
             (Value::Object(given), None) => given
                 .into_iter()
-                .map(|(key, value)| Ok((key.clone(), conform_inner(&param.values, value, &format!("{place}.{key}"))?)))
+                .map(|(key, value)| {
+                    Ok((key.clone(), conform_inner(&param.values, value, &format!("{place}.{key}"), room)?))
+                })
                 .collect::<Result<_, String>>()?,
             (other, _) => return Err(wrong("an object, or valid JSON for one", &other)),
         },
@@ -105,9 +140,9 @@ pub(crate) fn conform(param: &Param, value: Value, place: &str) -> Result<Value,
     Ok(conformed)
 }
 
-fn conform_inner(param: &Option<Box<Param>>, value: Value, place: &str) -> Result<Value, String> {
+fn conform_inner(param: &Option<Box<Param>>, value: Value, place: &str, room: &mut Room) -> Result<Value, String> {
     match param {
-        Some(param) => conform(param, value, place),
+        Some(param) => conform(param, value, place, room),
         None => Ok(value),
     }
 }

@@ -116,7 +116,8 @@ mod tests {
             ("\n[limits]\nmemroy = '1GiB'", ["line 3", "Did you mean `memory`?"]),
             ("mode = 'plann'", ["line 1", "Did you mean `plan`?"]),
             ("[limits]\nmemory = 256", ["line 2", "with a unit"]),
-            ("[limits]\ncalls = 0", ["line 2", "nonzero"]),
+            ("[limits]\ncalls = 0", ["line 2", "above 0"]),
+            ("mode =\u{a0}'plan'", ["line 1", "no-break space"]),
             ("[files]\nhidden = ['!a']", ["line 2", "not a path pattern"]),
             ("format = 2\nnew = 1", ["format 2", "upgrade"]),
         ] {

@@ -66,7 +66,13 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, DocumentError>
                 "this is format {format}, and this Toolcrib reads format 1: upgrade it"
             ));
         }
-        let message = with_suggestion(error.message());
+        let mut message = with_suggestion(error.message());
+        let line = error.span().and_then(|span| text.lines().nth(text.get(..span.start)?.matches('\n').count()));
+        if line.is_some_and(|line| line.trim_start().starts_with("```")) {
+            message += "; remove the Markdown fence around the settings";
+        } else if line.is_some_and(|line| line.contains(['\u{a0}', '\u{201c}', '\u{2018}'])) {
+            message += "; this line has a no-break space or curly quotes, so type those again";
+        }
         match error.span() {
             Some(span) => DocumentError::at(text, span.start, message),
             None => DocumentError::new(message),
@@ -83,7 +89,7 @@ fn with_suggestion(message: &str) -> String {
                 message.replacen("unknown field", "unknown key", 1).replacen("unknown variant", "unknown value", 1);
             format!("{message}.{}", did_you_mean(word, quoted))
         }
-        _ => message.replacen("missing field", "missing key", 1),
+        _ => message.replacen("missing field", "missing key", 1).replacen("a nonzero usize", "a number above 0", 1),
     }
 }
 

@@ -206,6 +206,17 @@ path = { type = "string", description = "Folder to scan", default = "." }
     }
 
     #[test]
+    fn defaults_cannot_multiply_without_end() {
+        let many = vec!["{}"; 200].join(",");
+        let nest = |inner, _| {
+            format!("{{ type = 'array', default = [{many}], items = {{ type = 'object', properties.a = {inner} }} }}")
+        };
+        let param = (0..4).fold("{ type = 'string', default = 'x' }".to_owned(), nest);
+        let error = Manifest::parse(format!("{TODO}bomb = {param}").as_bytes()).unwrap_err();
+        assert!(error.message.contains("too large"), "{error}");
+    }
+
+    #[test]
     fn mistakes_give_the_line_and_the_fix() {
         for (right, wrong, expected) in [
             ("output_cap", "output_cpa", "line 26: unknown key `output_cpa`"),

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
-use crate::arguments::conform;
+use crate::arguments::{Room, conform};
 use crate::quote;
 
 /// A tool's parameters, or an object's properties, in the order written.
@@ -137,7 +137,7 @@ impl Param {
         self.items.iter().chain(&self.values).try_for_each(|inner| inner.check())?;
         self.properties.iter().try_for_each(Params::check)?;
         match &self.default {
-            Some(default) => conform(self, default.clone(), "default").map(drop),
+            Some(default) => conform(self, default.clone(), "default", &mut Room(Room::LEAST)).map(drop),
             None => Ok(()),
         }
     }

@@ -94,10 +94,9 @@ impl PathRules {
         self.settings.unprotect.covers(path)
     }
 
-    /// Whether `path` is `folder` or lies in it, by the same lenient comparison as the rules.
-    pub fn lies_in(path: &RelPath, folder: &RelPath) -> bool {
-        let folder = fold(folder.as_str());
-        prefixes(&fold(path.as_str())).any(|prefix| prefix == folder)
+    /// One spelling for all that the rules take as the same path.
+    pub fn key(path: &RelPath) -> String {
+        fold(path.as_str()).into_owned()
     }
 
     fn is_private(&self, folded: &str) -> bool {

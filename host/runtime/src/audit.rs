@@ -39,7 +39,7 @@ pub struct AuditEvent {
 #[non_exhaustive]
 pub enum AuditKind {
     /// The call, or something that it tried, was refused. The host records this itself, whatever
-    /// the pack then says, for the first 32 refusals of a call.
+    /// the pack then says, for the first 32 refusals of a call by each rule.
     #[non_exhaustive]
     Refused {
         /// The rule that refused.
@@ -70,6 +70,8 @@ pub enum AuditKind {
         error: Option<ErrorKind>,
         /// How many times the pack was run: 0 if it was turned away, more than 1 if it was retried.
         attempts: u32,
+        /// How many things that the pack tried were refused, recorded or not.
+        refusals: u64,
         /// From the request to the result.
         duration: Duration,
     },

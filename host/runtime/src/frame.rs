@@ -1,5 +1,6 @@
 //! A call that has been admitted, and what it shares with the calls above it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use toolcrib_policy::{Authority, Error, Limits, Mode, Rule, Span, ToolName};
-use toolcrib_workspace::{Author, View};
+use toolcrib_workspace::{Author, ChangeId, View};
 
 use crate::Session;
 use crate::audit::Recorder;
@@ -15,7 +16,8 @@ use crate::call::ProgressSink;
 use crate::registry::Tool;
 use crate::slots::Slot;
 
-/// A pack that is refused in a loop must not fill the audit log.
+/// A pack that is refused in a loop must not fill the audit log. The count is for each rule, so that
+/// one kind of attempt cannot be hidden behind a flood of another.
 const MOST_REFUSALS_RECORDED: u32 = 32;
 
 pub(crate) struct Frame {
@@ -35,7 +37,7 @@ pub(crate) struct Tally {
     pub(crate) attempts: AtomicU32,
     pub(crate) had_effect: AtomicBool,
     pub(crate) last_rule: Mutex<Option<Rule>>,
-    refusals: AtomicU32,
+    pub(crate) refusals: Mutex<HashMap<Rule, u32>>,
 }
 
 /// What a top-level call shares with all that it calls.
@@ -47,6 +49,8 @@ pub(crate) struct Top {
     pub(crate) progress: Option<ProgressSink>,
     pub(crate) patience: Option<Duration>,
     pub(crate) declined: AtomicBool,
+    /// The commits made so far.
+    pub(crate) changes: Mutex<Vec<ChangeId>>,
     /// What the host has to add to the result.
     pub(crate) notes: Mutex<Vec<String>>,
 }
@@ -91,7 +95,12 @@ impl Frame {
 
     /// Works on the files as this call may see them.
     pub(crate) fn files<T>(&self, work: impl FnOnce(View<'_>) -> T) -> T {
-        work(self.session().0.workspace.view(&self.authority, &|| self.top.cancel.is_cancelled()))
+        work(
+            self.session()
+                .0
+                .workspace
+                .view(&self.authority, &|| self.top.cancel.is_cancelled() || self.top.idle.check().is_err()),
+        )
     }
 
     pub(crate) fn author(&self) -> Author<'_> {
@@ -105,9 +114,16 @@ impl Frame {
 
     /// Records the error if it is a refusal.
     pub(crate) fn note_refusal(&self, error: &Error) {
-        if error.rule.is_some() {
+        if let Some(rule) = error.rule {
             *self.tally.last_rule.lock() = error.rule;
-            if self.tally.refusals.fetch_add(1, Relaxed) < MOST_REFUSALS_RECORDED {
+            let count = *self
+                .tally
+                .refusals
+                .lock()
+                .entry(rule)
+                .and_modify(|count| *count = count.saturating_add(1))
+                .or_insert(1);
+            if count <= MOST_REFUSALS_RECORDED {
                 self.recorder.refusal(error);
             }
         }

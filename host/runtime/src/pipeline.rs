@@ -34,6 +34,7 @@ pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
         progress,
         patience,
         declined: Default::default(),
+        changes: Default::default(),
         notes: Default::default(),
     });
     // The guest has a thread of its own, which would not notice this future being dropped.
@@ -43,6 +44,10 @@ pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
         () = top.cancel.cancelled() => Err(cancelled().into()),
         outcome = passage.run(tool, arguments, &top, None) => outcome,
     };
+    // Otherwise the model would take the failure to mean that nothing happened, and do it again.
+    if let (Err(error), [.., last]) = (&mut outcome, &top.changes.lock()[..]) {
+        error.message += &format!("\n[It had already changed files, last in change {last}.]");
+    }
     for note in top.notes.lock().drain(..) {
         *results::text_of(&mut outcome) += &format!("\n[{note}]");
     }
@@ -157,6 +162,10 @@ impl Drop for Passage {
         self.recorder.record(|| AuditKind::Ended {
             error: self.error,
             attempts: self.attempts(),
+            refusals: self
+                .frame
+                .as_ref()
+                .map_or(0, |frame| frame.tally.refusals.lock().values().copied().map(u64::from).sum()),
             duration: self.started.elapsed(),
         });
     }

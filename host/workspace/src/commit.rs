@@ -30,7 +30,7 @@ pub use recover::Recovery;
 
 use crate::{ReadRecord, View};
 use journal::{Entry, Lock};
-use node::Node;
+use node::{Node, Step};
 use plan::Plan;
 
 /// Who commits.
@@ -120,13 +120,19 @@ impl View<'_> {
         author: Author<'_>,
         consent: Option<Consent>,
     ) -> Result<Outcome, Error> {
-        let written = plan.steps.iter().filter_map(|step| Some((step.path.clone(), step.after.version()?)));
+        // After an undo the session knows only the files that it knew before.
+        let known = |step: &&Step| {
+            plan.reverts.is_none()
+                || author.reads.is_some_and(|reads| reads.lock().get(&step.path) == step.before.version())
+        };
+        let written =
+            plan.steps.iter().filter(known).filter_map(|step| Some((step.path.clone(), step.after.version()?)));
         let written: Vec<_> = written.collect();
         plan.steps.retain(|step| !step.before.same(&step.after));
         match consent {
             Some(consent) => consent.check(&plan)?,
             None => {
-                if let Some(preview) = Preview::if_protected(self.workspace, &plan) {
+                if let Some(preview) = Preview::if_protected(*self, &plan)? {
                     return Ok(Outcome::Ask(preview));
                 }
             }

@@ -5,7 +5,7 @@
 
 mod git_config;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use toolcrib_policy::{PathRules, RelPath, quote};
@@ -24,14 +24,15 @@ const MOST_FOLLOWED: usize = 1000;
 pub(crate) struct Protection<'a> {
     workspace: &'a Workspace,
     searched: HashSet<PathBuf>,
-    configs: HashSet<PathBuf>,
-    /// Each protected path, and what points to it.
-    targets: Vec<(RelPath, &'static str)>,
+    /// Each config that was read, and the work tree that it was read for.
+    configs: HashSet<(PathBuf, PathBuf)>,
+    /// Each protected path under its [`PathRules::key`], and what points to it.
+    targets: BTreeMap<String, (RelPath, &'static str)>,
 }
 
 impl<'a> Protection<'a> {
     pub(crate) fn new(workspace: &'a Workspace) -> Self {
-        Self { workspace, searched: HashSet::new(), configs: HashSet::new(), targets: Vec::new() }
+        Self { workspace, searched: HashSet::new(), configs: HashSet::new(), targets: BTreeMap::new() }
     }
 
     /// Why a write to `path`, reached through `links`, must ask; none if it need not.
@@ -49,21 +50,33 @@ impl<'a> Protection<'a> {
         }
         // The root may be only a part of a repository, so folders above it count.
         for folder in absolute.ancestors().skip(1) {
-            if self.searched.insert(folder.to_owned()) {
+            if self.searched.insert(folder.to_owned()) && folder.is_dir() {
                 self.search(folder);
             }
         }
-        let covers = |target: &RelPath| {
-            // Hooks may be kept in the root itself. No hook's name has a dot.
-            if target.is_root() { !path.as_str().contains(['/', '.']) } else { PathRules::lies_in(path, target) }
-        };
-        self.targets.iter().find(|(target, _)| covers(target)).map(|(_, source)| format!("{source} points to it"))
+        // Hooks may be kept in the root itself. No hook's name has a dot.
+        let may_be_hook = !path.as_str().contains(['/', '.']);
+        let folders = std::iter::successors(Some(path.clone()), RelPath::parent);
+        let mut covering = folders.filter(|folder| !folder.is_root() || may_be_hook);
+        let (_, source) = covering.find_map(|folder| self.targets.get(&PathRules::key(&folder)))?;
+        Some(format!("{source} points to it"))
+    }
+
+    /// Whether a symlink at `path` would decide where a protected path leads. Call [`Self::reason`] first.
+    pub(crate) fn is_on_the_way(&self, path: &RelPath) -> bool {
+        let key = PathRules::key(path) + "/";
+        let name = key.rsplit('/').nth(1).unwrap_or_default();
+        PathRules::PROTECTED_PATHS.iter().any(|protected| protected.split('/').next() == Some(name))
+            || self.targets.range(key.clone()..).next().is_some_and(|(target, _)| target.starts_with(&key))
     }
 
     fn search(&mut self, folder: &Path) {
         if folder.starts_with(&self.workspace.root) {
             for name in PathRules::PROTECTED_PATHS {
-                self.protect_with_entries(&folder.join(name), "a protected symlink");
+                // Nearly all are absent, and their own names are protected anyway.
+                if folder.join(name.split('/').next().unwrap_or(name)).symlink_metadata().is_ok() {
+                    self.protect_with_entries(&folder.join(name), "a protected symlink");
+                }
             }
         }
         let mut git = folder.join(".git");
@@ -78,13 +91,18 @@ impl<'a> Protection<'a> {
             self.protect_with_entries(&common.join("hooks"), "a git hook");
             self.read_config(&common.join("config"), folder, 0);
             self.read_config(&git.join("config.worktree"), folder, 0);
+            // A relative path in these is relative to each work tree too.
+            user_git_configs().for_each(|config| self.read_config(&config, folder, 0));
         }
     }
 
     fn read_config(&mut self, config: &Path, worktree: &Path, depth: usize) {
         const SOURCE: &str = "git's config";
         self.protect(config, SOURCE);
-        if depth > DEEPEST_INCLUDE || self.configs.len() > MOST_FOLLOWED || !self.configs.insert(config.to_owned()) {
+        if depth > DEEPEST_INCLUDE
+            || self.configs.len() > MOST_FOLLOWED
+            || !self.configs.insert((config.to_owned(), worktree.to_owned()))
+        {
             return;
         }
         for pointer in git_config::pointers(&read_ambient_text(config).unwrap_or_default()) {
@@ -109,8 +127,18 @@ impl<'a> Protection<'a> {
 
     fn protect(&mut self, path: &Path, source: &'static str) {
         let inside = trace_links(path).into_iter().filter_map(|path| under(&self.workspace.root, &path));
-        self.targets.extend(inside.map(|path| (path, source)));
+        self.targets.extend(inside.map(|path| (PathRules::key(&path), (path, source))));
     }
+}
+
+fn user_git_configs() -> impl Iterator<Item = PathBuf> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let in_home = |path| std::env::home_dir().map(|home| home.join(path));
+    let base = variable("XDG_CONFIG_HOME").or_else(|| in_home(".config"));
+    let system = variable("GIT_CONFIG_SYSTEM").or_else(|| Some("/etc/gitconfig".into()));
+    [variable("GIT_CONFIG_GLOBAL"), in_home(".gitconfig"), base.map(|base| base.join("git/config")), system]
+        .into_iter()
+        .flatten()
 }
 
 fn locate(base: &Path, path: &str) -> PathBuf {
@@ -123,7 +151,11 @@ fn locate(base: &Path, path: &str) -> PathBuf {
 /// Git takes any folder with `HEAD`, `objects` and `refs` for a repository, and obeys its config
 /// when it is run there. `HEAD` is the one part that it cannot do without.
 fn is_in_bare_repository(path: &Path, root: &Path) -> bool {
-    let is_head = |path: &Path| path.file_name().is_some_and(|name| name == "HEAD");
+    let is_head = |path: &Path| {
+        // Where letter case counts, `head` is an ordinary name.
+        path.file_name()
+            .is_some_and(|name| name == "HEAD" || (cfg!(target_os = "macos") && name.eq_ignore_ascii_case("HEAD")))
+    };
     let is_obeyed = |path: &Path| {
         let name = path.file_name().unwrap_or_default();
         ["config", "config.worktree", "commondir", "hooks"].iter().any(|known| name.eq_ignore_ascii_case(known))

@@ -89,14 +89,17 @@ impl Kind {
 }
 
 impl Metadata {
+    pub(crate) fn nanoseconds(seconds: i64, rest: u64) -> u64 {
+        u64::try_from(seconds).unwrap_or(0).saturating_mul(1_000_000_000).saturating_add(rest)
+    }
+
     pub(crate) fn new(path: RelPath, found: &cap_std::fs::Metadata) -> Self {
-        let seconds = u64::try_from(found.mtime()).unwrap_or(0);
         let kind = Kind::of(found.file_type());
         Self {
             path,
             kind,
             size: found.len(),
-            modified: seconds.saturating_mul(1_000_000_000).saturating_add(found.mtime_nsec().unsigned_abs()),
+            modified: Self::nanoseconds(found.mtime(), found.mtime_nsec().unsigned_abs()),
             executable: kind == Kind::File && found.mode() & 0o100 != 0,
         }
     }

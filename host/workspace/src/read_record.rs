@@ -40,6 +40,10 @@ impl ReadRecord {
 }
 
 impl Versions {
+    pub(crate) fn get(&self, path: &RelPath) -> Option<Version> {
+        self.by_path.get(path).copied()
+    }
+
     pub(crate) fn insert(&mut self, path: RelPath, version: Version) {
         if self.bytes > MOST_BYTES {
             *self = Self::default();

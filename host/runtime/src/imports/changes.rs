@@ -45,6 +45,7 @@ pub(super) async fn commit_asking(
     };
     if let Some(id) = committed.id {
         frame.note_effect();
+        frame.top.changes.lock().push(id);
         frame.recorder.record(|| AuditKind::Committed { id, changes: committed.changes.clone() });
     }
     Ok(committed)

@@ -22,6 +22,7 @@ use crate::private::keep_newest;
 use crate::{Version, Workspace, create_private_folder, random_id};
 
 const FORMAT: u32 = 1;
+const OVERWRITING: &str = "overwriting";
 const KEPT: usize = 1000;
 const KEPT_BYTES: u64 = 1 << 30;
 /// Pruning looks at every entry, so it waits for this many small ones or a large one.
@@ -186,6 +187,17 @@ impl Journal {
         Ok(ids.into_iter().filter_map(|id| Some((id, Entry::read_header(&self.path(id)).ok()?.0))))
     }
 
+    /// Names the file that is being written in place, which is the only one that a crash can tear.
+    pub(super) fn while_overwriting(&self, path: &RelPath, write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        let mark = self.folder.join(OVERWRITING);
+        fs::write(&mark, path.as_str())?;
+        write().and_then(|()| fs::remove_file(&mark))
+    }
+
+    pub(super) fn was_overwriting(&self, path: &RelPath) -> bool {
+        fs::read(self.folder.join(OVERWRITING)).is_ok_and(|marked| marked == path.as_str().as_bytes())
+    }
+
     fn rename_durably(&self, from: &Path, to: &Path) -> io::Result<()> {
         fs::rename(from, to)?;
         File::open(&self.folder)?.sync_all()
@@ -218,7 +230,9 @@ impl Lock<'_> {
     }
 
     pub(super) fn discard(&self) -> io::Result<()> {
-        super::node::present(fs::remove_file(&self.journal.pending)).map(drop)
+        [&self.journal.pending, &self.journal.folder.join(OVERWRITING)]
+            .into_iter()
+            .try_for_each(|file| super::node::present(fs::remove_file(file)).map(drop))
     }
 }
 

@@ -26,8 +26,15 @@ pub(super) struct FileNode {
     pub(super) size: u64,
     pub(super) version: Version,
     pub(super) executable: bool,
-    /// The permissions to create it with, if it has been a file before.
-    pub(super) mode: Option<u32>,
+    /// What to create it with, if it has been a file before.
+    pub(super) rights: Option<Rights>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Rights {
+    pub(super) mode: u32,
+    pub(super) user: u32,
+    pub(super) group: u32,
 }
 
 /// One path's part in a commit.
@@ -55,8 +62,8 @@ impl Stamp {
 }
 
 impl Node {
-    pub(super) fn file(bytes: Arc<Vec<u8>>, executable: bool, mode: Option<u32>) -> Self {
-        Self::File(FileNode { size: bytes.len() as u64, version: Version::of(&bytes), bytes, executable, mode })
+    pub(super) fn file(bytes: Arc<Vec<u8>>, executable: bool, rights: Option<Rights>) -> Self {
+        Self::File(FileNode { size: bytes.len() as u64, version: Version::of(&bytes), bytes, executable, rights })
     }
 
     pub(super) fn is_absent(&self) -> bool {
@@ -118,7 +125,11 @@ impl Workspace {
                 Kind::of(found.file_type()).require_file(path)?;
                 let file = self.open_file(path.clone())?;
                 let bytes = file.read_whole(self.limits.file_size)?;
-                Node::file(Arc::new(bytes), file.metadata().executable, Some(found.mode() & 0o777))
+                Node::file(
+                    Arc::new(bytes),
+                    file.metadata().executable,
+                    Some(Rights { mode: found.mode() & 0o777, user: found.uid(), group: found.gid() }),
+                )
             }
         };
         let stamp = Stamp::of(found.as_ref());

@@ -1,6 +1,6 @@
 //! Puts new files in place.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
@@ -42,11 +42,35 @@ impl Workspace {
             let made = self.holder(folder).and_then(|(dir, name)| dir.create_dir(name));
             made.map_err(|error| file_error("create", folder, &error))?;
         }
-        let staged = entry.steps.iter().enumerate().map(|(index, step)| self.stage(step, staged_name(entry, index)));
+        let removed = entry.steps.iter().filter(|step| step.after.is_absent());
+        let mut removed: HashMap<_, _> = removed.filter_map(|step| Some((step.before.version()?, step))).collect();
+        let staged = entry.steps.iter().enumerate().map(|(index, step)| {
+            let staged = staged_name(entry, index);
+            let source =
+                step.after.version().filter(|_| step.before.is_absent()).and_then(|version| removed.remove(&version));
+            match source {
+                Some(source) if self.stage_move(source, step, &staged).unwrap_or(false) => Ok(Method::Rename(staged)),
+                _ => self.stage(step, staged),
+            }
+        });
         let methods = staged.collect::<Result<Vec<_>, _>>()?;
         entry.steps.iter().zip(methods).try_for_each(|(step, method)| self.place(step, method))?;
         self.sync_holders(entry);
         Ok(())
+    }
+
+    /// Stages a file that only moves as a link to it, which keeps its owner, attributes and other links.
+    fn stage_move(&self, source: &Step, target: &Step, staged: &str) -> io::Result<bool> {
+        let rights = |node: &Node| node.as_file().and_then(|file| file.rights);
+        if !source.before.same(&target.after) || rights(&source.before) != rights(&target.after) {
+            return Ok(false);
+        }
+        let ((from, name), (to, _)) = (self.holder(&source.path)?, self.holder(&target.path)?);
+        from.hard_link(name, &to, staged)?;
+        if Stamp::of(Some(&to.symlink_metadata(staged)?)) == source.stamp {
+            return Ok(true);
+        }
+        to.remove_file(staged).map(|()| false)
     }
 
     pub(super) fn stage(&self, step: &Step, staged: String) -> Result<Method, Error> {
@@ -80,7 +104,7 @@ impl Workspace {
         match method {
             Method::Remove => dir.remove_file(name),
             Method::Rename(staged) => dir.rename(staged, &dir, name),
-            Method::Overwrite => overwrite(&dir, name, step),
+            Method::Overwrite => self.journal.while_overwriting(&step.path, || overwrite(&dir, name, step)),
         }
         .map_err(failed)
     }
@@ -120,10 +144,11 @@ fn create(dir: &Dir, name: &str, mode: u32) -> io::Result<File> {
 }
 
 fn stage_new(dir: &Dir, staged: &str, new: &FileNode) -> io::Result<()> {
-    let mode = with_execution(new.mode.unwrap_or(0o666), new.executable);
+    let mode = with_execution(new.rights.map_or(0o666, |rights| rights.mode), new.executable);
     let mut file = create(dir, staged, mode)?;
-    if new.mode.is_some() {
-        // A moved or restored file has its own permissions, whatever the umask.
+    if let Some(rights) = new.rights {
+        // A moved or restored file has its own permissions, whatever the umask, and its owner if we may say.
+        let _ = std::os::unix::fs::fchown(&file, Some(rights.user), Some(rights.group));
         file.set_permissions(Permissions::from_mode(mode))?;
     }
     file.write_all(&new.bytes)?;
@@ -149,7 +174,8 @@ fn stage_replacement(dir: &Dir, name: &str, staged: &str, new: &FileNode) -> io:
         return Ok(false);
     }
     file.write_all(&new.bytes)?;
-    file.set_permissions(Permissions::from_mode(with_execution(old.mode() & 0o7777, new.executable)))?;
+    // New content does not inherit the right to run as the owner or the group.
+    file.set_permissions(Permissions::from_mode(with_execution(old.mode() & 0o1777, new.executable)))?;
     file.sync_all().map(|()| true)
 }
 
@@ -174,8 +200,9 @@ fn overwrite(dir: &Dir, name: &str, step: &Step) -> io::Result<()> {
         file.write_all_at(node.bytes(), 0)?;
         file.set_len(node.bytes().len() as u64)?;
         let mode = file.metadata()?.mode() & 0o7777;
-        if with_execution(mode, node.is_executable()) != mode {
-            file.set_permissions(Permissions::from_mode(with_execution(mode, node.is_executable())))?;
+        let wanted = with_execution(mode & 0o1777, node.is_executable());
+        if wanted != mode {
+            file.set_permissions(Permissions::from_mode(wanted))?;
         }
         file.sync_all()
     };

@@ -12,6 +12,7 @@ use crate::outputs::OUTPUT_PREFIX;
 use crate::read::too_large;
 use crate::resolve::{LastLink, Resolved};
 
+const DEEPEST: usize = 65;
 const MOST_FILES: usize = 10_000;
 
 /// Each path's state before and after.
@@ -38,7 +39,8 @@ impl View<'_> {
         let why = match () {
             () if given.starts_with(OUTPUT_PREFIX) => "a saved output cannot be changed",
             () if given.ends_with('/') => "a file's name does not end in a slash",
-            () if is_staged(resolved.path.name()) => "Toolcrib keeps such names for its own use",
+            () if resolved.path.names().any(is_staged) => "Toolcrib keeps such names for its own use",
+            () if resolved.path.names().count() > DEEPEST => "it is more than 64 folders deep",
             () => return Ok(resolved),
         };
         Err(Error::invalid(format!("Cannot write {}: {why}.", quote(given))))
@@ -64,8 +66,8 @@ impl Planner<'_> {
                 if Size(bytes.len() as u64) > largest {
                     return Err(too_large(&step.path, largest));
                 }
-                let mode = step.after.as_file().and_then(|file| file.mode);
-                step.after = Node::file(bytes.clone(), step.after.is_executable(), mode);
+                let rights = step.after.as_file().and_then(|file| file.rights);
+                step.after = Node::file(bytes.clone(), step.after.is_executable(), rights);
             }
             Operation::Remove { path, expect } => drop(take(self.step(path, LastLink::Keep, *expect)?)?),
             Operation::Rename { source, target, expect } => {

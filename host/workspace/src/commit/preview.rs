@@ -10,7 +10,7 @@ use toolcrib_policy::{Error, ErrorKind, RelPath};
 use super::node::{Node, Step};
 use super::plan::Plan;
 use crate::protection::Protection;
-use crate::{Version, Workspace};
+use crate::{Version, View};
 
 /// Past this the diff is still right, only not the shortest.
 const DIFF_TIME: Duration = Duration::from_millis(200);
@@ -34,22 +34,31 @@ pub struct Preview {
 pub struct Consent(Version);
 
 impl Preview {
-    pub(super) fn if_protected(workspace: &Workspace, plan: &Plan) -> Option<Self> {
-        let mut protection = Protection::new(workspace);
-        let mut steps: Vec<_> =
-            plan.steps.iter().map(|step| (step, protection.reason(&step.path, &step.links))).collect();
+    pub(super) fn if_protected(view: View<'_>, plan: &Plan) -> Result<Option<Self>, Error> {
+        let mut protection = Protection::new(view.workspace);
+        let mut steps = Vec::new();
+        for step in &plan.steps {
+            view.check_not_cancelled()?;
+            let reason = protection.reason(&step.path, &step.links).or_else(|| {
+                // A relative link that is moved leads somewhere new, and its name may be a protected path's folder.
+                let redirects = plan.reverts.is_none() || protection.is_on_the_way(&step.path);
+                (matches!(step.after, Node::Link(_)) && redirects)
+                    .then(|| "a symlink there could redirect one".to_owned())
+            });
+            steps.push((step, reason));
+        }
         steps.sort_by_key(|(_, reason)| reason.is_none());
         let protected = steps.iter().filter_map(|(step, reason)| Some((step.path.clone(), reason.clone()?)));
         let protected: Vec<_> = protected.collect();
         if protected.is_empty() {
-            return None;
+            return Ok(None);
         }
         let mut diff = String::new();
         for (step, _) in steps {
             let _ = writeln!(diff, "--- {}\n+++ {}", label(&step.path, &step.before), label(&step.path, &step.after));
             diff += &if diff.len() < LONGEST_PREVIEW { hunks(step) } else { "[not shown]\n".to_owned() };
         }
-        Some(Self { protected, diff, consent: Consent::to(plan) })
+        Ok(Some(Self { protected, diff, consent: Consent::to(plan) }))
     }
 }
 

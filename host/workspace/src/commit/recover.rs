@@ -83,8 +83,9 @@ impl Workspace {
                 Err(error) if error.kind == ErrorKind::InvalidArguments && step.before.is_absent() => continue,
                 now => now.ok(),
             };
-            let back =
-                now.filter(|now| now.before.same(&step.after)).map(|now| Step { after: step.before.clone(), ..now });
+            let back = now
+                .filter(|now| now.before.same(&step.after) || self.is_torn(now.before.bytes(), step))
+                .map(|now| Step { after: step.before.clone(), ..now });
             if back.is_some_and(|back| self.restore(&back, &staged)) {
                 recovery.restored.push(step.path.clone());
             } else {
@@ -98,6 +99,17 @@ impl Workspace {
         self.sync_holders(entry);
         lock.discard()?;
         Ok(recovery)
+    }
+
+    /// Whether `found` is what a crash leaves of a write in place: the start of one version, then
+    /// the rest of the other. A rollback that was itself cut short has them the other way round.
+    fn is_torn(&self, found: &[u8], step: &Step) -> bool {
+        let spliced = |new: &[u8], old: &[u8]| {
+            let written = found.iter().zip(new).take_while(|(found, new)| found == new).count();
+            found[written..] == old[written.min(old.len())..]
+        };
+        let (before, after) = (step.before.bytes(), step.after.bytes());
+        self.journal.was_overwriting(&step.path) && (spliced(after, before) || spliced(before, after))
     }
 
     fn restore(&self, step: &Step, staged: &str) -> bool {

@@ -28,8 +28,9 @@ impl View<'_> {
             _ => private_error(&format!("read change {id}"), &error),
         })?;
         let steps = self.reverse(id, &entry.steps).map_err(|error| Consent::explain(consent.as_ref(), error))?;
+        let reads = author.reads.filter(|_| entry.session == author.session);
         let plan = Plan { steps, reverts: Some(id), tidy: entry.folders };
-        self.carry_out(&lock, plan, Author { reads: None, ..author }, consent)
+        self.carry_out(&lock, plan, Author { reads, ..author }, consent)
     }
 
     fn latest(&self, author: Author<'_>) -> Result<ChangeId, Error> {

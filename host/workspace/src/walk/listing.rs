@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::io;
 
 use cap_std::fs::Dir;
+use rustix::fs::AtFlags;
 use toolcrib_policy::{Error, RelPath};
 
 use super::{Coverage, MOST_RESULT_BYTES, Selection, Visitor, Walk};
@@ -101,8 +102,11 @@ impl Visitor for Collector<'_> {
         if (kind != Kind::File && !self.options.include_folders) || self.after.is_some_and(|after| path <= *after) {
             return Ok(());
         }
-        let found = holder.symlink_metadata(path.name())?;
-        let entry = Metadata::new(path, &found);
+        // One system call. cap-std would open the name first, in case it were a path.
+        let found = rustix::fs::statat(holder, path.name(), AtFlags::SYMLINK_NOFOLLOW)?;
+        let modified = Metadata::nanoseconds(found.st_mtime, u64::from(found.st_mtime_nsec as u32));
+        let executable = kind == Kind::File && found.st_mode & 0o100 != 0;
+        let entry = Metadata { path, kind, size: found.st_size.unsigned_abs(), modified, executable };
         self.total += 1;
         self.bytes += weight(&entry);
         self.entries.push(entry);

@@ -35,7 +35,7 @@ pub(crate) fn perform(action: &str, step: &Step) -> Result<String> {
             let outcome = |_| perform(step.text("what"), step).unwrap_or_else(|error| format!("{:?}", error.kind));
             return Ok(Vec::from_iter((0..step.count()).map(outcome).collect::<BTreeSet<_>>()).join("\n"));
         }
-        "write" => changes.write(path, text.as_bytes(), &Expect::Anything),
+        "write" => changes.write(path, text.repeat(step.count() as usize).as_bytes(), &Expect::Anything),
         "write-many" => {
             (0..step.count())
                 .for_each(|index| changes.write(&format!("{path}/{index}"), text.as_bytes(), &Expect::Anything));
