@@ -1,6 +1,8 @@
-//! The host's log, on stderr.
+//! The host's log on stderr, and its audit log.
 
-use toolcrib::{AuditEvent, AuditSink};
+use std::sync::Arc;
+
+use toolcrib::{AuditEvent, AuditLog, AuditSink, Folders, escape_controls};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
@@ -17,15 +19,17 @@ pub(crate) fn start() {
         .init();
 }
 
-pub(crate) fn audit(_: &toolcrib::Folders) -> std::sync::Arc<dyn AuditSink> {
-    std::sync::Arc::new(Audit)
+/// The sink for a host's audit events.
+pub(crate) fn audit(folders: &Folders) -> Arc<dyn AuditSink> {
+    Arc::new(Audit(AuditLog::new(folders)))
 }
 
-/// Logs each audit event as JSON, at the `info` level.
-pub(crate) struct Audit;
+/// Writes each event to the audit log, and shows it as JSON at the `info` level.
+struct Audit(AuditLog);
 
 impl AuditSink for Audit {
     fn record(&self, event: AuditEvent) {
-        tracing::info!(target: "toolcrib::audit", "{}", serde_json::json!(event));
+        tracing::info!(target: "toolcrib::audit", "{}", escape_controls(&serde_json::json!(event).to_string()));
+        self.0.record(event);
     }
 }

@@ -2,11 +2,16 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
-use toolcrib_policy::{Error, ErrorKind, Rule};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use toolcrib_policy::{Error, ErrorKind, HookTime, Rule};
 use toolcrib_workspace::{Change, ChangeId};
 
+use crate::redaction::Redactor;
 use crate::{Answer, Pack, Session};
+
+const LONGEST_MESSAGE: usize = 2000;
+const LONGEST_RESULT: usize = 300;
 
 /// Receives every [`AuditEvent`] of a host.
 pub trait AuditSink: Send + Sync {
@@ -14,13 +19,13 @@ pub trait AuditSink: Send + Sync {
     fn record(&self, event: AuditEvent);
 }
 
-/// Something that happened in a call.
+/// Something that happened in a call. Its text is bounded, and has lost whatever is or looks like a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct AuditEvent {
     /// The session's id.
     pub session: String,
-    /// The call's number in its host.
+    /// The call's number in its host, from 1. It is 0 for what happened outside any call.
     pub call: u64,
     /// The number of the call that made it, if it is nested.
     pub caller: Option<u64>,
@@ -38,6 +43,16 @@ pub struct AuditEvent {
 #[serde(tag = "event", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum AuditKind {
+    /// The call was made. Nothing has been asked or run yet.
+    #[non_exhaustive]
+    Started {
+        /// The session's root.
+        workspace: String,
+        /// The session's mode.
+        mode: String,
+        /// The arguments as they were sent, with long values cut.
+        arguments: Value,
+    },
     /// The call, or something that it tried, was refused. The host records this itself, whatever
     /// the pack then says, for the first 32 refusals of a call by each rule.
     #[non_exhaustive]
@@ -63,6 +78,33 @@ pub enum AuditKind {
         /// The answer, which is no if none came.
         answer: Answer,
     },
+    /// One of the user's hooks ran.
+    #[non_exhaustive]
+    Hook {
+        /// Its name, or its place in the config.
+        hook: String,
+        /// Whether it ran before the call or after it.
+        when: HookTime,
+        /// What came of it.
+        outcome: HookOutcome,
+        /// The reason that it gave, or why it failed.
+        reason: Option<String>,
+        /// What it added to the result.
+        note: Option<String>,
+        /// The new arguments, if it changed them.
+        arguments: Option<Value>,
+        /// How long it ran.
+        #[serde(rename = "duration_us", serialize_with = "microseconds")]
+        duration: Duration,
+    },
+    /// The call is the same as those just before it, and the session is marked.
+    #[non_exhaustive]
+    Repeated {
+        /// How many there have been in a row.
+        count: u32,
+    },
+    /// A different call, or a user's message, took that mark away.
+    MovedOn,
     /// Files changed.
     #[non_exhaustive]
     Committed {
@@ -81,8 +123,57 @@ pub enum AuditKind {
         /// How many things that the pack tried were refused, recorded or not.
         refusals: u64,
         /// From the request to the result.
+        #[serde(rename = "duration_us", serialize_with = "microseconds")]
         duration: Duration,
+        /// The start of the result's text, or of the error's.
+        result: String,
     },
+}
+
+/// What came of a hook's run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum HookOutcome {
+    /// It had no objection.
+    Passed,
+    /// It changed the arguments.
+    Changed,
+    /// It wanted a person asked.
+    Asked,
+    /// It denied the call.
+    Denied,
+    /// It withheld the result.
+    Withheld,
+    /// It gave no valid reply. Before a call, that denies it.
+    Failed,
+    /// The call ended while it ran.
+    Cancelled,
+}
+
+fn microseconds<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u64(duration.as_micros().try_into().unwrap_or(u64::MAX))
+}
+
+impl AuditKind {
+    /// Arguments and results can be large, so they were cut, and redacted, before they were copied.
+    fn redacted(mut self, redactor: &Redactor) -> Self {
+        let clean = |text: &mut String| *text = redactor.excerpt(text, LONGEST_MESSAGE);
+        match &mut self {
+            Self::Refused { message, .. } | Self::Allowed { message, .. } => clean(message),
+            Self::Asked { question, .. } => clean(question),
+            Self::Hook { reason, note, .. } => reason.iter_mut().chain(note).for_each(clean),
+            Self::Committed { changes, .. } => {
+                for change in changes {
+                    if let Ok(path) = redactor.excerpt(change.path.as_str(), LONGEST_MESSAGE).parse() {
+                        change.path = path;
+                    }
+                }
+            }
+            Self::Started { .. } | Self::Repeated { .. } | Self::MovedOn | Self::Ended { .. } => {}
+        }
+        self
+    }
 }
 
 /// The part of an event that says which call it belongs to.
@@ -99,15 +190,39 @@ impl Recorder {
     /// With no sink, the event is not even made.
     pub(crate) fn record(&self, kind: impl FnOnce() -> AuditKind) {
         if let Some(sink) = &self.session.host().0.audit {
+            let redactor = &self.session.0.redactor;
             sink.record(AuditEvent {
                 session: self.session.id().to_owned(),
                 call: self.call,
                 caller: self.caller,
-                tool: self.name.clone(),
+                tool: if self.pack.is_some() {
+                    self.name.clone()
+                } else {
+                    redactor.excerpt(&self.name, LONGEST_MESSAGE)
+                },
                 digest: self.pack.as_ref().map(|pack| pack.digest().to_owned()),
-                kind: kind(),
+                kind: kind().redacted(redactor),
             });
         }
+    }
+
+    /// What to record of a call's arguments, taken before checking consumes them.
+    pub(crate) fn excerpt_arguments(&self, arguments: &Value) -> Value {
+        self.session.0.redactor.excerpt_json(arguments)
+    }
+
+    /// What to record of a result.
+    pub(crate) fn excerpt_result(&self, text: &str) -> String {
+        let wanted = self.session.host().0.audit.is_some();
+        if wanted { self.session.0.redactor.excerpt(text, LONGEST_RESULT) } else { String::new() }
+    }
+
+    pub(crate) fn started(&self, excerpt: &Value) {
+        self.record(|| AuditKind::Started {
+            workspace: self.session.root().to_string_lossy().into_owned(),
+            mode: self.session.mode().name().to_owned(),
+            arguments: excerpt.clone(),
+        });
     }
 
     pub(crate) fn refusal(&self, error: &Error) {

@@ -51,7 +51,8 @@ mod stores;
 
 pub use approval::{Answer, ApprovalRequest, Approver};
 pub use async_trait::async_trait;
-pub use audit::{AuditEvent, AuditKind, AuditSink};
+pub use audit::{AuditEvent, AuditKind, AuditSink, HookOutcome};
+pub use audit_log::{AuditLog, LogIndex, LoggedSession};
 pub use call::{Call, CallError, Image, Output, Progress};
 pub use folders::Folders;
 pub use host::{Host, HostBuilder};
@@ -63,6 +64,7 @@ pub use toolcrib_policy::{
     Capabilities, Config, Error, ErrorKind, Grant, Limits, Manifest, Mode, Origin, Rule, Size, Span, Tier, ToolName,
     ToolSpec, Use, decode_document, did_you_mean, escape_controls, quote,
 };
+pub use toolcrib_policy::{HookSettings, HookTime};
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};
 #[allow(unused_imports)]
-pub use {audit_log::*, network::*, repeats::*};
+pub use network::*;

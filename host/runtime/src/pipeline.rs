@@ -73,6 +73,7 @@ struct Passage {
     started: Instant,
     frame: Option<Arc<Frame>>,
     error: Option<ErrorKind>,
+    result: String,
 }
 
 impl Passage {
@@ -84,11 +85,17 @@ impl Passage {
             name: name[..name.floor_char_boundary(LONGEST_NAME_RECORDED)].to_owned(),
             pack: None,
         };
-        Self { recorder, started: Instant::now(), frame: None, error: Some(ErrorKind::Failed) }
+        Self { recorder, started: Instant::now(), frame: None, error: Some(ErrorKind::Failed), result: String::new() }
     }
 
     async fn run(&mut self, name: String, arguments: Value, top: &Arc<Top>, caller: Option<&Arc<Frame>>) -> Outcome {
+        let excerpt = self.recorder.excerpt_arguments(&arguments);
         let admitted = self.admit(name, arguments, top, caller);
+        self.recorder.started(&excerpt);
+        match &admitted {
+            Ok((frame, arguments)) => repeats::note(frame, arguments),
+            Err(error) => repeats::note_turned_away(&self.recorder, top, &excerpt, error),
+        }
         let (frame, arguments) = admitted.inspect_err(|error| self.recorder.refusal(error))?;
         self.frame = Some(frame.clone());
         let cleared = async {
@@ -96,7 +103,6 @@ impl Passage {
             hooks::before(&frame, arguments).await
         };
         let arguments = cleared.await.inspect_err(|error| frame.note_refusal(error))?;
-        repeats::note(&frame, &arguments);
         if caller.is_none() {
             frame.session().host().0.slots.take(&top.slot).await?;
         }
@@ -156,6 +162,7 @@ impl Passage {
             error.ran = self.attempts() > 0;
         }
         self.error = outcome.as_ref().err().map(|error| error.kind);
+        self.result = self.recorder.excerpt_result(results::seal(&self.recorder.session, &mut outcome));
         outcome
     }
 
@@ -174,6 +181,7 @@ impl Drop for Passage {
                 .as_ref()
                 .map_or(0, |frame| frame.tally.refusals.lock().values().copied().map(u64::from).sum()),
             duration: self.started.elapsed(),
+            result: self.result.clone(),
         });
     }
 }

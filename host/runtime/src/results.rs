@@ -1,11 +1,11 @@
-//! Checks what a pack returned, and cuts its text to the cap.
+//! Checks what a pack returned, redacts it, and cuts its text to the cap.
 
 use serde::de::IgnoredAny;
 use toolcrib_policy::{Error, ErrorKind};
 
 use crate::frame::Frame;
 use crate::imports::wit;
-use crate::{CallError, Image, Output};
+use crate::{CallError, Image, Output, Session};
 
 const MOST_IMAGES: usize = 20;
 /// How far a cut may move to fall between lines.
@@ -28,11 +28,23 @@ pub(crate) fn finish(frame: &Frame, returned: Returned) -> Result<Output, CallEr
             Err(CallError { kind, message, rule, data, ran: true })
         }
     };
+    let redactor = &frame.session().0.redactor;
+    if let Ok(Output { data: Some(data), .. }) | Err(CallError { data: Some(data), .. }) = &mut outcome {
+        redactor.redact_json(data);
+    }
     let text = text_of(&mut outcome);
+    redactor.redact(text);
     if let Some(cut) = cut(text, frame.output_cap(), || frame.session().0.workspace.save_output(text)) {
         *text = cut;
     }
     outcome
+}
+
+/// Redacts what the host has added since `finish`, its own errors and its notes, and gives the whole text.
+pub(crate) fn seal<'a>(session: &Session, outcome: &'a mut Result<Output, CallError>) -> &'a str {
+    let text = text_of(outcome);
+    session.0.redactor.redact(text);
+    text
 }
 
 /// What the model will read, whichever way the call went.

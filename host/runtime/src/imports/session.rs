@@ -36,10 +36,11 @@ impl api::Host for Context {
         Ok(self.frame().top.patience.and_then(|time| time.as_millis().try_into().ok()))
     }
 
-    fn progress(&mut self, message: String, done: u64, total: Option<u64>) -> Result<()> {
+    fn progress(&mut self, mut message: String, done: u64, total: Option<u64>) -> Result<()> {
         let top = &self.frame().top;
         top.idle.restart();
         if let Some(sink) = &top.progress {
+            self.frame().session().0.redactor.redact(&mut message);
             let message = escape_controls(&message[..message.floor_char_boundary(LONGEST_PROGRESS)]).into_owned();
             sink(Progress { message, done, total });
         }
