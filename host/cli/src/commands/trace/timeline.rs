@@ -1,0 +1,74 @@
+//! A session's events, a line for each.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::figures::duration;
+use super::one_line;
+
+/// `--json` has all that the log has.
+const LONGEST_TEXT: usize = 200;
+const DEEPEST_INDENT: usize = 16;
+
+pub(super) fn of(events: &[Value]) -> String {
+    let (mut lines, mut depths, mut today) = (String::new(), HashMap::new(), None);
+    for event in events {
+        let (day, time) = event["time"].as_str().and_then(|time| time.split_once('T')).unwrap_or_default();
+        if today.replace(day).is_some_and(|before| before != day) {
+            lines += &(one_line(day) + "\n");
+        }
+        let call = event["call"].as_u64().unwrap_or_default();
+        let depth = event["caller"].as_u64().map_or(0, |caller| depths.get(&caller).map_or(1, |depth| depth + 1));
+        depths.insert(call, depth);
+        let indent = "  ".repeat(usize::min(depth, DEEPEST_INDENT));
+        let time = time.get(.."00:00:00.000".len()).unwrap_or(time);
+        let number = if call == 0 { String::new() } else { format!("#{call} ") };
+        lines += &(one_line(&format!("{time}  {indent}{number}{}", describe(event))) + "\n");
+    }
+    lines
+}
+
+fn describe(event: &Value) -> String {
+    let field = |name: &str| brief(&event[name]);
+    let then = |name: &str| Some(field(name)).filter(|text| !text.is_empty()).map(|text| format!(": {text}"));
+    let took = || duration(event["duration_us"].as_u64().unwrap_or_default());
+    match event["event"].as_str().unwrap_or_default() {
+        "started" => format!("{} {}", field("tool"), field("arguments")),
+        kind @ ("allowed" | "refused") => format!("  {kind} ({}): {}", field("rule"), field("message")),
+        "asked" => format!("  asked, answer {}: {}", field("answer"), field("question")),
+        "hook" => {
+            let said: String = ["reason", "note", "arguments"].into_iter().filter_map(then).collect();
+            format!("  {}-hook {} {} in {}{said}", field("when"), field("hook"), field("outcome"), took())
+        }
+        "committed" => {
+            let changes = event["changes"].as_array().into_iter().flatten();
+            let changes: Vec<_> =
+                changes.map(|change| format!("{} {}", brief(&change["effect"]), brief(&change["path"]))).collect();
+            format!("  committed change {}: {}", field("id"), brief(&changes.join(", ").into()))
+        }
+        "repeated" => format!("  repeated: the same call {} times in a row", field("count")),
+        "moved-on" if event["call"] == 0 => "the user sent a message, which ends the repeating".to_owned(),
+        "moved-on" => "  no longer repeating".to_owned(),
+        "ended" => {
+            let outcome = event["error"].as_str().map_or("ok".to_owned(), |kind| format!("error ({kind})"));
+            let tries = event["attempts"].as_u64().filter(|&attempts| attempts > 1);
+            let tries = tries.map(|attempts| format!(" and {attempts} attempts")).unwrap_or_default();
+            format!("  {outcome} in {}{tries}{}", took(), then("result").unwrap_or_default())
+        }
+        other => format!("  {other}"),
+    }
+}
+
+fn brief(value: &Value) -> String {
+    let mut text = match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.trim_end().to_owned(),
+        other => other.to_string(),
+    };
+    if text.len() > LONGEST_TEXT {
+        text.truncate(text.floor_char_boundary(LONGEST_TEXT));
+        text.push('…');
+    }
+    text
+}
