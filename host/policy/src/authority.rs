@@ -1,5 +1,6 @@
 //! What one call holds.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -18,6 +19,8 @@ pub struct Authority {
     held: Capabilities,
     /// Those of the call chain's modes that limit which paths may be written.
     editing: Vec<Mode>,
+    /// Whether the top-level call is to a built-in pack.
+    under_built_in: bool,
     source: Arc<Source>,
 }
 
@@ -77,7 +80,8 @@ impl Authority {
             granted: grant.capabilities.clone(),
             caller: caller.map(|caller| caller.source.tool.clone()),
         };
-        Ok(Self { tier: tool.tier, held, editing, source: Arc::new(source) })
+        let under_built_in = caller.map_or(origin == Origin::BuiltIn, |caller| caller.under_built_in);
+        Ok(Self { tier: tool.tier, held, editing, under_built_in, source: Arc::new(source) })
     }
 
     /// The call's tier.
@@ -90,11 +94,19 @@ impl Authority {
         &self.held
     }
 
+    /// Whether the call may read, and write, the user's extra folders: it may if it holds the whole
+    /// root, under a built-in pack. A mode may narrow writing further, as it does in the root.
+    pub fn holds_extra_folders(&self) -> (bool, bool) {
+        let holds = |scope: &Scope| self.under_built_in && scope.contains(&RelPath::root());
+        (holds(&self.held.read), holds(&self.held.write))
+    }
+
     /// Refuses a resolved path that the call may not read.
     pub fn check_read(&self, path: &RelPath) -> Result<(), Refusal> {
+        let needed = self.scope_for(path)?;
         self.check(
-            |held| held.read.contains(path),
-            || Want { action: format!("read {}", path.quoted()), kind: "read", value: path.as_str() },
+            |held| held.read.contains(&needed),
+            || Want { action: format!("read {}", path.quoted()), kind: "read", value: needed.as_str() },
         )
     }
 
@@ -108,9 +120,10 @@ impl Authority {
                 "Only a tool that its manifest makes sensitive can write.",
             ));
         }
+        let needed = self.scope_for(path)?;
         self.check(
-            |held| held.write.contains(path),
-            || Want { action: format!("write {}", path.quoted()), kind: "write", value: path.as_str() },
+            |held| held.write.contains(&needed),
+            || Want { action: format!("write {}", path.quoted()), kind: "write", value: needed.as_str() },
         )?;
         for mode in &self.editing {
             if let Some(edits) = mode.edits().filter(|edits| !edits.matches(path)) {
@@ -161,6 +174,19 @@ impl Authority {
         ))
     }
 
+    /// What a scope must hold to cover `path`. Extra folders go with the whole root.
+    fn scope_for<'a>(&self, path: &'a RelPath) -> Result<Cow<'a, RelPath>, Refusal> {
+        match (path.is_outside(), self.under_built_in) {
+            (false, _) => Ok(Cow::Borrowed(path)),
+            (true, true) => Ok(Cow::Owned(RelPath::root())),
+            (true, false) => Err(Refusal::new(
+                Rule::Root,
+                format!("{} is outside the workspace", path.quoted()),
+                "Only built-in packs reach the extra folders.",
+            )),
+        }
+    }
+
     fn check_call(&self, callee: &ToolSpec) -> Result<(), Refusal> {
         let name = callee.name.as_str();
         self.check(
@@ -206,7 +232,8 @@ impl Authority {
 
 impl PartialEq for Authority {
     fn eq(&self, other: &Self) -> bool {
-        (self.tier, &self.held, &self.editing) == (other.tier, &other.held, &other.editing)
+        (self.tier, &self.held, &self.editing, self.under_built_in)
+            == (other.tier, &other.held, &other.editing, other.under_built_in)
     }
 }
 
@@ -214,6 +241,6 @@ impl Eq for Authority {}
 
 impl Hash for Authority {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.tier, &self.held, &self.editing).hash(state);
+        (self.tier, &self.held, &self.editing, self.under_built_in).hash(state);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, quote};
 
 /// A path under the root, with no `.`, `..` or empty name in it.
+///
+/// One in an extra folder is kept absolute. It lies within no path under the root, and `parse`
+/// never gives one, so no scope can name it.
 ///
 /// Paths sort name by name, so a folder's contents stay together.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -19,6 +23,17 @@ impl RelPath {
     /// The root itself.
     pub fn root() -> Self {
         Self::default()
+    }
+
+    /// A real path outside the root; none unless it is absolute, UTF-8 and free of `..`.
+    pub fn outside(path: &Path) -> Option<Self> {
+        let names: Self = path.strip_prefix("/").ok()?.to_str()?.parse().ok()?;
+        Some(Self(format!("/{}", names.0)))
+    }
+
+    /// Whether it lies outside the root.
+    pub fn is_outside(&self) -> bool {
+        self.0.starts_with('/')
     }
 
     /// Whether this is the root itself.
@@ -43,7 +58,12 @@ impl RelPath {
 
     /// The folder that holds this path; none for the root.
     pub fn parent(&self) -> Option<Self> {
-        (!self.is_root()).then(|| Self(self.0.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned()))
+        let parent = match self.0.rsplit_once('/') {
+            Some(("", _)) => "/",
+            Some((parent, _)) => parent,
+            None => "",
+        };
+        (!self.is_top()).then(|| Self(parent.to_owned()))
     }
 
     /// The entry `name` of this folder; none if that is not a single name.
@@ -51,13 +71,14 @@ impl RelPath {
         if matches!(name, "" | "." | "..") || name.bytes().any(|byte| byte == b'/' || byte == 0) {
             return None;
         }
-        Some(Self(if self.is_root() { name.to_owned() } else { [&self.0, name].join("/") }))
+        Some(Self([&self.0, name].join(if self.is_top() { "" } else { "/" })))
     }
 
     /// What is left of this path below `folder`, if it is that folder or lies in it.
     pub fn below(&self, folder: &Self) -> Option<&str> {
         match self.0.strip_prefix(&folder.0)? {
-            rest if folder.is_root() || rest.is_empty() => Some(rest),
+            _ if self.is_outside() != folder.is_outside() => None,
+            rest if folder.is_top() || rest.is_empty() => Some(rest),
             rest => rest.strip_prefix('/'),
         }
     }
@@ -70,6 +91,10 @@ impl RelPath {
     /// The path for a message.
     pub fn quoted(&self) -> String {
         quote(&self.to_string())
+    }
+
+    fn is_top(&self) -> bool {
+        matches!(self.as_str(), "" | "/")
     }
 }
 
@@ -89,7 +114,7 @@ impl TryFrom<String> for RelPath {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self, Error> {
-        text.parse()
+        Self::outside(Path::new(&text)).map_or_else(|| text.parse(), Ok)
     }
 }
 
@@ -136,6 +161,15 @@ mod tests {
         for text in ["/a", "a/../b", "..", "a\0"] {
             assert!(text.parse::<RelPath>().is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_path_outside_is_not_within_the_root() {
+        let top = RelPath::outside("/".as_ref()).unwrap();
+        let notes = top.child("notes").unwrap();
+        assert_eq!((notes.as_str(), notes.parent(), top.parent()), ("/notes", Some(top.clone()), None));
+        assert!(notes.is_within(&top) && !notes.is_within(&RelPath::root()) && !path("notes").is_within(&top));
+        assert_eq!(RelPath::outside("/a/../b".as_ref()), None);
     }
 
     #[test]

@@ -83,6 +83,7 @@ impl SessionBuilder {
         options.private =
             vec![shared.folders.config.clone(), shared.folders.config_file(), shared.folders.cache.clone()];
         options.files = shared.config.files.clone();
+        options.folders = shared.config.folders.clone();
         options.limits = shared.config.limits.clone();
         options.user_ignore_file = shared.user_ignore_file;
         let workspace = Workspace::open_ambient(&self.root, &options)?;

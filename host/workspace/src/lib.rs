@@ -19,6 +19,7 @@
 #![allow(clippy::disallowed_methods, reason = "this is the crate that owns files")]
 
 mod commit;
+mod extra;
 mod failure;
 mod open;
 mod outputs;

@@ -12,14 +12,19 @@ impl Workspace {
     /// Opens a folder. cap-std alone would follow a link that stays under the root, and that could
     /// still lead out of a call's scope or into a hidden folder.
     pub(crate) fn folder(&self, path: &RelPath) -> io::Result<Dir> {
-        let mut names = path.names();
-        let first = names.next().map_or_else(|| self.dir.try_clone(), |name| self.dir.open_dir_nofollow(name))?;
+        let (top, skipped) = match self.extra.holding(path) {
+            Some((folder, dir)) => (dir, folder.names().count()),
+            None if path.is_outside() => return Err(io::ErrorKind::PermissionDenied.into()),
+            None => (&self.dir, 0),
+        };
+        let mut names = path.names().skip(skipped);
+        let first = names.next().map_or_else(|| top.try_clone(), |name| top.open_dir_nofollow(name))?;
         names.try_fold(first, |dir, name| dir.open_dir_nofollow(name))
     }
 
     /// Opens the folder that holds `path`, and gives its name there.
     pub(crate) fn holder<'a>(&self, path: &'a RelPath) -> io::Result<(Dir, &'a str)> {
-        match path.parent() {
+        match path.parent().filter(|parent| !parent.is_outside() || self.extra.holding(parent).is_some()) {
             Some(parent) => Ok((self.folder(&parent)?, path.name())),
             None => Ok((self.folder(path)?, ".")),
         }

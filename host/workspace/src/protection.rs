@@ -13,7 +13,6 @@ use toolcrib_policy::{PathRules, RelPath, quote};
 use crate::Workspace;
 use crate::open::read_ambient_text;
 use crate::resolve::trace_links;
-use crate::workspace::under;
 use git_config::Pointer;
 
 /// Git gives up on includes at this depth too.
@@ -49,7 +48,7 @@ impl<'a> Protection<'a> {
             return Some("git would take its folder for a repository".to_owned());
         }
         // The root may be only a part of a repository, so folders above it count.
-        for folder in absolute.ancestors().skip(1) {
+        for folder in absolute.ancestors().skip(1).chain(root.ancestors()) {
             if self.searched.insert(folder.to_owned()) && folder.is_dir() {
                 self.search(folder);
             }
@@ -71,7 +70,7 @@ impl<'a> Protection<'a> {
     }
 
     fn search(&mut self, folder: &Path) {
-        if folder.starts_with(&self.workspace.root) {
+        if self.workspace.name_of(folder).is_some() {
             for name in PathRules::PROTECTED_PATHS {
                 // Nearly all are absent, and their own names are protected anyway.
                 if folder.join(name.split('/').next().unwrap_or(name)).symlink_metadata().is_ok() {
@@ -126,7 +125,7 @@ impl<'a> Protection<'a> {
     }
 
     fn protect(&mut self, path: &Path, source: &'static str) {
-        let inside = trace_links(path).into_iter().filter_map(|path| under(&self.workspace.root, &path));
+        let inside = trace_links(path).into_iter().filter_map(|path| self.workspace.name_of(&path));
         self.targets.extend(inside.map(|path| (PathRules::key(&path), (path, source))));
     }
 }

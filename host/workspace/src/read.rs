@@ -177,7 +177,8 @@ impl View<'_> {
 
     /// Whether the rules hide a path of this name. No file is looked at.
     pub fn hides(&self, path: &str) -> bool {
-        path.parse().is_ok_and(|path| self.workspace.rules.check_visible(&path).is_err())
+        let name = path.parse().ok().or_else(|| self.workspace.name_of(path.as_ref()));
+        name.is_some_and(|name| self.workspace.rules.check_visible(&name).is_err())
     }
 
     /// Opens a regular file.
@@ -238,7 +239,11 @@ impl View<'_> {
     /// Whether the call may learn of an entry in a folder that it may look into.
     pub(crate) fn shows(&self, path: &RelPath, is_folder: bool) -> bool {
         let scope = &self.authority.held().read;
-        let in_scope = if is_folder { scope.reaches(path) } else { scope.contains(path) };
+        let in_scope = match () {
+            () if path.is_outside() => self.authority.holds_extra_folders().0 && !self.workspace.is_second_name(path),
+            () if is_folder => scope.reaches(path),
+            () => scope.contains(path),
+        };
         in_scope && !is_staged(path.name()) && !self.workspace.rules.hides_entry(path)
     }
 

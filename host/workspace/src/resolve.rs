@@ -4,13 +4,15 @@ use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Component, Path, PathBuf};
 
-use cap_std::fs::MetadataExt as _;
+use cap_std::fs::{Dir, MetadataExt as _};
 use toolcrib_policy::{Error, Refusal, RelPath, Rule, quote};
 
 use crate::{View, Workspace};
 
 pub(crate) const LONGEST_PATH: usize = 4096;
 const MOST_LINKS: usize = 40;
+
+type Folders = [(PathBuf, bool)];
 
 /// A path with no symlink in it, as far as could be seen. It need not exist.
 pub(crate) struct Resolved {
@@ -27,16 +29,22 @@ pub(crate) enum LastLink {
 }
 
 impl View<'_> {
+    /// Resolves a path, which may lead into an extra folder if the call holds those.
+    pub(crate) fn resolve(&self, given: &str, last_link: LastLink) -> Result<Resolved, Error> {
+        let (reads, writes) = self.authority.holds_extra_folders();
+        self.workspace.resolve_among(given, last_link, (reads || writes).then(|| self.workspace.extra_folders()))
+    }
+
     /// Resolves a file or a folder that the call may read all of.
     pub(crate) fn readable(&self, path: &str) -> Result<RelPath, Error> {
-        let path = self.workspace.resolve(path, LastLink::Follow)?.path;
+        let path = self.resolve(path, LastLink::Follow)?.path;
         self.authority.check_read(&path)?;
         Ok(path)
     }
 
     /// Resolves a path that the call may read, or a folder on the way to what it may read.
     pub(crate) fn reachable(&self, path: &str) -> Result<RelPath, Error> {
-        let path = self.workspace.resolve(path, LastLink::Follow)?.path;
+        let path = self.resolve(path, LastLink::Follow)?.path;
         if !(self.authority.held().read.reaches(&path) && self.workspace.folder(&path).is_ok()) {
             self.authority.check_read(&path)?;
         }
@@ -47,7 +55,7 @@ impl View<'_> {
 impl Workspace {
     /// Refuses a path that leaves the root or passes through a hidden one. Whether anything exists
     /// makes no difference to the answer, so that a call learns nothing of what is outside its scope.
-    pub(crate) fn resolve(&self, given: &str, last_link: LastLink) -> Result<Resolved, Error> {
+    fn resolve_among(&self, given: &str, last_link: LastLink, extra: Option<&Folders>) -> Result<Resolved, Error> {
         if given.len() > LONGEST_PATH || given.contains('\0') {
             return Err(Error::invalid(format!("{} is not a path: it is too long, or holds a NUL.", quote(given))));
         }
@@ -55,73 +63,86 @@ impl Workspace {
             let through =
                 links.last().map(|link| format!(", through the symlink {}", link.quoted())).unwrap_or_default();
             let cause = format!("{} leads outside the workspace{through}", quote(given));
-            Error::from(Refusal::new(Rule::Root, cause, "Use a path under the root; the user sets that with `--root`."))
+            Error::from(Refusal::new(Rule::Root, cause, way_in(extra)))
         };
+        let extra = extra.unwrap_or_default();
         // A shell would take this for home. Taken as a name, it would make a folder called `~`.
         if given == "~" || given.starts_with("~/") {
             return Err(outside(&[]));
         }
 
-        let root_names: Vec<_> = self.root.iter().skip(1).collect();
-        let mut resolved = Resolved { path: RelPath::root(), links: Vec::new() };
-        // How many folders above the root the path now is. Only the root's own names lead back down.
-        let mut above = 0;
-        let mut ahead = self.steps(Path::new(given));
+        let name_of = |real: &Path| {
+            if real.starts_with(&self.root) || !extra.is_empty() { self.name_of(real) } else { None }
+        };
+        let leads_in =
+            |real: &Path| self.root.starts_with(real) || extra.iter().any(|(folder, _)| folder.starts_with(real));
+        let (mut real, mut links) = (self.root.clone(), Vec::new());
+        let mut ahead = self.steps(Path::new(given), extra);
         while let Some(name) = ahead.pop() {
-            if name == "/" {
-                (resolved.path, above) = (RelPath::root(), root_names.len());
-            } else if name == ".." {
-                match resolved.path.parent() {
-                    Some(parent) => resolved.path = parent,
-                    None => above = root_names.len().min(above + 1),
-                }
-            } else if above > 0 {
-                if root_names[root_names.len() - above] != name {
-                    return Err(outside(&resolved.links));
-                }
-                above -= 1;
-            } else {
-                let Some(next) = name.to_str().and_then(|name| resolved.path.child(name)) else {
-                    return Err(Error::invalid(format!("{} leads to a name that is not UTF-8.", quote(given))));
-                };
-                let follow = !ahead.is_empty() || last_link == LastLink::Follow;
-                match follow.then(|| self.dir.read_link_contents(next.as_str())) {
-                    Some(Ok(_)) if resolved.links.len() == MOST_LINKS => {
-                        return Err(Error::invalid(format!("{} leads into a loop of symlinks.", quote(given))));
-                    }
-                    Some(Ok(target)) => {
-                        // A link named `.env` is hidden, whatever its target is called.
-                        self.rules.check_visible(&next)?;
-                        resolved.links.push(next);
-                        ahead.extend(self.steps(&target));
-                    }
-                    _ => resolved.path = next,
-                }
+            if name == ".." {
+                real.pop();
+                continue;
             }
+            let was_inside = name != "/" && name_of(&real).is_some();
+            real.push(name);
+            let next = match name_of(&real) {
+                Some(next) => next,
+                // Outside, only the names that lead to the root or an extra folder are taken.
+                None if leads_in(&real) => continue,
+                None if !was_inside => return Err(outside(&links)),
+                None => return Err(Error::invalid(format!("{} leads to a name that is not UTF-8.", quote(given)))),
+            };
+            let follow = !ahead.is_empty() || last_link == LastLink::Follow;
+            let Some(target) = follow.then(|| self.link_target(&next)).flatten() else { continue };
+            if links.len() == MOST_LINKS {
+                return Err(Error::invalid(format!("{} leads into a loop of symlinks.", quote(given))));
+            }
+            // A link named `.env` is hidden, whatever its target is called.
+            self.rules.check_visible(&next)?;
+            links.push(next);
+            real.pop();
+            ahead.extend(self.steps(&target, extra));
         }
-        if above > 0 {
-            return Err(outside(&resolved.links));
-        }
+        let Some(path) = name_of(&real).filter(|path| !self.is_second_name(path)) else { return Err(outside(&links)) };
+        let resolved = Resolved { path, links };
         self.rules.check_visible(&resolved.path)?;
         Ok(resolved)
     }
 
-    /// The steps of a path, last first. An absolute path may spell the root through a symlink.
-    fn steps(&self, path: &Path) -> Vec<OsString> {
-        if path.is_relative() || path.starts_with(&self.root) {
+    fn link_target(&self, path: &RelPath) -> Option<PathBuf> {
+        match self.extra.holding(path) {
+            Some((folder, dir)) => dir.read_link_contents(path.below(folder)?).ok(),
+            None => self.dir.read_link_contents(path.as_str()).ok(),
+        }
+    }
+
+    /// The steps of a path, last first. An absolute path may spell the root, or one of `extra`,
+    /// through a symlink.
+    fn steps(&self, path: &Path, extra: &Folders) -> Vec<OsString> {
+        let opened = extra.iter().zip(self.extra.opened()).map(|((real, _), (_, dir))| (real, dir));
+        let tops: Vec<_> = [(&self.root, &self.dir)].into_iter().chain(opened).collect();
+        if path.is_relative() || tops.iter().any(|(real, _)| path.starts_with(real)) {
             return steps(path);
         }
-        let root = self.dir.dir_metadata().ok().map(|root| (root.dev(), root.ino()));
         let mut prefix = PathBuf::new();
         for component in path.components().take_while(|component| *component != Component::ParentDir) {
             prefix.push(component);
             let Ok(found) = prefix.metadata() else { break };
-            if root == Some((found.dev(), found.ino())) {
-                return steps(&self.root.join(path.strip_prefix(&prefix).unwrap_or(path)));
+            let is_it =
+                |dir: &Dir| dir.dir_metadata().is_ok_and(|top| (top.dev(), top.ino()) == (found.dev(), found.ino()));
+            if let Some((real, _)) = tops.iter().find(|(_, dir)| is_it(dir)) {
+                return steps(&real.join(path.strip_prefix(&prefix).unwrap_or(path)));
             }
         }
         steps(path)
     }
+}
+
+/// The remedy for a path that leads outside, for a call that holds these extra folders.
+fn way_in(extra: Option<&Folders>) -> String {
+    let Some(extra) = extra else { return "Use a path under the root; the user sets that with `--root`.".to_owned() };
+    let others: String = extra.iter().map(|(folder, _)| format!(" or {}", quote(&folder.to_string_lossy()))).collect();
+    format!("Use a path under the root{others}; the user sets that with `--root`, and adds others under [folders].")
 }
 
 fn steps(path: &Path) -> Vec<OsString> {

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use toolcrib_policy::{Authority, Error, FileSettings, Limits, PathRules, Refusal, RelPath, Rule, quote};
+use toolcrib_policy::{
+    Authority, Error, FileSettings, FolderSettings, Limits, PathRules, Refusal, RelPath, Rule, quote,
+};
 
 use crate::Version;
 use crate::commit::Journal;
+use crate::extra::ExtraFolders;
 use crate::outputs::Outputs;
 use crate::resolve::trace_links;
 
@@ -17,10 +20,12 @@ use crate::resolve::trace_links;
 pub struct WorkspaceOptions {
     /// Where journals and saved outputs go. Hosts that share a workspace must share this too.
     pub data: PathBuf,
-    /// Toolcrib's other folders and files, which are hidden if they lie under the root.
+    /// Toolcrib's other folders and files, which are hidden wherever they lie.
     pub private: Vec<PathBuf>,
     /// The user's changes to the hidden and protected paths.
     pub files: FileSettings,
+    /// The extra folders.
+    pub folders: FolderSettings,
     /// The limits.
     pub limits: Limits,
     /// Whether walks honour the ignore file that the user's own git config names.
@@ -30,8 +35,8 @@ pub struct WorkspaceOptions {
 impl WorkspaceOptions {
     /// The default rules and limits, with private state under `data`.
     pub fn new(data: impl Into<PathBuf>) -> Self {
-        let (files, limits) = Default::default();
-        Self { data: data.into(), private: Vec::new(), files, limits, user_ignore_file: false }
+        let (files, folders, limits) = Default::default();
+        Self { data: data.into(), private: Vec::new(), files, folders, limits, user_ignore_file: false }
     }
 }
 
@@ -40,6 +45,7 @@ impl WorkspaceOptions {
 pub struct Workspace {
     pub(crate) dir: Dir,
     pub(crate) root: PathBuf,
+    pub(crate) extra: ExtraFolders,
     state: PathBuf,
     pub(crate) rules: PathRules,
     pub(crate) limits: Limits,
@@ -72,7 +78,7 @@ impl Workspace {
                     let cause = format!("the workspace {shown} lies in Toolcrib's own folder");
                     return Err(Refusal::new(Rule::Hidden, cause, "Choose another root, or move TOOLCRIB_HOME.").into());
                 }
-                if let Some(path) = under(&root, &path) {
+                if let Some(path) = under(&root, &path).or_else(|| RelPath::outside(&path)) {
                     rules.hide_private(&path);
                 }
             }
@@ -82,6 +88,7 @@ impl Workspace {
         let state = options.data.join("workspaces").join(&key[..24]);
         Ok(Self {
             dir,
+            extra: ExtraFolders::open(&options.folders, &root, &rules)?,
             root,
             rules,
             limits: options.limits.clone(),

@@ -33,9 +33,14 @@ struct Planner<'a> {
 }
 
 impl View<'_> {
+    pub(super) fn check_write(&self, path: &RelPath) -> Result<(), Error> {
+        self.authority.check_write(path)?;
+        Ok(self.workspace.extra.check_writable(path)?)
+    }
+
     pub(super) fn writable(&self, given: &str, last_link: LastLink) -> Result<Resolved, Error> {
-        let resolved = self.workspace.resolve(given, last_link)?;
-        self.authority.check_write(&resolved.path)?;
+        let resolved = self.resolve(given, last_link)?;
+        self.check_write(&resolved.path)?;
         let why = match () {
             () if given.starts_with(OUTPUT_PREFIX) => "a saved output cannot be changed",
             () if given.ends_with('/') => "a file's name does not end in a slash",
@@ -90,7 +95,7 @@ impl Planner<'_> {
     /// The step for a path, which must be as expected after the changes so far.
     fn step(&mut self, given: &str, last_link: LastLink, expect: Expect) -> Result<&mut Step, Error> {
         // A link that an earlier change removed or replaced is not followed.
-        let itself = self.view.workspace.resolve(given, LastLink::Keep)?.path;
+        let itself = self.view.resolve(given, LastLink::Keep)?.path;
         let changed = self.by_path.contains_key(&itself);
         let Resolved { path, links } = self.view.writable(given, if changed { LastLink::Keep } else { last_link })?;
         if let Expect::Version(_) = expect {

@@ -57,7 +57,7 @@ impl View<'_> {
         let mut steps = Vec::new();
         for step in done {
             self.workspace.rules.check_visible(&step.path)?;
-            self.authority.check_write(&step.path)?;
+            self.check_write(&step.path)?;
             let now = self.workspace.observe(&step.path);
             steps.push(now.map_err(|error| {
                 if error.kind == ErrorKind::InvalidArguments { changed(&step.path) } else { error }

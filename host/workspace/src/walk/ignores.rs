@@ -49,10 +49,13 @@ impl Ignores {
     pub(super) fn above(workspace: &Workspace, start: &RelPath) -> Self {
         let mut ignores = Self { enabled: true, ..Self::none() };
         let user_file = workspace.user_ignore_file.then(gitconfig_excludes_path).flatten();
-        push(&mut ignores.user, user_file.and_then(|file| read_ambient_text(&file)), &Base::Inside(RelPath::root()));
+        let base =
+            Base::Inside(workspace.extra.holding(start).map_or_else(RelPath::root, |(folder, _)| folder.clone()));
+        push(&mut ignores.user, user_file.and_then(|file| read_ambient_text(&file)), &base);
 
         let folders: Vec<_> = workspace.root.ancestors().collect();
-        let top = folders.iter().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+        let top = folders.iter().position(|folder| folder.join(".git").exists());
+        let top = top.filter(|_| !start.is_outside()).unwrap_or(0);
         for folder in folders[1..=top].iter().rev() {
             let lead = workspace.root.strip_prefix(folder).unwrap_or(Path::new("")).to_string_lossy();
             let read = |name: &str| read_ambient_text(&folder.join(name));
