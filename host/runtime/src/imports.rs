@@ -26,11 +26,13 @@ mod bindings {
     wasmtime::component::bindgen!({
         path: "../../wit/1.0.0",
         world: "builtin",
-        // Only what can wait for a person or another guest is async. The rest runs on the guest's own thread.
+        // Only what can wait is async. The rest runs on the guest's own thread.
         imports: {
             "toolcrib:pack/workspace.commit": async | trappable,
             "toolcrib:pack/workspace.undo": async | trappable,
             "toolcrib:pack/session.call": async | trappable,
+            "toolcrib:pack/http.send": async | trappable,
+            "toolcrib:pack/http.[method]response.read": async | trappable,
             default: trappable,
         },
         exports: { default: async },
@@ -41,6 +43,8 @@ mod bindings {
             "toolcrib:pack/workspace.walk-options": super::walks::HeldWalkOptions,
             "toolcrib:pack/workspace.search-options": super::walks::HeldSearchOptions,
             "toolcrib:pack/workspace.changeset": super::changes::HeldChangeset,
+            "toolcrib:pack/http.request": super::http::HeldRequest,
+            "toolcrib:pack/http.response": super::http::HeldResponse,
             "toolcrib:pack/state.store": super::state::OpenStore,
         },
     });

@@ -1,69 +1,116 @@
 //! Joins a sandbox's network to the outside: its proxy, forwarded services, published ports and
-//! lent credentials.
+//! lent credentials. A pack's own requests pass the same rules.
 
+mod admission;
+mod fetch;
+mod gate;
+mod lending;
+mod transport;
+mod user_git;
+mod visits;
+mod weak;
+
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use toolcrib_confine::Network;
-use toolcrib_policy::Error;
+use toolcrib_egress::{Egress, Task, forward, proxy};
+use toolcrib_policy::{Error, Tier, quote};
 
 use crate::frame::Frame;
+pub(crate) use fetch::{Draft, Fetched};
+use gate::Gate;
+pub(crate) use lending::Loan;
+pub(crate) use visits::Visit;
 
 /// One sandbox's way out. Dropping it closes every listener and connection.
-pub(crate) struct Gateway {}
-
-/// One child's use of a gateway, from its start to its end. It does not keep its call alive.
-pub(crate) struct Visit {}
+pub(crate) struct Gateway {
+    network: Arc<Network>,
+    gate: Arc<Gate>,
+    proxy_port: u16,
+    _listeners: Vec<Task>,
+}
 
 /// A port of the sandbox on the user's loopback, until this is dropped.
 pub(crate) struct Published {
     pub(crate) outside: u16,
-}
-
-/// A way to one git remote, until this is dropped.
-pub(crate) struct Loan {
-    /// Config keys and values that make git take it.
-    pub(crate) git_config: Vec<(String, String)>,
+    _listener: Task,
 }
 
 impl Gateway {
     /// Starts the proxy and the forwarded TCP services, for calls with the authority of `frame`.
     /// It is called inside the tokio runtime.
-    pub(crate) fn open(_frame: &Frame, _network: Arc<Network>) -> Result<Self, Error> {
-        Ok(Self {})
+    ///
+    /// Equal authorities are not enough to share one: the calls must be of one pack, and agree on
+    /// [`is_built_in`].
+    pub(crate) fn open(frame: &Frame, network: Arc<Network>) -> Result<Self, Error> {
+        let (egress, gate) = (egress(frame), Arc::new(Gate::new(frame)));
+        let mut listeners = Vec::new();
+        // These come first, since the proxy can take any port and they cannot.
+        if is_built_in(frame) && frame.authority.tier() > Tier::Safe {
+            for service in egress.services() {
+                let (gate, name) = (gate.clone(), quote(&service.name));
+                let what = format!("The service {name} under [network.services]");
+                let report = move |mut error: Error| {
+                    error.message = format!("The forwarded service {name} cannot be reached. {error}");
+                    gate.visits.report(&error);
+                };
+                let listener = network.listen(service.target.port());
+                let started = listener.and_then(|listener| forward::service(listener, egress.clone(), service, report));
+                listeners.push(started.map_err(cannot_listen(&what))?);
+            }
+        }
+        let (proxy_port, proxy) = listen(&network, |listener| proxy::serve(listener, egress.clone(), gate.clone()))
+            .map_err(cannot_listen("The sandbox's proxy"))?;
+        listeners.push(proxy);
+        Ok(Self { network, gate, proxy_port, _listeners: listeners })
     }
 
     /// The variables that send programs to the proxy.
     pub(crate) fn env(&self) -> Vec<(String, String)> {
-        Vec::new()
+        proxy::variables(self.proxy_port)
     }
 
     /// While `frame`'s call is still running, a new host is asked about through it.
-    pub(crate) fn visit(&self, _frame: &Arc<Frame>) -> Visit {
-        Visit {}
+    pub(crate) fn visit(&self, frame: &Arc<Frame>) -> Visit {
+        self.gate.visits.begin(frame)
     }
 
     /// Takes the same port outside if it is free, and any other if not.
     pub(crate) fn publish(&self, port: u16) -> Result<Published, Error> {
-        Ok(Published { outside: port })
+        let network = self.network.clone();
+        let connect = move || {
+            let network = network.clone();
+            async move { network.connect(port).await }
+        };
+        let (outside, _listener) =
+            forward::publish(port, connect).map_err(cannot_listen(&format!("The published port {port}")))?;
+        Ok(Published { outside, _listener })
     }
 
     /// Finds the address of `remote` in the repository at `folder`, asks if the mode wants that, and opens a way to it.
-    pub(crate) async fn lend(&self, _frame: &Arc<Frame>, _folder: &Path, _remote: &str) -> Result<Loan, Error> {
-        Ok(Loan { git_config: Vec::new() })
+    pub(crate) async fn lend(&self, frame: &Arc<Frame>, folder: &Path, remote: &str) -> Result<Loan, Error> {
+        lending::lend(frame, &self.network, folder, remote).await
     }
 }
 
-impl Visit {
-    /// What was blocked since the visit began, worded for a model.
-    pub(crate) fn notes(&self) -> Vec<String> {
-        Vec::new()
-    }
+/// Whether the call and every call above it are of built-in packs. Only those get the user's
+/// services, which no manifest can ask for.
+pub(crate) fn is_built_in(frame: &Frame) -> bool {
+    frame.upwards().all(|frame| frame.tool.owner.pack.origin() == toolcrib_policy::Origin::BuiltIn)
 }
 
-impl Loan {
-    /// What went wrong on the host's side, such as ssh's complaint.
-    pub(crate) fn notes(&self) -> Vec<String> {
-        Vec::new()
-    }
+fn egress(frame: &Frame) -> &Arc<Egress> {
+    &frame.session().host().0.egress
+}
+
+/// Starts a server on any port of the sandbox's loopback.
+fn listen(network: &Network, serve: impl FnOnce(std::net::TcpListener) -> io::Result<Task>) -> io::Result<(u16, Task)> {
+    let listener = network.listen(0)?;
+    Ok((listener.local_addr()?.port(), serve(listener)?))
+}
+
+fn cannot_listen(what: &str) -> impl FnOnce(io::Error) -> Error {
+    move |error| Error::failed(format!("{what} could not be opened: {error}."))
 }

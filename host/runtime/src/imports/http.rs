@@ -1,43 +1,92 @@
 //! `toolcrib:pack/http`.
 
-use super::Fault;
-use super::bindings::toolcrib::pack::http;
-use super::unavailable::{inert, refuse_all};
-use crate::guest::Context;
+use std::time::Duration;
+
+use toolcrib_egress::Response;
+use wasmtime::Result;
 use wasmtime::component::Resource;
-type Request = Resource<http::Request>;
-type Response = Resource<http::Response>;
-impl http::Host for Context {
-    refuse_all! { "HTTP":
-        fn send(Request) -> Response;
-        fn serve(String, Option<u16>) -> http::Site;
-        fn sites() -> Vec<http::Site>;
+
+use super::bindings::toolcrib::pack::http as api;
+use super::held::Held;
+use super::unavailable::refuse_all;
+use super::{Fault, length};
+use crate::guest::Context;
+use crate::network::{Draft, Fetched};
+
+pub type HeldRequest = Held<Draft>;
+pub type HeldResponse = Held<Fetched>;
+
+impl api::Host for Context {
+    async fn send(&mut self, handle: Resource<HeldRequest>) -> Result<Resource<HeldResponse>, Fault> {
+        let draft = self.release(handle).map_err(Fault::Trap)?;
+        let frame = self.frame().clone();
+        let fetched = draft.send(&frame).await?;
+        self.hold(fetched, Response::HELD).map_err(Fault::Trap)
+    }
+
+    refuse_all! { "serving a folder":
+        fn serve(String, Option<u16>) -> api::Site;
+        fn sites() -> Vec<api::Site>;
         fn stop_site(String) -> ();
     }
 }
 
-impl http::HostRequest for Context {
-    inert! {
-        fn new(String, String) -> Request = Resource::new_own(0);
-        fn header(Request, String, String);
-        fn body(Request, Vec<u8>);
-        fn body_file(Request, String);
-        fn timeout(Request, u64);
-        fn max_redirects(Request, u32);
-        fn always_ask(Request);
-        fn drop(Request);
+impl api::HostRequest for Context {
+    fn new(&mut self, method: String, url: String) -> Result<Resource<HeldRequest>> {
+        self.hold(Draft::new(&method, &url), method.len() + url.len())
+    }
+
+    fn header(&mut self, handle: Resource<HeldRequest>, name: String, value: String) -> Result<()> {
+        self.change(&handle, name.len() + value.len(), |draft| draft.header(&name, &value))
+    }
+
+    fn body(&mut self, handle: Resource<HeldRequest>, bytes: Vec<u8>) -> Result<()> {
+        self.change(&handle, bytes.len(), |draft| draft.bytes(bytes))
+    }
+
+    fn body_file(&mut self, handle: Resource<HeldRequest>, path: String) -> Result<()> {
+        self.change(&handle, path.len(), |draft| draft.file(path))
+    }
+
+    fn timeout(&mut self, handle: Resource<HeldRequest>, milliseconds: u64) -> Result<()> {
+        self.change(&handle, 0, |draft| draft.time = Duration::from_millis(milliseconds))
+    }
+
+    fn max_redirects(&mut self, handle: Resource<HeldRequest>, count: u32) -> Result<()> {
+        self.change(&handle, 0, |draft| draft.redirects = count)
+    }
+
+    fn always_ask(&mut self, handle: Resource<HeldRequest>) -> Result<()> {
+        self.change(&handle, 0, |draft| draft.always_ask = true)
+    }
+
+    fn drop(&mut self, handle: Resource<HeldRequest>) -> Result<()> {
+        self.release(handle).map(drop)
     }
 }
 
-impl http::HostResponse for Context {
-    refuse_all! { "HTTP":
-        fn read(Response, u32) -> Vec<u8>;
+impl api::HostResponse for Context {
+    fn status(&mut self, handle: Resource<HeldResponse>) -> Result<u16> {
+        Ok(self.handles.get(&handle)?.value.response.status())
     }
 
-    inert! {
-        fn status(Response) -> u16 = 0;
-        fn url(Response) -> String = String::new();
-        fn headers(Response) -> Vec<(String, String)> = Vec::new();
-        fn drop(Response);
+    fn url(&mut self, handle: Resource<HeldResponse>) -> Result<String> {
+        Ok(self.handles.get(&handle)?.value.response.url().to_string())
+    }
+
+    fn headers(&mut self, handle: Resource<HeldResponse>) -> Result<Vec<(String, String)>> {
+        Ok(self.handles.get(&handle)?.value.response.headers())
+    }
+
+    async fn read(&mut self, handle: Resource<HeldResponse>, most: u32) -> Result<Vec<u8>, Fault> {
+        let bytes = self.handles.get_mut(&handle)?.value.read(length(most)).await?;
+        if !bytes.is_empty() {
+            self.frame().top.idle.restart();
+        }
+        Ok(bytes)
+    }
+
+    fn drop(&mut self, handle: Resource<HeldResponse>) -> Result<()> {
+        self.release(handle).map(drop)
     }
 }

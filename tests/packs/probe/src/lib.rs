@@ -101,7 +101,9 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
             return Ok(entries.into_iter().map(|(key, _)| key).collect::<Vec<_>>().join(" "));
         }
         "run" => return outside::run(step),
+        "publish" => return outside::publish(step),
         "fetch" => return outside::fetch(step),
+        "serve" => drop(toolcrib_sdk::http::serve(path, None)?),
         "std-read" => return std::fs::read_to_string(path).map_err(failed),
         "std-connect" => drop(std::net::TcpStream::connect(text).map_err(failed)?),
         "std-env" => {

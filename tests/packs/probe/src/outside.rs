@@ -39,6 +39,13 @@ pub(crate) fn run(step: &Step) -> Result<String> {
     Ok(text)
 }
 
+/// Starts `text` as a job, publishes its port `count`, and returns the port that it has outside.
+pub(crate) fn publish(step: &Step) -> Result<String> {
+    let command = Command::shell(step.text("text"));
+    command.publish(step.count() as u16);
+    Ok(process::start_job(command)?.ports.iter().map(|(_, outside)| outside.to_string()).collect())
+}
+
 /// Sends a request to `text`. Returns the status and the final address, the headers and the body, or
 /// with `measure` the body's length.
 pub(crate) fn fetch(step: &Step) -> Result<String> {

@@ -1,0 +1,49 @@
+//! Whether a call holds a host.
+
+use std::sync::Arc;
+
+use toolcrib_egress::{Cleared, Egress, Naming, Target};
+use toolcrib_policy::{Authority, NameSet, Refusal, Rule};
+
+use crate::frame::Frame;
+
+/// What decides a call's hosts. It keeps neither the call nor its session alive.
+pub(super) struct Holder {
+    pub(super) egress: Arc<Egress>,
+    authority: Authority,
+    asked: NameSet,
+    granted: NameSet,
+}
+
+impl Holder {
+    pub(super) fn of(frame: &Frame) -> Self {
+        Self {
+            egress: super::egress(frame).clone(),
+            authority: frame.authority.clone(),
+            asked: frame.tool.spec().capabilities.hosts.clone(),
+            granted: frame.tool.owner.grant.capabilities.hosts.clone(),
+        }
+    }
+
+    /// Clears a target that the call holds and the user's rules admit. Nothing is looked up.
+    pub(super) fn clear(&self, target: &Target) -> Result<Cleared, Refusal> {
+        self.check(target)?;
+        self.egress.rules().clear(target, self.naming(target))
+    }
+
+    /// Refuses a target that the call holds neither as `host` nor as `host:port`.
+    pub(super) fn check(&self, target: &Target) -> Result<(), Refusal> {
+        match (self.authority.check_host(&target.host()), self.authority.check_host(&target.to_string())) {
+            // The remedy should be in the form that the manifest uses.
+            (Err(host), Err(with_port)) => Err(if host.rule == Rule::Manifest { with_port } else { host }),
+            _ => Ok(()),
+        }
+    }
+
+    /// What the call holds cannot tell: a manifest's `localhost` under a grant of `*` leaves `localhost`,
+    /// which no person has named.
+    pub(super) fn naming(&self, target: &Target) -> Naming {
+        let names = |hosts: &NameSet| hosts.iter().any(|host| target.is_named_by(host));
+        if names(&self.asked) && names(&self.granted) { Naming::Exact } else { Naming::Wildcard }
+    }
+}

@@ -1,0 +1,170 @@
+//! A pack's own requests: each hop is checked, and one that could change something is asked about.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::{Instant, timeout_at};
+use toolcrib_egress::{Request, Response, Source};
+use toolcrib_policy::{Error, Refusal, Rule, Span, Tier, quote};
+use toolcrib_workspace::File;
+
+use super::admission::Holder;
+use crate::approval::Question;
+use crate::frame::Frame;
+
+const USUAL_TIME: Duration = Duration::from_secs(120);
+const LONGEST_TIME: Duration = Duration::from_secs(3600);
+const USUAL_REDIRECTS: u32 = 10;
+const MOST_REDIRECTS: u32 = 20;
+/// How much of a body a person is shown.
+const BODY_SHOWN: usize = 2000;
+
+/// A request as a pack builds it. Setters cannot fail, so the first mistake waits for `send`.
+pub struct Draft {
+    request: Result<Request, Error>,
+    parts: Vec<Part>,
+    pub(crate) time: Duration,
+    pub(crate) redirects: u32,
+    pub(crate) always_ask: bool,
+}
+
+enum Part {
+    Bytes(Vec<u8>),
+    /// It is opened by the call that sends it, which need not be the one that named it.
+    File(String),
+}
+
+/// A response, and the time that is left to read it.
+pub struct Fetched {
+    pub(crate) response: Response,
+    deadline: Deadline,
+    _counted: OwnedSemaphorePermit,
+}
+
+struct Deadline {
+    time: Duration,
+    at: Instant,
+}
+
+struct OpenFile {
+    file: File,
+    _counted: OwnedSemaphorePermit,
+}
+
+impl Draft {
+    pub(crate) fn new(method: &str, url: &str) -> Self {
+        let request = Request::new(method, url);
+        Self { request, parts: Vec::new(), time: USUAL_TIME, redirects: USUAL_REDIRECTS, always_ask: false }
+    }
+
+    pub(crate) fn header(&mut self, name: &str, value: &str) {
+        if let Ok(request) = &mut self.request
+            && let Err(error) = request.header(name, value)
+        {
+            self.request = Err(error);
+        }
+    }
+
+    pub(crate) fn bytes(&mut self, bytes: Vec<u8>) {
+        self.parts.push(Part::Bytes(bytes));
+    }
+
+    pub(crate) fn file(&mut self, path: String) {
+        self.parts.push(Part::File(path));
+    }
+
+    pub(crate) async fn send(self, frame: &Frame) -> Result<Fetched, Error> {
+        let (mut request, holder, slots) = (self.request?, Holder::of(frame), &frame.session().host().0.slots);
+        if frame.authority.tier() == Tier::Safe && !(request.only_reads() && self.parts.is_empty()) {
+            let what = if request.only_reads() { "a body" } else { request.method() };
+            let cause = format!("{} is a safe tool, and may not send {what}", frame.name());
+            let remedy = "Only a tool that its manifest makes sensitive can send more than a bare GET or HEAD.";
+            return Err(Refusal::new(Rule::Tier, cause, remedy).into());
+        }
+        let mut files = Vec::new();
+        for part in self.parts {
+            match part {
+                Part::Bytes(bytes) => request.body.push(bytes),
+                Part::File(path) => {
+                    let (_counted, file) = (slots.open_file()?, frame.files(|files| files.open(&path))?);
+                    files.push(file.metadata().path.quoted());
+                    request.body.push_source(Arc::new(OpenFile { file, _counted }));
+                }
+            }
+        }
+
+        let (_counted, time) = (slots.open_file()?, self.time.min(LONGEST_TIME));
+        let mut deadline = Deadline { time, at: Instant::now() + time };
+        let most = self.redirects.min(MOST_REDIRECTS);
+        for hop in 0..=most {
+            let cleared = holder.clear(request.target())?;
+            if !request.only_reads() || (self.always_ask && hop == 0) {
+                let began = Instant::now();
+                frame.ask(question(frame, &request, &files, self.always_ask)?).await?;
+                deadline.at += began.elapsed();
+            }
+            if !request.only_reads() {
+                frame.note_effect();
+            }
+            let response = deadline.keep(request.send(&holder.egress, &cleared)).await?;
+            frame.top.idle.restart();
+            match response.location().filter(|_| most > 0) {
+                Some(location) => request = request.redirected(response.status(), &location)?,
+                None => return Ok(Fetched { response, deadline, _counted }),
+            }
+        }
+        let next = quote(request.url().as_str());
+        Err(Error::limit(format!("The request was redirected more than {most} times, last to {next}.")))
+    }
+}
+
+fn question(frame: &Frame, request: &Request, files: &[String], always: bool) -> Result<Question, Error> {
+    let (method, size) = (request.method(), request.body.size());
+    let mut detail = format!("{method} {}", request.url());
+    if size > 0 {
+        let with =
+            if files.is_empty() { String::new() } else { format!(", with the contents of {}", files.join(", ")) };
+        let start = request.body.start(BODY_SHOWN)?;
+        let more = if size > start.len() as u64 { "…" } else { "" };
+        detail += &format!("\n\nA body of {size} bytes{with}:\n{}{more}", String::from_utf8_lossy(&start));
+    }
+    let origin = request.url().origin().ascii_serialization();
+    Ok(Question {
+        rule: Rule::Network,
+        text: format!("{} wants to send {method} to {}", frame.name(), quote(request.url().as_str())),
+        detail,
+        remedy: "The user can make the call with `toolcrib --yes`.".to_owned(),
+        subjects: if always { Vec::new() } else { vec![format!("request {} {method} {origin}", frame.name())] },
+    })
+}
+
+impl Fetched {
+    pub(crate) async fn read(&mut self, most: usize) -> Result<Vec<u8>, Error> {
+        let most = NonZeroUsize::new(most).ok_or_else(|| Error::invalid("A read must ask for at least one byte."))?;
+        self.deadline.keep(self.response.read(most)).await
+    }
+}
+
+impl Deadline {
+    async fn keep<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        // A timer alone would never stop a body that always has more ready.
+        if Instant::now() < self.at
+            && let Ok(outcome) = timeout_at(self.at, work).await
+        {
+            return outcome;
+        }
+        Err(Error::timeout(format!("The request took more than its {}, and was stopped.", Span(self.time))))
+    }
+}
+
+impl Source for OpenFile {
+    fn size(&self) -> u64 {
+        self.file.metadata().size
+    }
+
+    fn read(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
+        self.file.read(offset, length)
+    }
+}

@@ -1,0 +1,83 @@
+//! Decides where one sandbox's children may connect.
+
+use std::sync::{Arc, Weak};
+
+use async_trait::async_trait;
+use toolcrib_egress::{Cleared, Naming, Target, is_registry, proxy, registry_names};
+use toolcrib_policy::{Error, Origin, Refusal, Rule};
+
+use super::admission::Holder;
+use super::visits::Visits;
+use crate::approval::Question;
+use crate::frame::Frame;
+use crate::session::State;
+use crate::{Session, standing};
+
+/// The subject of the one approval that covers every public package registry.
+const REGISTRIES: &str = "registries";
+
+pub(super) struct Gate {
+    pub(super) visits: Visits,
+    holder: Holder,
+    /// A built-in pack ships with every host, so no person has yet agreed to any. Another pack's
+    /// hosts were granted by one.
+    asks: bool,
+    /// Whose standing approvals count.
+    chain: standing::Holder,
+    /// The session owns its sandboxes.
+    session: Weak<State>,
+}
+
+impl Gate {
+    pub(super) fn new(frame: &Frame) -> Self {
+        Self {
+            visits: Visits::default(),
+            holder: Holder::of(frame),
+            asks: frame.tool.owner.pack.origin() == Origin::BuiltIn,
+            chain: standing::Holder::of(frame.upwards().map(|frame| &frame.tool.owner.pack)),
+            session: Arc::downgrade(&frame.session().0),
+        }
+    }
+
+    async fn ask(&self, target: &Target) -> Result<(), Error> {
+        let by_name = format!("add \"{target}\" to `allow`");
+        let (subject, text, detail, setting) = if is_registry(target) {
+            let text = format!("A command wants to reach `{target}`, and with it all the public package registries");
+            (REGISTRIES.to_owned(), text, registry_names(), format!("set `registries = true`, or {by_name},"))
+        } else {
+            let detail = "It could send there whatever it can read in the workspace.".to_owned();
+            (format!("host {target}"), format!("A command wants to reach `{target}`"), detail, by_name)
+        };
+        let remedy = format!("The user can {setting} under [network] in Toolcrib's config.");
+        let subjects = vec![subject.clone()];
+        if self.session.upgrade().is_some_and(|session| standing::holds(&Session(session), &self.chain, &subjects)) {
+            return Ok(());
+        }
+        let unasked = Refusal::new(
+            Rule::Network,
+            format!("{text}, which needs a person's approval, and no call is running that could ask"),
+            format!("Reach it from a command that is waited for, so that the user is asked. {remedy}"),
+        );
+        self.visits.ask(subject, Question { rule: Rule::Network, text, detail, remedy, subjects }, unasked).await
+    }
+}
+
+#[async_trait]
+impl proxy::Gate for Gate {
+    async fn admit(&self, target: &Target) -> Result<Cleared, Error> {
+        let cleared = self.holder.clear(target)?;
+        if !self.asks || self.holder.naming(target) == Naming::Exact {
+            self.visits.record_allowed(Rule::Grant, format!("`{target}` is among the pack's hosts"));
+        } else if self.holder.egress.rules().allows(target) {
+            self.visits.record_allowed(Rule::Network, format!("`{target}` is allowed under [network]"));
+        } else {
+            self.ask(target).await?;
+            self.visits.record_allowed(Rule::Approval, format!("`{target}` was approved"));
+        }
+        Ok(cleared)
+    }
+
+    fn report(&self, error: &Error) -> String {
+        self.visits.report(error)
+    }
+}
