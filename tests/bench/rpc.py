@@ -59,7 +59,9 @@ class Server:
 
     def call(self, tool: str, **arguments: object) -> Timed[str]:
         result = self.request("tools/call", {"name": tool, "arguments": arguments})
-        return Timed(result.value["content"][0]["text"], result.milliseconds)
+        # A benchmark repeats its calls on purpose, so the notice about that is left out.
+        text = re.sub(r"\n\[[^\n]*the same call [^\n]*times in a row[^\n]*\]$", "", result.value["content"][0]["text"])
+        return Timed(text, result.milliseconds)
 
     def resident_mib(self) -> float:
         [kib] = re.findall(r"VmRSS:\s+(\d+) kB", Path(f"/proc/{self._process.pid}/status").read_text())

@@ -80,7 +80,7 @@ fn calls_that_fail_count_too() {
 #[test]
 fn polling_tools_nested_calls_and_one_shot_sessions_have_no_notice() {
     let project = project();
-    let agent = project.probed(Probe::new().edited("[tools.safe]", "[tools.safe]\npolling = true"));
+    let agent = project.probed(Probe::new());
     (0..4).for_each(|_| assert_eq!(agent.ok("probe.safe", steps(json!({ "do": "say", "text": "hi" }))), "hi"));
     let step = json!({ "do": "call", "tool": "fs.read", "arguments": read("a.txt") });
     assert!(!agent.ok("probe.sensitive", steps(json!(vec![step; 4]))).contains(NOTICE));
