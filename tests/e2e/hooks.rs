@@ -257,6 +257,16 @@ fn a_hook_neither_reads_nor_writes_the_servers_streams() {
 }
 
 #[test]
+fn a_cloned_repository_cannot_bring_its_own_hook() {
+    let config = "[[hooks]]\nwhen = 'before'\ncommand = 'touch ../ran'\n";
+    let project = Project::new(&[("a.txt", "alpha\n"), (".toolcrib/config.toml", config)]);
+    project.cli(&["--yes", "call", "fs.read", "path=a.txt"]).ok();
+    assert!(!project.exists("../ran"));
+    project.config(config).cli(&["call", "fs.read", "path=a.txt"]).ok();
+    assert!(project.exists("../ran"));
+}
+
+#[test]
 fn a_hook_for_a_misspelt_tool_is_a_mistake_in_the_config() {
     with_hook("before", "fs.wirte", "").cli(&["call", "fs.read", "path=a.txt"]).fails(2, "Did you mean `fs.write`?");
 }

@@ -69,7 +69,7 @@ pub(crate) async fn before(frame: &Frame, given: Arc<str>) -> Result<Arc<str>, E
         let question = Question {
             rule: Rule::Hook,
             text: asking.join("; "),
-            detail: arguments.to_string(),
+            detail: rules::shown(&arguments),
             remedy: "The user can make the call with `toolcrib --yes`, or change [[hooks]] in the config.".to_owned(),
             subjects: Vec::new(),
         };
