@@ -1,20 +1,22 @@
 //! Asking a person, with the call parked meanwhile.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
-use serde::Serialize;
-use toolcrib_policy::{Error, Refusal, Rule, ToolName, escape_controls};
+use serde::{Deserialize, Serialize};
+use toolcrib_policy::{Error, Refusal, Rule, ToolName, escape_controls, quote};
 use toolcrib_workspace::random_id;
 
 use crate::AuditKind;
-use crate::frame::Frame;
+use crate::frame::{Frame, cancelled};
+use crate::standing::{self, Holder};
 
 /// Puts a question to a person.
 #[async_trait]
 pub trait Approver: Send + Sync {
     /// Waits for the answer, without blocking the thread. The future is dropped if the call is
-    /// cancelled or the question expires, and that counts as no.
+    /// cancelled or the question expires, and that counts as no. A call asks one question at a time.
     async fn approve(&self, request: &ApprovalRequest) -> Answer;
 }
 
@@ -33,19 +35,37 @@ pub struct ApprovalRequest {
     pub digest: String,
     /// The rule that asks.
     pub rule: Rule,
-    /// What the tool wants, as a sentence without its full stop.
+    /// What the tool wants, as one line without its full stop.
     pub question: String,
-    /// The diff or the arguments.
+    /// The command, the diff or the arguments.
     pub detail: String,
+    /// What [`Answer::Session`] and [`Answer::Always`] would cover. With none, they count as once.
+    pub subjects: Vec<String>,
+}
+
+/// A question as a person is shown it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Prompt {
+    /// The host's own words, on one line.
+    pub question: String,
+    /// The command, the diff or the arguments. A tool wrote this, so each line is set off by a bar.
+    pub detail: String,
+    /// A sentence that says what a standing approval would cover, if one may be given.
+    pub standing: Option<String>,
 }
 
 /// A person's answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Answer {
     /// Yes, for this call and this content alone.
     Once,
+    /// Yes, and to the question's subjects for the rest of the session.
+    Session,
+    /// Yes, and to the question's subjects in this workspace until that is revoked.
+    Always,
     /// No.
     No,
 }
@@ -62,28 +82,105 @@ pub(crate) struct Question {
     pub(crate) subjects: Vec<String>,
 }
 
+/// How one top-level call asks.
+pub(crate) struct Asking {
+    approver: Option<Arc<dyn Approver>>,
+    /// Held while a question is open. So the call's slot is given up and taken back once, and an
+    /// answer can settle the questions that wait behind it.
+    turn: tokio::sync::Mutex<()>,
+}
+
+impl Asking {
+    pub(crate) fn new(approver: Option<Arc<dyn Approver>>) -> Self {
+        Self { approver, turn: Default::default() }
+    }
+}
+
+impl ApprovalRequest {
+    /// What to show.
+    pub fn prompt(&self) -> Prompt {
+        let chain: Vec<_> = self.chain.iter().map(ToolName::as_str).collect();
+        let through = if chain.len() > 1 { format!(" (through {})", chain.join(" > ")) } else { String::new() };
+        let subjects: Vec<_> = self.subjects.iter().map(|subject| format!("`{subject}`")).collect();
+        Prompt {
+            question: format!("{}{through}.", self.question),
+            detail: self.detail.lines().map(|line| format!("  | {line}\n")).collect(),
+            standing: (!subjects.is_empty())
+                .then(|| format!("An answer for this session, or for always here, covers {}.", subjects.join(", "))),
+        }
+    }
+}
+
+impl Prompt {
+    /// The answers to offer.
+    pub fn answers(&self) -> &'static [Answer] {
+        match self.standing {
+            Some(_) => &[Answer::Once, Answer::Session, Answer::Always, Answer::No],
+            None => &[Answer::Once, Answer::No],
+        }
+    }
+}
+
 impl Frame {
     /// Parks the call until a person says yes. Its slot is free and its clocks stand still meanwhile.
+    ///
+    /// Any task may ask, and several at once. A question ends with the call.
     pub(crate) async fn ask(&self, question: Question) -> Result<(), Error> {
-        let Question { rule, text, detail, remedy, .. } = question;
-        let remedy = remedy.as_str();
+        if !self.is_settled(&question) {
+            tokio::select! {
+                biased;
+                () = self.top.cancel.cancelled() => return Err(cancelled()),
+                asked = self.ask_in_turn(&question) => asked?,
+            }
+        }
+        self.approved.store(true, Relaxed);
+        Ok(())
+    }
+
+    /// Whether standing approvals already answer the question.
+    fn is_settled(&self, Question { text, subjects, .. }: &Question) -> bool {
+        let settled = standing::holds(self.session(), &self.holder(), subjects);
+        if settled {
+            self.recorder.record(|| {
+                let subjects: Vec<_> = subjects.iter().map(|subject| quote(subject)).collect();
+                let message = format!("{}, and a standing approval covers {}", one_line(text), subjects.join(", "));
+                AuditKind::Allowed { rule: Rule::Approval, message }
+            });
+        }
+        settled
+    }
+
+    fn holder(&self) -> Holder {
+        Holder::of(self.upwards().map(|frame| &frame.tool.owner.pack))
+    }
+
+    async fn ask_in_turn(&self, question: &Question) -> Result<(), Error> {
+        let Question { rule, text, detail, remedy, subjects } = question;
         let (session, limits) = (self.session(), self.limits());
         let refuse = |rule, why: &str, remedy: &str| Error::from(Refusal::new(rule, format!("{text}, {why}"), remedy));
-        let Some(approver) = &session.0.approver else {
-            return Err(refuse(rule, "which needs a person's approval, and there is no way to ask here", remedy));
+        let Some(approver) = self.top.asking.approver.as_ref().or(session.0.approver.as_ref()) else {
+            return Err(refuse(*rule, "which needs a person's approval, and there is no way to ask here", remedy));
         };
+        let _turn = self.top.asking.turn.lock().await;
+        if self.is_settled(question) {
+            return Ok(());
+        }
         // Otherwise a pack could ask until the person gave in.
         if self.top.declined.load(Relaxed) {
             return Err(refuse(Rule::Approval, "but the user has already declined this call", "Do not try it again."));
         }
+        // A model may be told the question, though never the detail.
+        let mut worded = text.clone();
+        session.0.redactor.redact(&mut worded);
         let request = ApprovalRequest {
             id: random_id(),
             session: session.id().to_owned(),
             chain: self.chain(),
             digest: self.tool.owner.pack.digest().to_owned(),
-            rule,
-            question: escape_controls(&text).into_owned(),
-            detail: escape_controls(&detail).into_owned(),
+            rule: *rule,
+            question: one_line(&worded),
+            detail: escape_controls(detail).into_owned(),
+            subjects: subjects.iter().map(|subject| one_line(subject)).collect(),
         };
 
         let answer = {
@@ -91,9 +188,10 @@ impl Frame {
             let (_aside, _paused) = (self.top.slot.step_aside(), self.top.idle.pause());
             tokio::time::timeout(limits.approval_time.0, approver.approve(&request)).await.ok()
         };
+        let answer = answer.map(|given| if given != Answer::No && subjects.is_empty() { Answer::Once } else { given });
         self.recorder.record(|| AuditKind::Asked { question: request.question, answer: answer.unwrap_or(Answer::No) });
 
-        if answer != Some(Answer::Once) {
+        if matches!(answer, None | Some(Answer::No)) {
             self.top.declined.store(true, Relaxed);
             return Err(match answer {
                 Some(_) => refuse(Rule::Approval, "and the user declined", "Ask the user how to go on."),
@@ -103,7 +201,18 @@ impl Frame {
         if session.mode() != self.mode {
             return Err(Error::conflict("The mode changed while waiting for approval. Make the call again."));
         }
-        self.approved.store(true, Relaxed);
+        if answer == Some(Answer::Session) {
+            standing::keep_for_session(session, &self.holder(), subjects);
+        } else if answer == Some(Answer::Always)
+            && let Err(error) = standing::keep_always(session, &self.holder(), subjects)
+        {
+            self.top.notes.lock().push(format!("The approval held only this once. {error}"));
+        }
         Ok(())
     }
+}
+
+/// A line feed would let a tool's words pass for a line of the host's.
+fn one_line(text: &str) -> String {
+    escape_controls(text).replace('\n', "\\n")
 }

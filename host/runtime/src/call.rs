@@ -8,6 +8,8 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use toolcrib_policy::{Error, ErrorKind, Rule};
 
+use crate::Approver;
+
 pub(crate) type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
 
 /// A request to run a tool.
@@ -18,6 +20,7 @@ pub struct Call {
     pub(crate) cancel: Option<CancellationToken>,
     pub(crate) progress: Option<ProgressSink>,
     pub(crate) patience: Option<Duration>,
+    pub(crate) approver: Option<Arc<dyn Approver>>,
 }
 
 /// How far a tool has got, in its own words.
@@ -74,7 +77,7 @@ pub struct CallError {
 impl Call {
     /// A call to the tool of this full name or wire name.
     pub fn new(tool: impl Into<String>, arguments: Value) -> Self {
-        Self { tool: tool.into(), arguments, cancel: None, progress: None, patience: None }
+        Self { tool: tool.into(), arguments, cancel: None, progress: None, patience: None, approver: None }
     }
 
     /// Ends the call when `token` is cancelled, whether it is queued, parked or running.
@@ -86,6 +89,12 @@ impl Call {
     /// Passes the tool's progress to `sink`, which runs on the guest's thread and must not block.
     pub fn on_progress(mut self, sink: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         self.progress = Some(Arc::new(sink));
+        self
+    }
+
+    /// Sends this call's questions to `approver`, instead of the session's.
+    pub fn approver(mut self, approver: Arc<dyn Approver>) -> Self {
+        self.approver = Some(approver);
         self
     }
 

@@ -23,6 +23,7 @@ pub(crate) struct Shared {
     pub(crate) registry: Registry,
     pub(crate) engine: Arc<Engine>,
     pub(crate) slots: Slots,
+    pub(crate) egress: Arc<toolcrib_egress::Egress>,
     pub(crate) audit: Option<Arc<dyn AuditSink>>,
     pub(crate) calls_made: AtomicU64,
 }
@@ -129,8 +130,21 @@ impl HostBuilder {
             return Err(Error::invalid(format!("The config has [packs.{name}], which is not a built-in pack.{near}")));
         }
         packs.into_iter().try_for_each(|(pack, grant)| registry.add(pack, grant))?;
+        crate::rules::check_names(&config, &registry)?;
+        crate::hooks::check_names(&config, &registry)?;
+        let egress = Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?);
         let engine = Arc::new(Engine::new(&folders.cache, &config.limits));
         let (slots, calls_made) = (Slots::new(&config.limits), AtomicU64::new(0));
-        Ok(Host(Arc::new(Shared { folders, config, user_ignore_file, registry, engine, slots, audit, calls_made })))
+        Ok(Host(Arc::new(Shared {
+            folders,
+            config,
+            user_ignore_file,
+            registry,
+            engine,
+            slots,
+            egress,
+            audit,
+            calls_made,
+        })))
     }
 }

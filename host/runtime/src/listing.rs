@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use toolcrib_policy::{Error, Params, Tier, ToolName, Use, did_you_mean, nearest, quote};
+use toolcrib_policy::{Error, Limits, Params, Tier, ToolName, Use, check_arguments, did_you_mean, nearest, quote};
 
 use crate::Session;
 use crate::registry::Tool;
@@ -56,7 +56,7 @@ pub struct PackInfo {
 }
 
 impl Session {
-    /// Every tool that the grants and the mode allow, by pack. Show a model those that are `listed`.
+    /// Every tool that the grants, the mode and the rules allow, by pack. Show a model those that are `listed`.
     pub fn tools(&self) -> Vec<ToolInfo> {
         self.describe(|_| true)
     }
@@ -68,7 +68,7 @@ impl Session {
             return Ok(tools);
         }
         if let Some(first) = self.host().0.registry.pack(pack).and_then(|entry| entry.tools().next()) {
-            first.check_usable(&self.mode())?;
+            first.check_usable(self)?;
         }
         let packs = self.packs();
         let near = did_you_mean(pack, packs.iter().map(|pack| pack.name.as_str()));
@@ -78,16 +78,15 @@ impl Session {
     /// One tool, by its full name or its wire name.
     pub fn tool(&self, name: &str) -> Result<ToolInfo, Error> {
         if let Some(tool) = self.host().0.registry.find(name) {
-            tool.check_usable(&self.mode())?;
+            tool.check_usable(self)?;
         }
         self.describe(|known| is_named(known, name)).pop().ok_or_else(|| self.unknown_tool(name))
     }
 
     /// The packs that have a tool for this session.
     pub fn packs(&self) -> Vec<PackInfo> {
-        let mode = self.mode();
         let usable =
-            self.host().0.registry.packs().filter(|entry| entry.tools().any(|tool| tool.check_usable(&mode).is_ok()));
+            self.host().0.registry.packs().filter(|entry| entry.tools().any(|tool| tool.check_usable(self).is_ok()));
         let manifests = usable.map(|entry| entry.pack.manifest());
         manifests
             .map(|manifest| PackInfo {
@@ -125,9 +124,8 @@ impl Session {
     }
 
     fn usable(&self) -> Vec<Tool> {
-        let mode = self.mode();
         let all = self.host().0.registry.packs().flat_map(|entry| entry.tools());
-        all.filter(|tool| tool.check_usable(&mode).is_ok()).collect()
+        all.filter(|tool| tool.check_usable(self).is_ok()).collect()
     }
 
     fn describe(&self, wanted: impl Fn(&ToolName) -> bool) -> Vec<ToolInfo> {
@@ -171,6 +169,32 @@ impl Session {
         }
         described
     }
+}
+
+/// The call that is left when each `tools.call` around it is taken off.
+pub(crate) fn unwrap_dispatch(
+    mut name: String,
+    mut arguments: Value,
+    limits: &Limits,
+) -> Result<(String, Value), Error> {
+    let mut depth = 0;
+    while is_named(&DISPATCHER.0, &name) {
+        depth += 1;
+        check_depth(depth, limits)?;
+        let checked = check_arguments(DISPATCHER.0.as_str(), &DISPATCHER.1, arguments, limits)?;
+        let mut wrapper: Value = checked.parse().unwrap_or_default();
+        name = wrapper["name"].as_str().unwrap_or_default().to_owned();
+        arguments = wrapper["arguments"].take();
+    }
+    Ok((name, arguments))
+}
+
+pub(crate) fn check_depth(depth: usize, limits: &Limits) -> Result<(), Error> {
+    let most = limits.nesting;
+    if depth > most {
+        return Err(Error::limit(format!("Tools may call tools only {most} deep (`nesting` under [limits]).")));
+    }
+    Ok(())
 }
 
 /// Whether `name` is the tool's full name or its wire name.

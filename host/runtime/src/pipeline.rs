@@ -1,6 +1,6 @@
 //! The one path that every call takes, whoever makes it.
 //!
-//! name → mode and grant → arguments → asking → slot → instance → run → retry → cap and save → audit
+//! name → mode and grant → arguments → rules → hooks → slot → instance → run → retry → cap and save → audit
 
 use std::future::Future;
 use std::pin::Pin;
@@ -11,9 +11,10 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use toolcrib_policy::{Authority, Error, ErrorKind, Lifetime, Retry, check_arguments};
 
+use crate::approval::Asking;
 use crate::audit::Recorder;
 use crate::frame::{Frame, IdleClock, Top, cancelled};
-use crate::listing::{DISPATCHER, is_named};
+use crate::listing::{check_depth, unwrap_dispatch};
 use crate::{AuditKind, Call, CallError, Output, Session, guest, hooks, repeats, results, rules};
 
 /// The waits before each retry of a `transient` failure.
@@ -23,7 +24,7 @@ const LONGEST_NAME_RECORDED: usize = 100;
 type Outcome = Result<Output, CallError>;
 
 pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
-    let Call { tool, arguments, cancel, progress, patience } = call;
+    let Call { tool, arguments, cancel, progress, patience, approver } = call;
     let mut passage = Passage::new(session, &tool, None);
     let top = Arc::new(Top {
         id: passage.recorder.call,
@@ -32,6 +33,7 @@ pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
         idle: IdleClock::new(session.host().config().limits.idle),
         progress,
         patience,
+        asking: Asking::new(approver),
         declined: Default::default(),
         changes: Default::default(),
         notes: Default::default(),
@@ -123,27 +125,15 @@ impl Passage {
     /// Everything that can be decided without asking anyone or running anything.
     fn admit(
         &mut self,
-        mut name: String,
-        mut arguments: Value,
+        name: String,
+        arguments: Value,
         top: &Arc<Top>,
         caller: Option<&Arc<Frame>>,
     ) -> Result<(Arc<Frame>, Arc<str>), Error> {
         let session = self.recorder.session.clone();
         let limits = &session.host().config().limits;
-        let mut depth = caller.map_or(0, |caller| caller.upwards().count());
-        let mut unwrapped = 0;
-        while is_named(&DISPATCHER.0, &name) && unwrapped <= limits.nesting {
-            let checked = check_arguments(DISPATCHER.0.as_str(), &DISPATCHER.1, arguments, limits)?;
-            let mut wrapper: Value = checked.parse().unwrap_or_default();
-            name = wrapper["name"].as_str().unwrap_or_default().to_owned();
-            arguments = wrapper["arguments"].take();
-            unwrapped += 1;
-        }
-        depth = depth.max(unwrapped);
-        if depth > limits.nesting {
-            let most = limits.nesting;
-            return Err(Error::limit(format!("Tools may call tools only {most} deep (`nesting` under [limits]).")));
-        }
+        check_depth(caller.map_or(0, |caller| caller.upwards().count()), limits)?;
+        let (name, arguments) = unwrap_dispatch(name, arguments, limits)?;
 
         let tool = session.host().0.registry.find(&name).ok_or_else(|| session.unknown_tool(&name))?;
         let (spec, pack) = (tool.spec(), &tool.owner.pack);

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use tokio::sync::{Mutex, oneshot};
-use toolcrib_policy::{Error, Grant, Mode, Refusal, ToolName, ToolSpec};
+use toolcrib_policy::{Error, Grant, Refusal, ToolName, ToolSpec};
 
-use crate::Pack;
 use crate::engine::{Engine, Prepared};
+use crate::{Pack, Session};
 
 #[derive(Default)]
 pub(crate) struct Registry {
@@ -95,10 +95,12 @@ impl Tool {
         &self.owner.pack.manifest().tools[self.index]
     }
 
-    /// Refuses a tool above its pack's grant or the mode's ceiling.
-    pub(crate) fn check_usable(&self, mode: &Mode) -> Result<(), Refusal> {
+    /// Refuses a tool above its pack's grant or the mode's ceiling, or one that a rule denies.
+    pub(crate) fn check_usable(&self, session: &Session) -> Result<(), Refusal> {
         let Registered { pack, grant, .. } = &*self.owner;
         grant.admits(pack.manifest(), self.spec(), pack.origin())?;
-        mode.admits(self.spec(), pack.origin())
+        let mode = session.mode();
+        mode.admits(self.spec(), pack.origin())?;
+        session.host().config().check_not_denied(&self.spec().name, &mode)
     }
 }

@@ -37,7 +37,7 @@ pub(super) async fn commit_asking(
                     ),
                     detail: diff,
                     remedy: "The user can make the change, or add the path to `unprotect` under [files] in Toolcrib's config.".to_owned(),
- subjects: Vec::new(),
+                    subjects: Vec::new(),
                 };
                 frame.ask(question).await?;
                 consent = Some(to_this);

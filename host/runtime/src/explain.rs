@@ -1,0 +1,163 @@
+//! What would happen to a call, worked out by the checks that a real one meets. Nothing runs.
+
+use serde::Serialize;
+use serde_json::Value;
+use toolcrib_guard::Verdict;
+use toolcrib_policy::{Authority, Error, HookTime, Origin, Rule, Ruling, Tier, ToolName, Use, check_arguments, quote};
+
+use crate::guarding::{self, Line};
+use crate::registry::Tool;
+use crate::standing::{self, Holder};
+use crate::{Session, listing, rules};
+
+/// What would happen to a call.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The tool that would run.
+    pub tool: ToolName,
+    /// The strictest of the checks' decisions.
+    pub decision: Decision,
+    /// Each check, in the order that a call meets them.
+    pub checks: Vec<Check>,
+    /// What can be said without deciding anything, such as the hooks that would run.
+    pub notes: Vec<String>,
+}
+
+/// One rule's part in an [`Explanation`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The rule.
+    pub rule: Rule,
+    /// What it decides.
+    pub decision: Decision,
+    /// Why, and for a refusal what would allow it.
+    pub message: String,
+}
+
+/// From the mildest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    /// It goes ahead.
+    Allow,
+    /// A person is asked.
+    Ask,
+    /// It is refused.
+    Deny,
+}
+
+struct Explainer<'a> {
+    session: &'a Session,
+    tool: &'a Tool,
+    checks: Vec<Check>,
+    notes: Vec<String>,
+}
+
+impl Session {
+    /// Says what would happen to a call, and why. No pack code or hook runs, and nothing is written.
+    ///
+    /// Arguments may be left out. Those named `path` and `paths`, and the `command` of `exec`, are judged.
+    pub fn explain(&self, tool: &str, arguments: Value) -> Result<Explanation, Error> {
+        let (name, arguments) = listing::unwrap_dispatch(tool.to_owned(), arguments, &self.host().config().limits)?;
+        let tool = self.host().0.registry.find(&name).ok_or_else(|| self.unknown_tool(&name))?;
+        let mut explainer = Explainer { session: self, tool: &tool, checks: Vec::new(), notes: Vec::new() };
+        if let Err(refusal) = explainer.walk(arguments) {
+            explainer.refused(refusal);
+        }
+        let Explainer { checks, notes, .. } = explainer;
+        let decision = checks.iter().map(|check| check.decision).max().unwrap_or(Decision::Deny);
+        Ok(Explanation { tool: tool.spec().name.clone(), decision, checks, notes })
+    }
+}
+
+impl Explainer<'_> {
+    /// Stops at a refusal that leaves nothing more to judge.
+    fn walk(&mut self, arguments: Value) -> Result<(), Error> {
+        let (spec, owner, mode) = (self.tool.spec(), &self.tool.owner, self.session.mode());
+        let (name, tier, manifest, origin) = (&spec.name, spec.tier, owner.pack.manifest(), owner.pack.origin());
+        let config = self.session.host().config();
+        owner.grant.admits(manifest, spec, origin)?;
+        self.allowed(Rule::Grant, format!("{name} is {tier}, and its pack is granted {} tools", owner.grant.tier));
+        let authority = Authority::new(manifest, spec, origin, &owner.grant, &mode, None)?;
+        self.allowed(Rule::Mode, format!("{} mode admits it", mode.name()));
+        match config.ruling(spec, origin, &mode) {
+            Ruling::Allow { rule, why } => self.allowed(rule, why),
+            Ruling::Ask { rule, why, may_stand, .. } => self.asks(rule, why, &rules::subjects(name, may_stand)),
+            Ruling::Deny(refusal) => return Err(refusal.into()),
+        }
+
+        let arguments = match check_arguments(name.as_str(), &spec.params, arguments.clone(), &config.limits) {
+            Ok(checked) => checked.parse().unwrap_or_default(),
+            Err(error) => {
+                self.notes.push(format!("With just these arguments, a call would be turned away. {error}"));
+                arguments
+            }
+        };
+        for hook in config.hooks.iter().filter(|hook| hook.applies_to(name)) {
+            let power = if hook.when == HookTime::Before { ", and may deny, ask or change the arguments" } else { "" };
+            self.notes.push(format!("The hook {} would run {} the call{power}.", quote(&hook.command), hook.when));
+        }
+        for given in [&arguments["path"], &arguments["paths"]] {
+            let paths = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
+            paths.iter().filter_map(Value::as_str).for_each(|path| self.path(&authority, path));
+        }
+        if let (Origin::BuiltIn, "exec", Some(command)) = (origin, name.pack(), arguments["command"].as_str()) {
+            self.command(command, &arguments);
+        }
+        Ok(())
+    }
+
+    fn path(&mut self, authority: &Authority, path: &str) {
+        // The path of a tool that runs programs is theirs to work on, as with `git.add`.
+        let (spec, shown) = (self.tool.spec(), quote(path));
+        let writes =
+            spec.tier > Tier::Safe && spec.capabilities.has(Use::Write) && !spec.capabilities.has(Use::Programs);
+        match self.session.0.workspace.view(authority, &|| false).judge_path(path, writes) {
+            Ok(Some(why)) => self.asks(Rule::Protected, format!("{shown} is protected: {why}"), &[]),
+            Ok(None) if writes => self.allowed(Rule::Protected, format!("{shown} is neither hidden nor protected")),
+            Ok(None) => self.allowed(Rule::Hidden, format!("{shown} is not hidden")),
+            Err(error) => self.refused(error),
+        }
+    }
+
+    fn command(&mut self, command: &str, arguments: &Value) {
+        let folder = self.session.root().join(arguments["cwd"].as_str().unwrap_or_default());
+        let unconfined = arguments["unconfined"] == true;
+        match guarding::judge(self.session, &Line::Shell(command.to_owned()), &folder, !unconfined) {
+            Verdict::Allow { why } => self.allowed(Rule::Guard, why),
+            Verdict::Ask { why, subjects } => {
+                let subjects: Vec<_> = subjects.iter().map(|subject| format!("command {subject}")).collect();
+                self.asks(Rule::Guard, why, &subjects);
+            }
+            Verdict::Deny { why, remedy } => self.add(Rule::Guard, Decision::Deny, format!("{why}. {remedy}")),
+        }
+        if unconfined {
+            self.asks(Rule::Confinement, "a command outside the sandbox always asks".to_owned(), &[]);
+        }
+    }
+
+    fn allowed(&mut self, rule: Rule, why: String) {
+        self.add(rule, Decision::Allow, why);
+    }
+
+    fn asks(&mut self, rule: Rule, why: String, subjects: &[String]) {
+        if standing::holds(self.session, &Holder::of([&self.tool.owner.pack]), subjects) {
+            self.allowed(Rule::Approval, format!("{why}, and a standing approval covers it"));
+        } else {
+            self.add(rule, Decision::Ask, why);
+        }
+    }
+
+    fn refused(&mut self, error: Error) {
+        match error.rule {
+            Some(rule) => self.add(rule, Decision::Deny, error.message),
+            None => self.notes.push(error.message),
+        }
+    }
+
+    fn add(&mut self, rule: Rule, decision: Decision, message: String) {
+        self.checks.push(Check { rule, decision, message });
+    }
+}

@@ -1,0 +1,137 @@
+//! Questions left in the data folder, for a person to answer from another process.
+//!
+//! No tool and no confined child can see that folder, so whoever writes an answer counts as the
+//! person. A host keeps its question's file locked: one that can be locked was left by a dead host.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use toolcrib_policy::{Error, quote};
+
+use crate::{Answer, ApprovalRequest, Folders, Prompt, Session, records};
+
+const QUESTION: &str = "question";
+const ANSWER: &str = "answer";
+
+/// The questions that wait, in all of one user's workspaces.
+#[derive(Clone, Debug)]
+pub struct Inbox(PathBuf);
+
+/// A question with no answer yet.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Waiting {
+    /// The question's id.
+    pub id: String,
+    /// The workspace, for display.
+    pub workspace: String,
+    /// The session's id.
+    pub session: String,
+    /// When it was asked, in seconds since 1970.
+    pub time: u64,
+    /// What to show.
+    pub prompt: Prompt,
+}
+
+/// A question in the inbox. Dropping this withdraws it, with its answer.
+#[derive(Debug)]
+pub struct Posted {
+    path: PathBuf,
+    _locked: File,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Given {
+    answer: Answer,
+}
+
+impl Inbox {
+    /// The inbox in these folders.
+    pub fn new(folders: &Folders) -> Self {
+        Self(folders.data.join("pending"))
+    }
+
+    /// Leaves one of `session`'s questions in its host's inbox.
+    pub fn post(session: &Session, request: &ApprovalRequest) -> Result<Posted, Error> {
+        let inbox = Self::new(&session.host().0.folders);
+        inbox.sweep();
+        let path = inbox.question(&request.id)?;
+        let waiting = Waiting {
+            id: request.id.clone(),
+            workspace: session.root().display().to_string(),
+            session: request.session.clone(),
+            time: records::now(),
+            prompt: request.prompt(),
+        };
+        let locked = records::stage(&path, &waiting).and_then(|staged| {
+            staged.as_file().lock()?;
+            Ok(staged.persist_noclobber(&path)?)
+        });
+        Ok(Posted { _locked: locked.map_err(|error| records::failed(&path, &error))?, path })
+    }
+
+    /// What waits, oldest first.
+    pub fn waiting(&self) -> Vec<Waiting> {
+        self.sweep();
+        let mut all: Vec<_> = records::list(&self.0, QUESTION).iter().filter_map(|path| unanswered(path)).collect();
+        all.sort_by(|a, b| (a.time, &a.id).cmp(&(b.time, &b.id)));
+        all
+    }
+
+    /// The question of this id, if it still waits.
+    pub fn find(&self, id: &str) -> Result<Waiting, Error> {
+        unanswered(&self.question(id)?).ok_or_else(|| absent(id))
+    }
+
+    /// Gives a person's answer. The first one stands.
+    pub fn answer(&self, id: &str, answer: Answer) -> Result<(), Error> {
+        self.find(id)?;
+        let path = self.question(id)?.with_extension(ANSWER);
+        let written = records::stage(&path, &Given { answer }).and_then(|staged| Ok(staged.persist_noclobber(&path)?));
+        written.map(drop).map_err(|error| if path.exists() { absent(id) } else { records::failed(&path, &error) })
+    }
+
+    fn question(&self, id: &str) -> Result<PathBuf, Error> {
+        records::named(&self.0, id, QUESTION).ok_or_else(|| absent(id))
+    }
+
+    /// Removes what dead hosts left. What cannot be removed is tried again next time.
+    fn sweep(&self) {
+        for path in [QUESTION, ANSWER].into_iter().flat_map(|kind| records::list(&self.0, kind)) {
+            if !is_held(&path.with_extension(QUESTION)) {
+                let _ = records::remove(&path);
+            }
+        }
+    }
+}
+
+impl Posted {
+    /// The person's answer, once there is one.
+    pub fn answer(&self) -> Option<Answer> {
+        records::read(&self.path.with_extension(ANSWER)).map(|Given { answer }| answer)
+    }
+}
+
+impl Drop for Posted {
+    fn drop(&mut self) {
+        // The next sweep takes whatever stays.
+        let _ = [records::remove(&self.path), records::remove(&self.path.with_extension(ANSWER))];
+    }
+}
+
+#[expect(clippy::disallowed_methods, reason = "the host's own files, not the workspace's")]
+fn is_held(question: &Path) -> bool {
+    File::open(question).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+fn unanswered(question: &Path) -> Option<Waiting> {
+    (is_held(question) && !question.with_extension(ANSWER).exists()).then(|| records::read(question))?
+}
+
+fn absent(id: &str) -> Error {
+    Error::not_found(format!(
+        "No question {} waits: it may have been answered, or have expired. `toolcrib approve` shows what waits.",
+        quote(id)
+    ))
+}

@@ -1,0 +1,131 @@
+//! A workspace's own config, and whether a person trusts it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Mode, OFlags};
+use serde::{Deserialize, Serialize};
+use toolcrib_policy::{Config, DocumentError, Error, Overlay, decode_document};
+use toolcrib_workspace::{Version, Workspace, WorkspaceOptions};
+
+use crate::{Folders, records};
+
+const FOLDER: &str = ".toolcrib";
+const FILE: &str = "config.toml";
+/// A person has to be able to read it all before trusting it.
+const LARGEST: u64 = 64 << 10;
+
+/// A workspace's `.toolcrib/config.toml`, as it was when it was read.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WorkspaceConfig {
+    /// The file.
+    pub path: PathBuf,
+    /// Its text.
+    pub text: String,
+    /// The SHA-256 of its bytes.
+    pub digest: String,
+    /// Whether a person trusts it.
+    pub trust: Trust,
+    /// The user's config with this one over it: all of it if it is trusted, or else what tightens.
+    pub in_force: Config,
+    /// The keys that count only once it is trusted, each in backticks.
+    pub needs_trust: Vec<String>,
+    pin: PathBuf,
+}
+
+/// Whether all of a workspace's config counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Trust {
+    /// No person has trusted it.
+    Untrusted,
+    /// It has changed since a person trusted it.
+    Changed,
+    /// A person trusted these very bytes, in this workspace.
+    Trusted,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Pin {
+    digest: String,
+}
+
+impl WorkspaceConfig {
+    /// Reads the config of the workspace at `root`, if it has one, and lays it over `user`.
+    ///
+    /// A file that cannot be read is an error, since going on without it would drop its rules.
+    pub fn read(folders: &Folders, root: &Path, user: &Config) -> Result<Option<Self>, Error> {
+        let path = root.join(FOLDER).join(FILE);
+        let is_users_own =
+            || path.canonicalize().is_ok_and(|real| folders.config_file().canonicalize().is_ok_and(|own| own == real));
+        let absent = |error: io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
+        if path.symlink_metadata().is_err_and(absent) || (!path.is_symlink() && is_users_own()) {
+            return Ok(None);
+        }
+        let bytes = read_plain(root).map_err(|error| {
+            Error::invalid(format!(
+                "{}: {error}. It must be a regular file of up to {} KiB, with no symlink on the way: replace or remove it.",
+                path.display(),
+                LARGEST >> 10
+            ))
+        })?;
+        let wrong = |error: DocumentError| Error::invalid(format!("{}: {error}", path.display()));
+        let overlay = Overlay::parse(&bytes, user).map_err(wrong)?;
+        let (digest, pin) = (Version::of(&bytes).to_string(), pin_file(folders, root)?);
+        let trust = match records::read::<Pin>(&pin) {
+            Some(pinned) if pinned.digest == digest => Trust::Trusted,
+            Some(_) => Trust::Changed,
+            None => Trust::Untrusted,
+        };
+        let (tightened, needs_trust) = overlay.untrusted(user).map_err(wrong)?;
+        let in_force = if trust == Trust::Trusted { overlay.trusted(user).map_err(wrong)? } else { tightened };
+        let text = decode_document(&bytes).map_err(wrong)?.into_owned();
+        Ok(Some(Self { path, text, digest, trust, in_force, needs_trust, pin }))
+    }
+
+    /// Trusts the bytes that were read, whatever the file holds by now. This is the person's to call.
+    pub fn pin(&self) -> Result<(), Error> {
+        records::write(&self.pin, &Pin { digest: self.digest.clone() })
+    }
+
+    /// Takes the trust back, and returns whether there was any.
+    pub fn unpin(folders: &Folders, root: &Path) -> Result<bool, Error> {
+        records::remove(&pin_file(folders, root)?)
+    }
+
+    /// Says what was ignored and why, if anything was.
+    pub fn warning(&self) -> Option<String> {
+        let why = match self.trust {
+            Trust::Untrusted => "is not trusted",
+            Trust::Changed => "has changed since it was trusted",
+            Trust::Trusted => return None,
+        };
+        (!self.needs_trust.is_empty()).then(|| {
+            format!(
+                "{FOLDER}/{FILE} {why}, so it may only tighten. Ignored: {}. `toolcrib trust` makes all of it count.",
+                self.needs_trust.join(", ")
+            )
+        })
+    }
+}
+
+fn pin_file(folders: &Folders, root: &Path) -> Result<PathBuf, Error> {
+    Ok(Workspace::open_ambient(root, &WorkspaceOptions::new(&folders.data))?.state_folder().join("trust.json"))
+}
+
+/// Follows no symlink, which could put a secret into an error message, and waits for no FIFO.
+fn read_plain(root: &Path) -> io::Result<Vec<u8>> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let folder = rustix::fs::open(root.join(FOLDER), flags | OFlags::DIRECTORY, Mode::empty())?;
+    let file = File::from(rustix::fs::openat(folder, FILE, flags, Mode::empty())?);
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    if file.take(LARGEST + 1).read_to_end(&mut bytes)? as u64 > LARGEST {
+        return Err(io::Error::other("it is too large"));
+    }
+    Ok(bytes)
+}
