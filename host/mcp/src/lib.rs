@@ -3,8 +3,11 @@
 //! This is the only crate that knows MCP. It speaks every revision from 2024-11-05 to 2026-07-28,
 //! and uses nothing of the host but its public API.
 
+mod asking;
 mod convert;
+mod parked;
 mod progress;
+mod running;
 mod server;
 mod transport;
 
@@ -22,11 +25,12 @@ pub struct ServeError(String);
 
 /// Serves `session` on stdin and stdout until the client closes them.
 ///
+/// Questions go to the client, or to `toolcrib approve`, and not to the session's own approver.
 /// Nothing else in the process may write to stdout meanwhile. What packs print never does.
 pub async fn serve_stdio(session: Session) -> Result<(), ServeError> {
     let (input, output) = rmcp::transport::io::stdio_pipes();
     let transport = Lines::new(input, output, session.host().config().limits.arguments);
-    match Server::new(session).serve(transport).await {
+    match Server::new(session)?.serve(transport).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|error| ServeError(error.to_string())),
         // A client may ask `server/discover` and leave.
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

@@ -1,7 +1,7 @@
 //! The requests that the server answers.
 
 use std::collections::{BTreeSet, HashMap};
-use std::time::Duration;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use parking_lot::Mutex;
 use rmcp::model::{
@@ -11,24 +11,54 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
-use toolcrib::{Call, ErrorKind, Session, ToolInfo};
+use toolcrib::{CallError, Error, ErrorKind, Output, Session, ToolInfo};
 
-use crate::{convert, progress};
+use crate::parked::{Parked, Repeat};
+use crate::running::{Identity, Running, Step};
+use crate::{ServeError, asking, convert, progress};
 
 const SESSION_KEY: &str = "toolcrib/session";
 const MOST_SUBDIVISIONS: usize = 256;
 const LONGEST_SESSION_NAME: usize = 200;
-/// A little under the minute after which clients give up.
-const PATIENCE: Duration = Duration::from_secs(50);
 
 pub(crate) struct Server {
     session: Session,
     subdivisions: Mutex<HashMap<String, Session>>,
+    parked: Parked,
 }
 
 impl Server {
-    pub(crate) fn new(session: Session) -> Self {
-        Self { session, subdivisions: Mutex::default() }
+    pub(crate) fn new(session: Session) -> Result<Self, ServeError> {
+        Ok(Self { parked: Parked::new(&session.host().config().limits)?, session, subdivisions: Mutex::default() })
+    }
+
+    /// Stays with a call until it ends, or until a question of its has to be this request's result.
+    async fn attend(
+        &self,
+        mut running: Running,
+        session: &Session,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<ControlFlow<Result<Output, CallError>, CallToolResponse>, ErrorData> {
+        loop {
+            let asked = match running.next().await {
+                Step::Ends(outcome) => return Ok(Break(outcome)),
+                Step::Asks(asked) => asked,
+            };
+            let elicitation = context.client_capabilities().and_then(|client| client.elicitation);
+            if !elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
+                if let Err(error) = asked.post(session) {
+                    return Ok(Break(Err(error.into())));
+                }
+                let result = asking::needs_approve_command(&asked.request);
+                self.parked.keep_posted(running, asked);
+                return Ok(Continue(result.into()));
+            }
+            if !has_handshake(context) {
+                let form = asking::form(&asked.request)?;
+                return Ok(Continue(asking::input_required(form, self.parked.keep_sealed(running, asked)).into()));
+            }
+            asking::elicit(&context.peer, asked).await?;
+        }
     }
 
     /// The connection's session, or the part of it that the request names.
@@ -70,8 +100,9 @@ impl Server {
     }
 }
 
-/// From 2026-07-28 on, the list may not vary by connection or as a side effect of a call.
-fn list_may_change(context: &RequestContext<RoleServer>) -> bool {
+/// Whether the revision is older than 2026-07-28. From that one on, a server sends no requests, and
+/// its list may not vary by connection or as a side effect of a call.
+fn has_handshake(context: &RequestContext<RoleServer>) -> bool {
     context.protocol_version().is_some_and(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str())
 }
 
@@ -87,7 +118,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let shown = |tool: &ToolInfo| tool.listed || (tool.loaded && list_may_change(&context));
+        let shown = |tool: &ToolInfo| tool.listed || (tool.loaded && has_handshake(&context));
         let tools = self.session(&context)?.tools().into_iter().filter(shown);
         Ok(ListToolsResult::with_all_items(tools.map(convert::tool).collect()))
     }
@@ -99,19 +130,32 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let session = self.session(&context)?;
         let loaded = session.loaded_packs();
-        let arguments = request.arguments.map_or(Value::Null, Value::Object);
-        let call = Call::new(request.name.clone(), arguments).cancel_with(context.ct.clone()).patience(PATIENCE);
-        let outcome = match context.meta.get_progress_token() {
-            None => session.run(call).await,
-            Some(token) => {
-                let (latest, reports) = tokio::sync::watch::channel(None);
-                let call = call.on_progress(move |report| drop(latest.send_replace(Some(report))));
-                tokio::select! {
-                    biased;
-                    outcome = session.run(call) => outcome,
-                    never = progress::relay(&context.peer, token, reports) => match never {},
-                }
+        let arguments = Value::Object(request.arguments.unwrap_or_default());
+        let identity = Identity { session: session.id().to_owned(), tool: request.name.to_string(), arguments };
+        let running = match &request.request_state {
+            Some(state) => self.parked.resume(state, &identity, asking::given(request.input_responses))?,
+            None => match self.parked.repeat(&identity) {
+                Repeat::New => Running::start(&session, identity),
+                Repeat::Resumed(running) => running,
+                Repeat::Unanswered(question) => return Ok(asking::needs_approve_command(&question).into()),
+            },
+        };
+        let reports = running.reports.clone();
+        let heartbeat = async {
+            match context.meta.get_progress_token() {
+                Some(token) => progress::relay(&context.peer, token, reports).await,
+                None => std::future::pending().await,
             }
+        };
+        let served = tokio::select! {
+            biased;
+            () = context.ct.cancelled() => Break(Err(Error::failed("The call was cancelled.").into())),
+            served = self.attend(running, &session, &context) => served?,
+            never = heartbeat => match never {},
+        };
+        let outcome = match served {
+            Break(outcome) => outcome,
+            Continue(question) => return Ok(question),
         };
 
         match &outcome {
@@ -119,7 +163,7 @@ impl ServerHandler for Server {
             Err(error) if error.kind == ErrorKind::NotFound && !error.ran && session.tool(&request.name).is_err() => {
                 return Err(ErrorData::invalid_params(error.message.clone(), None));
             }
-            _ if session.loaded_packs() != loaded && list_may_change(&context) => {
+            _ if session.loaded_packs() != loaded && has_handshake(&context) => {
                 let _ = context.peer.notify_tool_list_changed().await;
             }
             _ => {}

@@ -1,0 +1,135 @@
+//! A call that may outlive the request that made it.
+
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::task::JoinHandle;
+use toolcrib::{
+    Answer, ApprovalRequest, Approver, Call, CallError, CancellationToken, Error, Inbox, Output, Posted, Progress,
+    Session, async_trait,
+};
+
+/// A little under the minute after which clients give up.
+const PATIENCE: Duration = Duration::from_secs(50);
+
+/// What makes two requests the same call.
+#[derive(PartialEq)]
+pub(crate) struct Identity {
+    pub(crate) session: String,
+    pub(crate) tool: String,
+    pub(crate) arguments: Value,
+}
+
+/// A call on a task of its own. Dropping this cancels it.
+pub(crate) struct Running {
+    pub(crate) identity: Identity,
+    pub(crate) reports: watch::Receiver<Option<Progress>>,
+    outcome: JoinHandle<Result<Output, CallError>>,
+    questions: mpsc::Receiver<Asked>,
+    cancel: CancellationToken,
+}
+
+/// What a call does next.
+pub(crate) enum Step {
+    Ends(Result<Output, CallError>),
+    Asks(Asked),
+}
+
+/// An open question. Dropping it answers no.
+pub(crate) struct Asked {
+    pub(crate) request: ApprovalRequest,
+    reply: oneshot::Sender<Answer>,
+    /// The waiting call owns this, so the question leaves the inbox as soon as it stops waiting.
+    posted: Weak<OnceLock<Posted>>,
+}
+
+/// Hands a call's questions to whichever request is serving it.
+struct Relay(mpsc::Sender<Asked>);
+
+impl Identity {
+    /// The same bytes however a client orders the keys.
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let mut all = json!([self.session, self.tool, self.arguments]);
+        all.sort_all_objects();
+        all.to_string().into_bytes()
+    }
+}
+
+impl Running {
+    pub(crate) fn start(session: &Session, identity: Identity) -> Self {
+        let ((latest, reports), (relay, questions)) = (watch::channel(None), mpsc::channel(1));
+        let (session, cancel) = (session.clone(), CancellationToken::new());
+        let call = Call::new(&identity.tool, identity.arguments.clone())
+            .cancel_with(cancel.clone())
+            .patience(PATIENCE)
+            .on_progress(move |report| drop(latest.send_replace(Some(report))))
+            .approver(Arc::new(Relay(relay)));
+        Self { identity, reports, outcome: tokio::spawn(async move { session.run(call).await }), questions, cancel }
+    }
+
+    /// Not to be called again once the call has ended.
+    pub(crate) async fn next(&mut self) -> Step {
+        loop {
+            tokio::select! {
+                biased;
+                ended = &mut self.outcome => {
+                    let crashed = |error| Err(Error::failed(format!("The host failed while running the tool: {error}.")).into());
+                    return Step::Ends(ended.unwrap_or_else(crashed));
+                }
+                Some(asked) = self.questions.recv() => if asked.is_open() {
+                    return Step::Asks(asked);
+                },
+            }
+        }
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.outcome.is_finished()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.cancel.cancel();
+    }
+}
+
+impl Asked {
+    pub(crate) fn answer(self, answer: Answer) {
+        // A call that has stopped waiting says so in its own result.
+        let _ = self.reply.send(answer);
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        !self.reply.is_closed()
+    }
+
+    pub(crate) async fn withdrawn(&mut self) {
+        self.reply.closed().await;
+    }
+
+    /// Leaves the question for `toolcrib approve`.
+    pub(crate) fn post(&self, session: &Session) -> Result<(), Error> {
+        if let Some(place) = self.posted.upgrade() {
+            let _ = place.set(Inbox::post(session, &self.request)?);
+        }
+        Ok(())
+    }
+
+    /// What a person told `toolcrib approve`.
+    pub(crate) fn posted_answer(&self) -> Option<Answer> {
+        self.posted.upgrade()?.get()?.answer()
+    }
+}
+
+#[async_trait]
+impl Approver for Relay {
+    async fn approve(&self, request: &ApprovalRequest) -> Answer {
+        let ((reply, answer), posted) = (oneshot::channel(), Arc::new(OnceLock::new()));
+        // If nobody takes the question, it is dropped with its sender.
+        let _ = self.0.send(Asked { request: request.clone(), reply, posted: Arc::downgrade(&posted) }).await;
+        answer.await.unwrap_or(Answer::No)
+    }
+}
