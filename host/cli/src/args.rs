@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
-use toolcrib::{Mode, Tier};
+use toolcrib::Tier;
 use toolcrib_connect::Client;
 
 const EXIT_STATUS: &str =
@@ -25,9 +25,9 @@ pub(crate) struct Global {
     /// The workspace [default: the current folder, unless that is home or above it]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(crate) root: Option<PathBuf>,
-    /// plan, discussion, assess, execute or auto [default: the config's, or execute]
+    /// plan, discussion, assess, execute, auto, or one of your own [default: the config's, or execute]
     #[arg(long, global = true)]
-    pub(crate) mode: Option<Mode>,
+    pub(crate) mode: Option<String>,
     /// Answer yes to this command's approvals
     #[arg(long, global = true)]
     pub(crate) yes: bool,
@@ -60,7 +60,7 @@ pub(crate) enum Command {
         list: bool,
     },
     /// Show what would happen to a call, and the rule behind it, without running anything
-    Explain(Call),
+    Explain(Explain),
     /// Answer a waiting call, or list or revoke standing approvals
     Approve(crate::commands::approve::Args),
     /// Let this workspace's own config grant more, as it now is
@@ -83,9 +83,23 @@ pub(crate) struct Serve {
     /// List every tool, however many there are
     #[arg(long)]
     pub(crate) all_tools: bool,
-    /// Also serve this pack, under --tier and --allow; may be repeated
+    #[command(flatten)]
+    pub(crate) packs: PackFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct Explain {
+    #[command(flatten)]
+    pub(crate) call: Call,
+    #[command(flatten)]
+    pub(crate) packs: PackFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct PackFlags {
+    /// Add this pack, under --tier and --allow; may be repeated
     #[arg(long = "pack", value_name = "FILE.wasm", value_hint = ValueHint::FilePath)]
-    pub(crate) packs: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
     #[command(flatten)]
     pub(crate) grant: GrantFlags,
 }

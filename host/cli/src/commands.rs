@@ -13,6 +13,7 @@ mod undo;
 
 use clap::CommandFactory;
 use serde_json::json;
+use toolcrib::Folders;
 
 use crate::args::{Cli, Command, Global};
 use crate::report::Report;
@@ -30,7 +31,7 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Tools { tool } => tools::tools(global, tool.as_deref()),
         Command::Undo { list: true, .. } => undo::list(global),
         Command::Undo { id, .. } => undo::undo(global, id),
-        Command::Explain(call) => explain::explain(global, &call),
+        Command::Explain(explain) => explain::explain(global, &explain),
         Command::Approve(args) => approve::approve(global, &args),
         Command::Trust(args) => trust::trust(global, &args),
         Command::Trace(args) => trace::trace(global, &args),
@@ -41,16 +42,18 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
 }
 
 fn config(global: &Global) -> Outcome {
-    let setup = Setup::load()?;
+    let setup = Setup::for_workspace(global)?;
     // Some mistakes show only against the packs.
     setup.host().build()?;
     let Setup { folders, mut config } = setup;
-    config.mode = global.mode.clone().unwrap_or(config.mode);
+    config.mode = global.mode(&config)?;
     let file = folders.config_file();
     let absent = if file.exists() { "" } else { " (absent, so these are the defaults)" };
-    let text =
-        format!("# Config: {file:?}{absent}\n# Data: {:?}\n# Cache: {:?}\n\n{config}", folders.data, folders.cache);
-    let [file, data, cache] = [&file, &folders.data, &folders.cache].map(|path| path.to_string_lossy());
+    let own = global.root().ok().map(|root| root.join(".toolcrib/config.toml")).filter(|own| own.exists());
+    let over = own.as_ref().map(|own| format!("# With the workspace's: {own:?}\n")).unwrap_or_default();
+    let Folders { data, cache, .. } = &folders;
+    let text = format!("# Config: {file:?}{absent}\n{over}# Data: {data:?}\n# Cache: {cache:?}\n\n{config}");
+    let [file, data, cache] = [&file, data, cache].map(|path| path.to_string_lossy());
     Ok(Report::done(text, json!({ "file": file, "data": data, "cache": cache, "config": config })))
 }
 

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use toolcrib::{Config, Error, Folders, Grant, Host, HostBuilder, Pack, SessionBuilder, Tier, quote};
+use toolcrib::{
+    Config, Error, Folders, Grant, Host, HostBuilder, Mode, Pack, SessionBuilder, Tier, WorkspaceConfig, quote,
+};
 
-use crate::args::{Global, GrantFlags};
+use crate::args::{Global, GrantFlags, PackFlags};
 use crate::log;
+use crate::report::warn;
 
 /// How long a cancelled guest gets to finish a commit before the process ends.
 const GRACE: Duration = Duration::from_secs(2);
@@ -21,6 +24,35 @@ impl Setup {
     pub(crate) fn load() -> Result<Self, Error> {
         let folders = Folders::from_env()?;
         Ok(Self { config: folders.read_config()?, folders })
+    }
+
+    /// The same with the workspace's own config laid over it, and a warning of what was ignored.
+    pub(crate) fn for_workspace(global: &Global) -> Result<Self, Error> {
+        let mut setup = Self::load()?;
+        // A command that needs a workspace says what is wrong with the root when it opens one.
+        if let Ok(root) = global.root()
+            && let Some(own) = WorkspaceConfig::read(&setup.folders, &root, &setup.config)?
+        {
+            own.warning().into_iter().for_each(warn);
+            setup.config = own.in_force;
+        }
+        Ok(setup)
+    }
+
+    /// A host with the built-in packs, and those that the flags add.
+    pub(crate) fn host_with(&self, PackFlags { files, grant: flags }: &PackFlags) -> Result<HostBuilder, Error> {
+        if files.is_empty() && (flags.tier.is_some() || !flags.allow.is_empty()) {
+            return Err(Error::invalid(
+                "--tier and --allow are for --pack. To narrow a built-in pack, use [packs.NAME] in the config.",
+            ));
+        }
+        files.iter().try_fold(self.host(), |host, file| {
+            let (pack, grant) = self.pack(file, flags)?;
+            // Otherwise the user would see a tool missing from the list, and no reason.
+            let manifest = pack.manifest();
+            manifest.tools.iter().filter_map(|tool| grant.admits(manifest, tool, pack.origin()).err()).for_each(warn);
+            Ok(host.pack(pack, grant))
+        })
     }
 
     /// A host with the built-in packs.
@@ -59,11 +91,16 @@ impl Global {
     }
 
     pub(crate) fn session(&self, host: &Host) -> Result<SessionBuilder, Error> {
-        Ok(self.session_in(host, self.root()?))
+        self.session_in(host, self.root()?)
     }
 
-    pub(crate) fn session_in(&self, host: &Host, root: PathBuf) -> SessionBuilder {
-        host.session(root).mode(self.mode.as_ref().unwrap_or(&host.config().mode).clone())
+    pub(crate) fn session_in(&self, host: &Host, root: PathBuf) -> Result<SessionBuilder, Error> {
+        Ok(host.session(root).mode(self.mode(host.config())?))
+    }
+
+    /// The mode that `--mode` names, or else the config's.
+    pub(crate) fn mode(&self, config: &Config) -> Result<Mode, Error> {
+        self.mode.as_deref().map_or_else(|| Ok(config.mode.clone()), |name| config.mode_named(name))
     }
 }
 

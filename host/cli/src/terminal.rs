@@ -1,16 +1,63 @@
-//! Who answers a one-shot command's approvals.
+//! Who answers a command's questions.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 
-use toolcrib::{Answer, ApprovalRequest, Approver, async_trait};
+use toolcrib::{Answer, ApprovalRequest, Approver, Prompt, Refusal, Rule, async_trait, escape_controls};
+
+use crate::args::Global;
+use crate::report::Report;
 
 /// `--yes`, or the person at the terminal, or nobody.
 pub(crate) fn approver(yes: bool) -> Option<Arc<dyn Approver>> {
     if yes {
         return Some(Arc::new(Yes));
     }
-    (io::stdin().is_terminal() && io::stderr().is_terminal()).then(|| Arc::new(Terminal) as _)
+    is_present().then(|| Arc::new(Terminal) as _)
+}
+
+/// For the commands that grant, which only a person may.
+pub(crate) fn reject_yes(global: &Global, command: &str) -> Result<(), Report> {
+    if global.yes {
+        return Err(Report::usage(format!("`{command}` does not take --yes: a person must read what it grants.")));
+    }
+    Ok(())
+}
+
+pub(crate) fn require(command: &str) -> Result<(), Report> {
+    if is_present() {
+        return Ok(());
+    }
+    let cause = format!("`{command}` grants nothing without a terminal");
+    Err(toolcrib::Error::from(Refusal::new(Rule::Approval, cause, "A person must run it in one.")).into())
+}
+
+/// Shows the question, and waits for the answer. The host's own words come last, where the eye is.
+pub(crate) fn ask(prompt: &Prompt) -> Answer {
+    let choices = match &prompt.standing {
+        Some(standing) => format!("{standing}\nAllow it? [y]es once, this [s]ession, [a]lways here, [N]o:"),
+        None => "Allow it? [y/N]".to_owned(),
+    };
+    let answer = match reply(&format!("{}{}\n{choices} ", prompt.detail, prompt.question)).as_str() {
+        "y" | "yes" | "once" => Answer::Once,
+        "s" | "session" => Answer::Session,
+        "a" | "always" => Answer::Always,
+        _ => Answer::No,
+    };
+    if prompt.answers().contains(&answer) { answer } else { Answer::No }
+}
+
+/// Shows `text`, and returns the line typed after it, in lower case. It is empty if none came.
+pub(crate) fn reply(text: &str) -> String {
+    let mut line = String::new();
+    match io::stderr().write_all(escape_controls(text).as_bytes()).and_then(|()| io::stdin().read_line(&mut line)) {
+        Ok(_) => line.trim().to_ascii_lowercase(),
+        Err(_) => String::new(),
+    }
+}
+
+fn is_present() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 struct Yes;
@@ -27,18 +74,9 @@ struct Terminal;
 #[async_trait]
 impl Approver for Terminal {
     async fn approve(&self, request: &ApprovalRequest) -> Answer {
-        let chain: Vec<_> = request.chain.iter().map(ToString::to_string).collect();
-        let through = if chain.len() > 1 { format!(" (through {})", chain.join(" > ")) } else { String::new() };
-        // The detail is a pack's text: it is set off, and the host's own words come last.
-        let detail: String = request.detail.lines().map(|line| format!("  | {line}\n")).collect();
-        let prompt = format!("{detail}{}{through}.\nAllow it? [y/N] ", request.question);
-        let (answer, answered) = tokio::sync::oneshot::channel();
-        std::thread::spawn(move || {
-            let mut line = String::new();
-            if io::stderr().write_all(prompt.as_bytes()).and_then(|()| io::stdin().read_line(&mut line)).is_ok() {
-                let _ = answer.send(line.trim().to_ascii_lowercase());
-            }
-        });
-        if matches!(answered.await.as_deref(), Ok("y" | "yes")) { Answer::Once } else { Answer::No }
+        let (prompt, (answer, answered)) = (request.prompt(), tokio::sync::oneshot::channel());
+        // Not one of tokio's threads, which the end of the program would wait for.
+        std::thread::spawn(move || answer.send(ask(&prompt)));
+        answered.await.unwrap_or(Answer::No)
     }
 }

@@ -14,13 +14,13 @@ use crate::setup::{Setup, block_on};
 use crate::terminal;
 
 pub(super) fn call(global: &Global, call: &Call) -> Outcome {
-    let setup = Setup::load()?;
+    let setup = Setup::for_workspace(global)?;
     let arguments = arguments(call, setup.config.limits.arguments)?;
     once(global, &setup.host().build()?, &call.tool, arguments)
 }
 
 pub(super) fn run(global: &Global, run: &Run) -> Outcome {
-    let setup = Setup::load()?;
+    let setup = Setup::for_workspace(global)?;
     let (pack, grant) = setup.pack(&run.file, &run.grant)?;
     let (manifest, given) = (pack.manifest(), run.call.tool.as_str());
     let prefixed =
@@ -48,7 +48,7 @@ pub(super) fn once(global: &Global, host: &Host, tool: &str, arguments: Value) -
 }
 
 /// `--args`, overlaid with the pairs. A pair's value is text, which the host coerces by the schema.
-fn arguments(call: &Call, limit: Size) -> Result<Value, Error> {
+pub(super) fn arguments(call: &Call, limit: Size) -> Result<Value, Error> {
     let mut arguments = match call.args.as_deref() {
         None => Map::new(),
         Some("-") => object(&read_stdin(limit)?)?,

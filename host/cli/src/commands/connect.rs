@@ -8,7 +8,7 @@ use crate::report::Report;
 use crate::setup::Setup;
 
 pub(super) fn connect(global: &Global, connect: &Connect) -> Outcome {
-    let setup = Setup::load()?;
+    let setup = Setup::for_workspace(global)?;
     // Clients start servers with an environment of their own, and the server must find the same config.
     let moved = [("TOOLCRIB_HOME", &setup.folders.config), ("TOOLCRIB_CACHE", &setup.folders.cache)];
     let moved = moved.into_iter().filter(|(name, _)| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
@@ -16,7 +16,7 @@ pub(super) fn connect(global: &Global, connect: &Connect) -> Outcome {
         command: std::env::current_exe()
             .map_err(|error| Report::failed(format!("Cannot find this program: {error}.")))?,
         root: global.root()?,
-        mode: global.mode.as_ref().map(|mode| mode.name().to_owned()),
+        mode: global.mode.is_some().then_some(global.mode(&setup.config)?.name().to_owned()),
         env: moved.map(|(name, folder)| (name.to_owned(), folder.to_string_lossy().into_owned())).collect(),
         exclusive: connect.exclusive,
         packs: setup.host().build()?.packs().map(|(pack, _)| pack.manifest().name.to_string()).collect(),

@@ -1,5 +1,35 @@
 //! `explain`.
 
-pub(super) fn explain(_: &crate::args::Global, _: &crate::args::Call) -> super::Outcome {
-    Err(crate::report::Report::failed("not built"))
+use serde_json::json;
+use toolcrib::{Decision, Explanation};
+
+use super::{Outcome, call};
+use crate::args::{Explain, Global};
+use crate::report::Report;
+use crate::setup::Setup;
+
+pub(super) fn explain(global: &Global, explain: &Explain) -> Outcome {
+    let setup = Setup::for_workspace(global)?;
+    let arguments = call::arguments(&explain.call, setup.config.limits.arguments)?;
+    let session = global.session(&setup.host_with(&explain.packs)?.build()?)?.open()?;
+    let explanation = session.explain(&explain.call.tool, arguments)?;
+    Ok(Report::done(describe(&explanation), json!(explanation)))
+}
+
+fn describe(Explanation { tool, decision, checks, notes, .. }: &Explanation) -> String {
+    let deciding = checks.iter().rfind(|check| check.decision == *decision);
+    let rule = deciding.filter(|_| *decision != Decision::Allow).map(|check| format!(" (rule: {})", check.rule));
+    let mut text = format!("{tool}: {}{}\n", word(*decision), rule.unwrap_or_default());
+    for check in checks {
+        text += &format!("  {:5}  {:11}  {}\n", word(check.decision), check.rule.to_string(), check.message);
+    }
+    text + &notes.join("\n")
+}
+
+fn word(decision: Decision) -> &'static str {
+    match decision {
+        Decision::Allow => "allow",
+        Decision::Ask => "ask",
+        Decision::Deny => "deny",
+    }
 }

@@ -11,9 +11,9 @@ use crate::report::Report;
 use crate::setup::Setup;
 
 pub(super) fn tools(global: &Global, name: Option<&str>) -> Outcome {
-    let host = Setup::load()?.host().build()?;
+    let host = Setup::for_workspace(global)?.host().build()?;
     // Listing touches no file, so it may be done from anywhere, home included.
-    let session = global.session_in(&host, global.root.clone().unwrap_or_else(|| "/".into())).open()?;
+    let session = global.session_in(&host, global.root.clone().unwrap_or_else(|| "/".into()))?.open()?;
     let tools = match name {
         None => session.tools(),
         Some(name) if host.packs().any(|(pack, _)| pack.manifest().name.as_str() == name) => session.tools_of(name)?,

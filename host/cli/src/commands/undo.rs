@@ -15,11 +15,11 @@ const PATHS_NAMED: usize = 3;
 
 /// This is the tool `fs.undo`, under the same rules as any call.
 pub(super) fn undo(global: &Global, id: Option<String>) -> Outcome {
-    call::once(global, &Setup::load()?.host().build()?, "fs.undo", json!({ "id": id }))
+    call::once(global, &Setup::for_workspace(global)?.host().build()?, "fs.undo", json!({ "id": id }))
 }
 
 pub(super) fn list(global: &Global) -> Outcome {
-    let changes = global.session(&Setup::load()?.host().build()?)?.open()?.history(CHANGES_LISTED)?;
+    let changes = global.session(&Setup::for_workspace(global)?.host().build()?)?.open()?.history(CHANGES_LISTED)?;
     let text = if changes.is_empty() { "No changes yet.".to_owned() } else { changes.iter().map(line).collect() };
     Ok(Report::done(text, json!({ "changes": changes })))
 }
