@@ -1,5 +1,8 @@
 //! Calls that have to ask: dangerous tools, and changes to protected paths.
 
+mod standing;
+mod wire;
+
 use std::sync::Arc;
 
 use toolcrib::{Answer, AuditKind, Call, CancellationToken, Rule};

@@ -1,25 +1,6 @@
 //! The commands, their output and their exit statuses.
 
-use std::fs::File;
-use std::io::{Read, Write};
-
 use crate::support::{Probe, Project, Ran, json};
-
-/// Runs `toolcrib ARGS` on a terminal, types `typed`, and returns all that the terminal was sent.
-fn on_terminal(project: &Project, args: &[&str], typed: &str) -> (bool, String) {
-    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-
-    let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
-    let name = ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
-    let open = || File::options().read(true).write(true).open(&name).unwrap();
-    let mut child = project.command(args).stdin(open()).stdout(open()).stderr(open()).spawn().unwrap();
-    let (mut keyboard, mut screen) = (File::from(keyboard), Vec::new());
-    keyboard.write_all(typed.as_bytes()).unwrap();
-    // Linux reports the far end's closing as an error.
-    let _ = keyboard.read_to_end(&mut screen);
-    (child.wait().unwrap().success(), String::from_utf8(screen).unwrap())
-}
 
 #[test]
 fn call_takes_pairs_json_and_stdin() {
@@ -105,14 +86,14 @@ fn a_person_approves_at_the_terminal_or_with_yes() {
     let project = Project::new(&[]);
     let write = ["call", "fs.write", "path=.mcp.json", "content=\u{1b}[2J{}"];
     for no in ["n\n", "\n", "\u{4}"] {
-        assert!(!on_terminal(&project, &write, no).0 && !project.exists(".mcp.json"));
+        assert!(!project.on_terminal(&write, no).0 && !project.exists(".mcp.json"));
     }
-    let (done, screen) = on_terminal(&project, &write, "y\n");
+    let (done, screen) = project.on_terminal(&write, "y\n");
     assert!(done && screen.contains("  | +\\u{1b}[2J{}") && screen.contains("Allow it? [y/N]"), "{screen}");
 
     // A terminal is shown control characters. A pipe is given them.
     let grep = ["call", "fs.grep", "pattern=2J"];
-    assert!(!on_terminal(&project, &grep, "").1.contains('\u{1b}') && project.cli(&grep).ok().contains('\u{1b}'));
+    assert!(!project.on_terminal(&grep, "").1.contains('\u{1b}') && project.cli(&grep).ok().contains('\u{1b}'));
     project.cli(&["--yes", "undo"]).ok();
     assert!(!project.exists(".mcp.json"));
 }

@@ -1,4 +1,4 @@
-//! The official MCP clients work on a copy of a real crate.
+//! The official MCP clients work on a copy of a real crate, and answer questions.
 //!
 //! The scripts in tests/clients check each result, and the files after it. These tests start them,
 //! and check what they sent.
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::support::{Project, Ran, Value};
+use crate::support::{Probe, Project, Ran, Value};
 
 /// The source of semver, which is here already as a dependency.
 static CRATE: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -39,7 +39,34 @@ fn typescript_on_2026_07_28() {
     edits_a_crate(typescript, "2026-07-28");
 }
 
-fn edits_a_crate(client: fn(&Project) -> Command, revision: &str) {
+#[test]
+fn python_answers_questions_in_both_styles() {
+    answers_questions(python);
+}
+
+#[test]
+fn typescript_answers_questions_in_both_styles() {
+    answers_questions(typescript);
+}
+
+/// Makes the command that runs the script of this name.
+type Client = fn(&Project, &str) -> Command;
+
+fn answers_questions(client: Client) {
+    for revision in ["2025-11-25", "2026-07-28"] {
+        let project = Project::new(&[]);
+        Probe::new().save(&project, "probe.wasm");
+        let server = ["sh", "-c", r#""$0" serve --pack ../probe.wasm --tier sensitive --allow all | tee -a ../said"#];
+        Ran::of(client(&project, "approvals").arg(revision).args(server).arg(Project::binary()), b"").ok();
+
+        let said: Vec<Value> = project.text("../said").lines().map(|line| line.parse().unwrap()).collect();
+        let requests = said.iter().filter(|message| message["method"] == "elicitation/create").count();
+        let results = said.iter().filter(|message| message["result"]["resultType"] == "input_required").count();
+        assert_eq!((requests, results), if revision < "2026-07-28" { (5, 0) } else { (0, 4) });
+    }
+}
+
+fn edits_a_crate(client: Client, revision: &str) {
     let mut project = Project::new(&[]);
     if std::env::var_os("TOOLCRIB_TEST_BINARY").is_some() {
         // A binary that was just installed has no compiled code to start from.
@@ -48,7 +75,7 @@ fn edits_a_crate(client: fn(&Project) -> Command, revision: &str) {
     copy_folder(&CRATE, &project.root);
 
     let recorded_server = ["sh", "-c", r#"tee -a ../sent | "$0" serve"#];
-    Ran::of(client(&project).arg(revision).args(recorded_server).arg(Project::binary()), b"").ok();
+    Ran::of(client(&project, "edit-crate").arg(revision).args(recorded_server).arg(Project::binary()), b"").ok();
 
     let sent: Vec<Value> = project.text("../sent").lines().map(|line| line.parse().unwrap()).collect();
     let params = |method| sent.iter().filter(move |message| message["method"] == method).map(|sent| &sent["params"]);
@@ -63,20 +90,20 @@ fn edits_a_crate(client: fn(&Project) -> Command, revision: &str) {
     assert_eq!(tools, ["fs_glob", "fs_grep", "fs_read", "fs_edit", "fs_patch", "fs_undo"]);
 }
 
-fn python(project: &Project) -> Command {
+fn python(project: &Project, script: &str) -> Command {
     let mut python = project.program(in_clients("python/.venv/bin/python"));
-    python.arg(in_clients("python/edit_crate.py"));
+    python.arg(in_clients(&format!("python/{}.py", script.replace('-', "_"))));
     python
 }
 
-fn typescript(project: &Project) -> Command {
+fn typescript(project: &Project, script: &str) -> Command {
     // Node.js 20 cannot run TypeScript. Types are for scripts/lint to check.
     let mut tsc = project.program("node");
     tsc.arg(in_clients("typescript/node_modules/typescript/bin/tsc")).arg("--project").arg(in_clients("typescript"));
     Ran::of(tsc.args(["--noCheck", "--outDir", "../client"]), b"").ok();
     project.link("../client/node_modules", in_clients("typescript/node_modules"));
     let mut node = project.program("node");
-    node.arg("../client/edit-crate.mjs");
+    node.arg(format!("../client/{script}.mjs"));
     node
 }
 

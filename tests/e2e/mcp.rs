@@ -29,14 +29,17 @@ fn every_revision_is_spoken() {
 fn the_list_is_small_plain_and_annotated_by_tier() {
     let project = Project::new(&[]);
     let tools = project.serve(NEW, &[]).tools();
+    let core: Vec<_> = tools.iter().filter(|tool| !tool["name"].as_str().unwrap().starts_with("git_")).collect();
+    let size = json!(core).to_string().len();
+    assert!(core.len() <= 24 && size <= 12_000, "{} tools, {size} bytes", core.len());
     let text = json!(tools).to_string();
-    assert!(tools.len() <= 24 && text.len() <= 12_000, "{} tools, {} bytes", tools.len(), text.len());
+    let safe = "fs_read fs_list fs_glob fs_grep exec_tail exec_list tools_list tools_describe tools_load tools_output \
+                git_status git_diff git_log git_show git_blame git_branches";
     assert!(["$ref", "exclusiveM", "anyOf", "outputSchema"].iter().all(|word| !text.contains(word)));
     for tool in &tools {
         let name = tool["name"].as_str().unwrap();
         assert!(name.len() <= 48 && !name.contains('.') && tool["inputSchema"]["type"] == "object", "{tool}");
-        let writes = ["fs_write", "fs_edit", "fs_patch", "fs_undo", "tools_call"].contains(&name);
-        assert_eq!(tool["annotations"]["readOnlyHint"], !writes, "{tool}");
+        assert_eq!(tool["annotations"]["readOnlyHint"], safe.split(' ').any(|safe| safe == name), "{tool}");
     }
 }
 
@@ -63,7 +66,7 @@ fn with_150_tools_the_list_is_short_and_every_tool_is_reachable() {
         let mut server = project.serve(revision, &args);
         let first = names(&mut server);
         assert!(first.len() <= 24 && first.iter().all(|name| !name.starts_with("probe")), "{first:?}");
-        assert!(server.hello["instructions"].as_str().unwrap().contains("categories: probe."));
+        assert!(server.hello["instructions"].as_str().unwrap().contains("categories: git, probe."));
 
         // This much needs no second list.
         assert_eq!(server.ok("tools_load", json!({ "category": "probe" })).matches("Parameters: ").count(), 150);

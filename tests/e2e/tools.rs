@@ -22,7 +22,7 @@ fn noted<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 #[test]
 fn few_tools_are_all_listed_and_many_by_category() {
     let project = Project::new(&[]);
-    let few = project.probed(Probe::new());
+    let few = project.config("rules.deny = ['git']").probed(Probe::new());
     assert_eq!(listed(&few).len(), few.session.tools().len());
     assert!(!few.ok("tools.list", json!({})).contains("not missing"));
 

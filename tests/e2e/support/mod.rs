@@ -11,6 +11,7 @@ mod agent;
 mod person;
 mod probe;
 mod project;
+mod terminal;
 mod wire;
 
 pub use agent::{Agent, assert_fails};

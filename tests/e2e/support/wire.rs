@@ -18,6 +18,7 @@ pub struct Wire {
     input: Option<ChildStdin>,
     lines: Receiver<String>,
     revision: String,
+    capabilities: Value,
     requests: u64,
 }
 
@@ -29,18 +30,31 @@ impl Project {
 }
 
 impl Wire {
-    pub fn start(mut command: Command, revision: &str) -> Self {
+    pub fn start(command: Command, revision: &str) -> Self {
+        Self::start_with(command, revision, json!({}))
+    }
+
+    /// As a client that declares these capabilities.
+    pub fn start_with(mut command: Command, revision: &str, capabilities: Value) -> Self {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let (sender, lines) = channel();
         let output = BufReader::new(child.stdout.take().unwrap());
         std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         let (input, revision) = (child.stdin.take(), revision.to_owned());
-        let mut wire =
-            Wire { hello: Value::Null, notifications: Vec::new(), child, input, lines, revision, requests: 0 };
+        let mut wire = Wire {
+            hello: Value::Null,
+            notifications: Vec::new(),
+            child,
+            input,
+            lines,
+            revision,
+            capabilities,
+            requests: 0,
+        };
         if wire.is_stateless() {
             wire.hello = wire.request("server/discover", json!({}))["result"].take();
         } else {
-            let client = json!({ "protocolVersion": wire.revision, "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+            let client = json!({ "protocolVersion": wire.revision, "capabilities": wire.capabilities, "clientInfo": { "name": "test", "version": "1" } });
             wire.hello = wire.request("initialize", client)["result"].take();
             wire.notify("notifications/initialized", json!({}));
         }
@@ -63,7 +77,7 @@ impl Wire {
     pub fn send(&mut self, method: &str, mut params: Value) -> u64 {
         if self.is_stateless() {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = json!(self.revision);
-            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = self.capabilities.clone();
             params["_meta"]["io.modelcontextprotocol/clientInfo"] = json!({ "name": "test", "version": "1" });
         }
         self.requests += 1;
