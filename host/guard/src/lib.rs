@@ -1,8 +1,38 @@
 //! Judges shell commands before they run, with no I/O.
+//!
+//! The guard follows a script as bash would and finds each command that would really run. Each is
+//! checked against two built-in lists, of what never runs and what always asks, and against the
+//! user's prefixes.
+//!
+//! The two treat doubt differently. The lists catch mistakes, so they go by what a word is *likely*
+//! to be, and keep quiet when there is no telling. The user's rules are promises, so they go by what
+//! is *certain*, and a command that might break one asks.
+//!
+//! It is not a boundary: it reads no script file, follows no symlink and knows no language but the
+//! shell's. The sandbox is the boundary.
+
+mod find;
+mod findings;
+mod git;
+mod lift;
+mod lists;
+mod options;
+mod paths;
+mod prefixes;
+mod walk;
+mod word;
+mod wrappers;
 
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use toolcrib_policy::CommandSettings;
+
+use walk::Walker;
+use word::Word;
+
+/// Several times what the deepest text that is read at all needs in an unoptimised build.
+const STACK: usize = 16 << 20;
 
 /// Where a command would run. Every path is absolute.
 #[derive(Clone, Copy, Debug)]
@@ -42,11 +72,28 @@ pub enum Verdict {
 }
 
 /// Judges bash text.
-pub fn judge_shell(_text: &str, _place: Place<'_>, _settings: &CommandSettings) -> Verdict {
-    Verdict::Allow { why: String::new() }
+pub fn judge_shell(text: &str, place: Place<'_>, settings: &CommandSettings) -> Verdict {
+    judge(place, settings, |walker| walker.script(text, &Word::unknown()))
 }
 
 /// Judges a program and its arguments, which no shell will read.
-pub fn judge_words(_words: &[String], _place: Place<'_>, _settings: &CommandSettings) -> Verdict {
-    Verdict::Allow { why: String::new() }
+pub fn judge_words(words: &[String], place: Place<'_>, settings: &CommandSettings) -> Verdict {
+    let words: Vec<_> = words.iter().map(|word| Word::literal(word)).collect();
+    judge(place, settings, |walker| walker.invoke(&words, &Word::unknown(), false))
+}
+
+/// Works on a thread of its own, since the caller may be on what a guest has left of its stack, and
+/// so that a panic in the parser is a refusal.
+fn judge(place: Place<'_>, settings: &CommandSettings, follow: impl FnOnce(&mut Walker<'_>) -> Word + Send) -> Verdict {
+    let work = || {
+        let mut walker = Walker::new(place, settings);
+        follow(&mut walker);
+        walker.verdict()
+    };
+    let judged =
+        thread::scope(|scope| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok()?.join().ok());
+    judged.unwrap_or_else(|| Verdict::Deny {
+        why: "The guard failed while reading the command".to_owned(),
+        remedy: "Try again, or write it more simply.".to_owned(),
+    })
 }
