@@ -270,3 +270,15 @@ fn a_cloned_repository_cannot_bring_its_own_hook() {
 fn a_hook_for_a_misspelt_tool_is_a_mistake_in_the_config() {
     with_hook("before", "fs.wirte", "").cli(&["call", "fs.read", "path=a.txt"]).fails(2, "Did you mean `fs.write`?");
 }
+
+#[test]
+fn a_hooks_script_in_the_workspace_is_protected_but_not_a_folder_that_it_names() {
+    let project = Project::new(&[("tools/check.sh", "true\n"), ("src/a.txt", "alpha\n")]);
+    project.config("[[hooks]]\nwhen = 'before'\ncommand = 'sh \"$PWD\"/tools/check.sh src; sh ./later.sh || true'");
+    let agent = project.one_shot();
+    for script in ["tools/check.sh", "later.sh"] {
+        agent.refused("fs.write", write(script), Rule::Protected);
+    }
+    assert_eq!(project.text("tools/check.sh"), "true\n");
+    agent.ok("fs.write", write("src/a.txt"));
+}

@@ -53,3 +53,15 @@ fn what_only_looks_like_a_secret_leaves_the_log_but_not_the_result() {
     }
     assert!(log.contains("https://me:[redacted]@example.com/"), "{log}");
 }
+
+#[test]
+fn the_values_of_an_exposed_file_leave_a_commands_output_and_the_log() {
+    let project = Project::new(&[(".env", &format!("STAGE=production\nexport THING='{SECRET}'\n"))]);
+    project.config("[exec]\nexpose = ['.env']");
+    let command = r#"command=. ./.env; echo "$STAGE $THING"; echo "me:$THING" | base64"#;
+    let text = project.cli(&["call", "exec.run", command]).ok();
+    for text in [text, logged_text(&project)] {
+        assert!(text.contains("production [redacted]") && text.contains("bWU6[redacted]"), "{text}");
+        assert!(!text.contains(SECRET), "{text}");
+    }
+}
