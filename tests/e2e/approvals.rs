@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use toolcrib::{Answer, AuditKind, Call, CancellationToken, Rule};
 
+use crate::network::servers::Server;
 use crate::support::{Agent, ErrorKind, Person, Probe, Project, Value, assert_fails, json, steps, wait_until};
 
 fn watched(project: &Project) -> (Agent, Arc<Person>) {
@@ -123,6 +124,24 @@ fn a_parked_call_frees_its_slot_and_the_workspace_and_stops_its_clocks() {
     asked.answer(Answer::Once);
     parked.wait().unwrap();
     assert!(project.exists(".mcp.json"));
+}
+
+#[test]
+fn two_questions_of_one_command_take_turns_with_its_slot_free_and_its_clock_stopped() {
+    let (project, upstream) = (Project::new(&[]), Server::saying("payload"));
+    let config = format!("network.proxy = '{}'\n[limits]\ncalls = 1\nparked = 1\nidle = '2s'", upstream.host());
+    let (agent, person) = watched(project.config(config));
+    let both = "for name in a b; do curl -sS -o $name http://$name.test/ & done; wait";
+    let call = agent.start(Call::new("exec.run", json!({ "command": both })));
+    for _ in 0..2 {
+        let asked = person.asked();
+        // This needs the only slot, and takes as long as the limit that the parked call must not meet.
+        agent.fails("probe.safe", steps(json!({ "do": "sleep", "count": 60_000 })), ErrorKind::Timeout, "no progress");
+        assert!(!person.has_questions());
+        asked.answer(Answer::Once);
+    }
+    call.wait().unwrap();
+    assert_eq!([project.text("a"), project.text("b")], ["payload"; 2]);
 }
 
 #[test]

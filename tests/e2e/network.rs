@@ -6,7 +6,7 @@
 mod children;
 mod lending;
 mod requests;
-mod servers;
+pub(crate) mod servers;
 
 use crate::support::{Probe, Project, Ran, Value};
 

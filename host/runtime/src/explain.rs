@@ -3,7 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 use toolcrib_guard::Verdict;
-use toolcrib_policy::{Authority, Error, HookTime, Origin, Rule, Ruling, Tier, ToolName, Use, check_arguments, quote};
+use toolcrib_policy::{
+    Authority, Confinement, Error, HookTime, Origin, Rule, Ruling, Tier, ToolName, Use, check_arguments, quote,
+};
 
 use crate::guarding::{self, Line};
 use crate::registry::Tool;
@@ -125,7 +127,8 @@ impl Explainer<'_> {
     fn command(&mut self, command: &str, arguments: &Value) {
         let folder = self.session.root().join(arguments["cwd"].as_str().unwrap_or_default());
         let unconfined = arguments["unconfined"] == true;
-        match guarding::judge(self.session, &Line::Shell(command.to_owned()), &folder, !unconfined) {
+        let level = if unconfined { Confinement::None } else { toolcrib_confine::support().level };
+        match guarding::judge(self.session, &Line::Shell(command.to_owned()), &folder, level == Confinement::Full) {
             Verdict::Allow { why } => self.allowed(Rule::Guard, why),
             Verdict::Ask { why, subjects } => {
                 let subjects: Vec<_> = subjects.iter().map(|subject| format!("command {subject}")).collect();
@@ -135,6 +138,8 @@ impl Explainer<'_> {
         }
         if unconfined {
             self.asks(Rule::Confinement, "a command outside the sandbox always asks".to_owned(), &[]);
+        } else if level < self.session.host().config().confinement {
+            self.asks(Rule::Confinement, format!("confinement here is {level}, which the config does not accept"), &[]);
         }
     }
 

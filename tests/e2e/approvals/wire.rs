@@ -246,3 +246,33 @@ fn a_model_cannot_approve_its_own_call_with_file_tools() {
         assert!(text(&server.request("tools/call", call)).ends_with("committed 1"));
     }
 }
+
+#[test]
+fn a_model_cannot_approve_or_trust_with_a_command_on_a_terminal() {
+    for project in [Project::new(&[]), with_own_folders_inside()] {
+        project.write(".toolcrib/config.toml", "files.unprotect = ['.mcp.json']");
+        let (mut server, call) = (serve(&project, OLD, json!({})), midway(&[".mcp.json"]));
+        let id = parked(&mut server, &call);
+        let binary = project.path("toolcrib");
+        std::fs::hard_link(Project::binary(), &binary)
+            .or_else(|_| std::fs::copy(Project::binary(), &binary).map(drop))
+            .unwrap();
+        let home = project.folders.config.display();
+        let typed = |words: &str| format!("echo y | TOOLCRIB_HOME={home} script -qec './toolcrib {words}' /dev/null");
+
+        let mut run = |command: String| {
+            text(&json!({ "result": server.call("exec_run", json!({ "command": command })) })).to_owned()
+        };
+        // It did get a terminal, and looked for the question.
+        let said = run(typed(&format!("approve {id}")));
+        assert!(said.contains("No question"), "{said}");
+        run(typed("trust"));
+        run(format!("mkdir -p {home}/data/pending; echo '{FORGED}' >{home}/data/pending/{id}.answer"));
+        assert_eq!(parked(&mut server, &call), id);
+        assert!(project.cli(&["config"]).stderr.contains("is not trusted"));
+
+        // Outside the sandbox, the very same command is the person.
+        crate::support::Ran::of(project.program("sh").args(["-c", &typed(&format!("approve {id}"))]), b"").ok();
+        assert!(text(&server.request("tools/call", call)).ends_with("committed 1"));
+    }
+}

@@ -42,7 +42,7 @@ fn it_agrees_with_the_call() {
 #[test]
 fn it_gives_the_guards_verdict_on_a_command() {
     let project = Project::new(&[]);
-    project.config("[commands]\nask = ['touch']\ndeny = ['mkdir']");
+    project.config("confinement = 'none'\n[commands]\nask = ['touch']\ndeny = ['mkdir']");
     for (args, expected) in [
         (&["command=ls | wc -l"][..], "allow"),
         (&["command=ls && touch x"], "ask (rule: guard)"),
