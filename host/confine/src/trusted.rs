@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::io;
 use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -31,6 +32,21 @@ impl Trusted {
             command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
         }
         Self(command)
+    }
+
+    /// The same, with the workspace left off the PATH: a tool could put a program of that name there.
+    pub fn outside(root: &Path, program: impl AsRef<OsStr>) -> Self {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let is_outside = |folder: &PathBuf| {
+            !folder.starts_with(root) && folder.canonicalize().is_ok_and(|real| !real.starts_with(root))
+        };
+        let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute()).filter(is_outside);
+        let mut command = Self::new(program);
+        command.env(
+            "PATH",
+            std::env::join_paths(folders).ok().filter(|path| !path.is_empty()).unwrap_or("/usr/bin:/bin".into()),
+        );
+        command
     }
 
     /// Starts it.

@@ -1,0 +1,128 @@
+//! Runs host code in a process of its own, since a process with threads cannot change its user namespace.
+//!
+//! The child is a copy of the host with one thread. The C library's `fork` leaves its allocator
+//! usable there, so ordinary Rust runs; what must be avoided is any lock that another thread may
+//! have held, which rules out logging, stdio and first uses of lazy statics.
+
+use std::fmt::Display;
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::thread::UnshareFlags;
+
+use crate::channel::{Channel, Tag};
+
+/// Adds to an error what was being done.
+pub(super) trait Doing<T> {
+    fn doing(self, what: impl Display) -> io::Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Doing<T> for Result<T, E> {
+    fn doing(self, what: impl Display) -> io::Result<T> {
+        self.map_err(Into::into).map_err(|error| io::Error::new(error.kind(), format!("{what}: {error}")))
+    }
+}
+
+/// Runs `work` in a child to its end, and returns the descriptors that it handed over.
+pub(super) fn in_child(keep: &[RawFd], work: impl FnOnce(&Channel) -> io::Result<()>) -> io::Result<Vec<OwnedFd>> {
+    let (pid, channel) = fork(keep, work)?;
+    let message = channel.receive();
+    reap(pid);
+    Ok(message?.descriptors)
+}
+
+/// Starts `work` in a child that has no descriptor but its channel and `keep`. An error is sent to the host.
+pub(super) fn fork(keep: &[RawFd], work: impl FnOnce(&Channel) -> io::Result<()>) -> io::Result<(Pid, Channel)> {
+    let (ours, theirs) = Channel::pair()?;
+    let mut keep = [keep, &[theirs.as_fd().as_raw_fd()]].concat();
+    keep.sort_unstable();
+    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: the signal sets are written before they are read. The child keeps to what the module's
+    // comment allows, and leaves by `_exit`, so nothing of the host's is dropped or flushed twice.
+    // Signals are blocked until it has put aside the host's handlers.
+    let (pid, error) = unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+        let (pid, error) = (libc::fork(), io::Error::last_os_error());
+        if pid == 0 {
+            (1..=libc::SIGRTMAX()).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
+            let outcome = catch_unwind(AssertUnwindSafe(|| close_all_but(&keep).and_then(|()| work(&theirs))));
+            if let Ok(Err(error)) = outcome {
+                let number = if error.kind() == io::ErrorKind::NotFound { libc::ENOENT } else { libc::EIO };
+                let _ = theirs.send(Tag::Failed, number, error.to_string().as_bytes(), &[]);
+            }
+            libc::_exit(0);
+        }
+        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
+        (pid, error)
+    };
+    Ok((Pid::from_raw(pid.max(0)).ok_or(error).doing("starting a process")?, ours))
+}
+
+pub(super) fn reap(pid: Pid) {
+    let _ = rustix::io::retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
+}
+
+pub(super) fn unshare(flags: UnshareFlags) -> io::Result<()> {
+    // SAFETY: this is only called in a forked child, and never parts it from its descriptors.
+    unsafe { rustix::thread::unshare_unsafe(flags) }.doing("making a namespace")
+}
+
+/// Runs `work` as the first process of the PID namespace that was just made, and waits for it.
+pub(super) fn as_first_process(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    // SAFETY: the caller is a forked child, with one thread.
+    match unsafe { libc::fork() } {
+        0 => work(),
+        pid => Pid::from_raw(pid.max(0)).map(reap).ok_or_else(io::Error::last_os_error),
+    }
+}
+
+/// Forks a process whose parent is the host, so that this one can leave. Returns none in the new one.
+pub(super) fn fork_sibling() -> io::Result<Option<Pid>> {
+    // SAFETY: with no new stack this is a fork, and the caller is a forked child, with one thread.
+    match unsafe { libc::syscall(libc::SYS_clone, libc::CLONE_PARENT | libc::SIGCHLD, 0, 0, 0, 0) } {
+        -1 => Err(io::Error::last_os_error()).doing("starting the supervisor"),
+        pid => Ok(Pid::from_raw(pid as i32)),
+    }
+}
+
+/// Runs `exec` in a child that borrows this process's memory, which is much quicker than copying
+/// the host's once more. `exec` returns only if it fails.
+pub(super) fn spawn(mut exec: impl FnMut() -> io::Error) -> io::Result<Pid> {
+    struct Job<'a>(&'a mut dyn FnMut() -> io::Error, Option<io::Error>);
+
+    extern "C" fn run(job: *mut libc::c_void) -> libc::c_int {
+        // SAFETY: it is the `Job` below, whose owner is suspended until this process execs or exits.
+        let job = unsafe { &mut *job.cast::<Job<'_>>() };
+        job.1 = Some(job.0());
+        127
+    }
+
+    let (mut job, mut stack) = (Job(&mut exec, None), Vec::<u128>::with_capacity(32 << 10));
+    let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
+    // SAFETY: the stack is aligned, and outlives the child's use of it. The caller has one thread,
+    // which is suspended meanwhile, so the child has the memory to itself.
+    let pid = unsafe {
+        libc::clone(run, top.cast(), libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD, (&raw mut job).cast())
+    };
+    match job.1 {
+        Some(error) => Err(error),
+        None => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error),
+    }
+}
+
+/// `keep` is sorted. The standard streams go too: the host's stdout may be a protocol stream.
+fn close_all_but(keep: &[RawFd]) -> io::Result<()> {
+    let mut first = 0;
+    for end in keep.iter().map(|&number| number.cast_unsigned()).chain([u32::MAX]) {
+        // SAFETY: the owners of these descriptors are never used or dropped in this process.
+        if first < end && unsafe { libc::syscall(libc::SYS_close_range, first, end - 1, 0) } != 0 {
+            return Err(io::Error::last_os_error()).doing("closing descriptors");
+        }
+        first = end.saturating_add(1);
+    }
+    Ok(())
+}

@@ -1,0 +1,219 @@
+//! Starts one command in a sandbox, under a supervisor that is the first process of its PID namespace.
+//!
+//! The supervisor keeps its capabilities, to add covers later. The command cannot trace or signal it.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustix::event::{PollFd, PollFlags};
+use rustix::process::{Pid, Resource, Rlimit, WaitOptions};
+use rustix::thread::UnshareFlags;
+
+use super::cgroup::Group;
+use super::fork::{self, Doing};
+use super::restrict::{self, Filters};
+use super::{FILES, Namespaces, covers, mounts};
+use crate::channel::{Channel, Tag};
+use crate::child::Target;
+use crate::layout::place_descriptors;
+use crate::{Child, Cover, Launch, support};
+
+const LEFTOVERS_NAMED: usize = 32;
+
+/// All that the forked side needs, made ready by the host.
+struct Plan<'a> {
+    launch: Launch,
+    command: Command,
+    writable: Option<&'a [PathBuf]>,
+    filters: &'static Filters,
+    join_group: Option<File>,
+}
+
+pub(super) fn start(sandbox: &Namespaces, mut launch: Launch) -> io::Result<Child> {
+    launch.lift_descriptors()?;
+    launch.covers.sort();
+    let for_root = launch.processes.filter(|_| rustix::process::getuid().is_root());
+    let (group, join_group) = for_root.and_then(Group::new).unzip();
+    let mut keep = sandbox.handles.numbers();
+    keep.extend(
+        launch.descriptors.iter().map(|(_, pipe)| pipe.as_raw_fd()).chain(join_group.iter().map(File::as_raw_fd)),
+    );
+    let writable = support().landlock.then_some(&sandbox.writable[..]);
+    let plan = Plan { command: launch.command()?, launch, writable, filters: Filters::get(false)?, join_group };
+
+    let (middle, channel) = fork::fork(&keep, |host| {
+        sandbox.handles.enter()?;
+        fork::unshare(UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC | UnshareFlags::NEWUTS)?;
+        match fork::fork_sibling()? {
+            Some(supervisor) => host.send(Tag::Supervisor, supervisor.as_raw_pid(), &[], &[]),
+            None => supervise(plan, host),
+        }
+    })?;
+
+    let target = Arc::new(Target { pid: Mutex::new(None), is_group: false });
+    let (mut started, mut known) = (None, false);
+    while !(known && started.is_some()) {
+        match channel.receive() {
+            Ok(message) if message.tag == Tag::Supervisor => {
+                (*target.pid.lock(), known) = (Pid::from_raw(message.number), true);
+                // The supervisor waits for this, so that its reports cannot come before its id.
+                let _ = channel.send(Tag::Done, 0, &[], &[]);
+            }
+            Ok(_) => started = Some(Ok(())),
+            Err(error) => (started, known) = (Some(Err(error)), true),
+        }
+    }
+    let child = Child { channel, target: target.clone(), reaper: Mutex::default() };
+    let reaper = std::thread::Builder::new().name("toolcrib-reaper".into()).spawn(move || {
+        fork::reap(middle);
+        target.await_end();
+        target.pid.lock().take().into_iter().for_each(fork::reap);
+        drop(group);
+    })?;
+    *child.reaper.lock() = Some(reaper);
+    started.unwrap_or(Ok(())).map(|()| child)
+}
+
+fn supervise(plan: Plan<'_>, host: &Channel) -> io::Result<()> {
+    let started = start_command(plan);
+    host.receive()?;
+    let (command, children) = started?;
+    host.send(Tag::Done, 0, &[], &[])?;
+    loop {
+        let mut events = [PollFd::new(host, PollFlags::IN), PollFd::new(&children, PollFlags::IN)];
+        rustix::io::retry_on_intr(|| rustix::event::poll(&mut events, None))?;
+        if !events[0].revents().is_empty() {
+            // If the host is gone this fails, and the end of this process is the end of all.
+            add_cover(host)?;
+            continue;
+        }
+        rustix::io::read(&children, &mut [0; 1024])?;
+        let mut status = None;
+        while let Ok(Some((pid, ended))) = rustix::process::wait(WaitOptions::NOHANG) {
+            status = status.or((pid == command).then_some(ended.as_raw()));
+        }
+        if let Some(status) = status {
+            return host.send(Tag::Ended, status, &end_the_rest(), &[]);
+        }
+    }
+}
+
+/// Returns the command's id, and a descriptor that is readable when any child ends.
+fn start_command(plan: Plan<'_>) -> io::Result<(Pid, OwnedFd)> {
+    let Plan { launch, mut command, writable, filters, join_group } = plan;
+    // This process is a copy of the host, with all that the host knows.
+    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
+    rustix::process::setsid()?;
+    // Takes whichever of the standard numbers are free, so that nothing else can end up there.
+    let null = || File::options().read(true).write(true).open("/dev/null");
+    let standard = [null()?, null()?, null()?];
+    mounts::mount_proc()?;
+    write_files(&launch.files)?;
+    launch.covers.iter().try_for_each(covers::apply)?;
+    if !launch.folder.is_dir() {
+        return Err(io::Error::other("its working folder is not there, or is not shown to it"));
+    }
+    let mut paths = writable.map(|writable| restrict::paths(&[PathBuf::from("/")], writable)).transpose()?;
+    let children = watch_children()?;
+
+    let mut exec = || -> io::Result<std::convert::Infallible> {
+        if let Some(mut group) = join_group.as_ref() {
+            group.write_all(b"0").doing("joining its cgroup")?;
+        }
+        let most = launch
+            .processes
+            .map(u64::from)
+            .filter(|most| rustix::process::getrlimit(Resource::Nproc).maximum.is_none_or(|hard| *most < hard));
+        for (resource, limit) in [(Resource::Core, Some(0)), (Resource::Nproc, most)] {
+            limit
+                .map(|_| rustix::process::setrlimit(resource, Rlimit { current: limit, maximum: limit }))
+                .transpose()?;
+        }
+        rustix::process::setsid()?;
+        restrict::drop_capabilities()?;
+        paths.take().map(landlock::RulesetCreated::restrict_self).transpose().map_err(io::Error::other)?;
+        filters.apply().doing("filtering system calls")?;
+        standard.iter().try_for_each(|null| rustix::io::fcntl_setfd(null, rustix::io::FdFlags::empty()))?;
+        place_descriptors(&launch.descriptors)?;
+        unblock_signals();
+        Err(command.exec())
+    };
+    let command = fork::spawn(|| match exec() {
+        Err(error) => error,
+    })?;
+    Ok((command, children))
+}
+
+fn write_files(files: &[(&str, String)]) -> io::Result<()> {
+    let folder = mounts::create("tmpfs", &[("mode", "755")], mounts::WRITABLE)?;
+    mounts::attach(&folder, FILES.as_ref())?;
+    files.iter().try_for_each(|(name, text)| fs::write(Path::new(FILES).join(name), text))?;
+    mounts::restrict(&folder, mounts::READ_ONLY, false)
+}
+
+fn add_cover(host: &Channel) -> io::Result<()> {
+    let message = host.receive()?;
+    let path = OsString::from_vec(message.bytes).into();
+    let cover = match message.tag {
+        Tag::Pin => Cover::Pin(path),
+        Tag::Protect => Cover::Protect(path),
+        _ => Cover::Hide(path),
+    };
+    match covers::apply(&cover) {
+        // It has gone again, and the host will hear of wherever it went.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        applied => applied,
+    }
+}
+
+/// Ends every other process of the namespace, and returns their names, each followed by NUL.
+fn end_the_rest() -> Vec<u8> {
+    // With no child left, there is nobody else.
+    if rustix::process::wait(WaitOptions::NOHANG).is_err() {
+        return Vec::new();
+    }
+    let is_other = |entry: &fs::DirEntry| {
+        entry.file_name().to_str().and_then(|name| name.parse::<u32>().ok()).is_some_and(|pid| pid != 1)
+    };
+    let others = fs::read_dir("/proc").into_iter().flatten().flatten().filter(is_other).take(LEFTOVERS_NAMED);
+    let names = others
+        .filter_map(|entry| fs::read(entry.path().join("comm")).ok())
+        .flat_map(|name| [name.trim_ascii(), b"\0"].concat());
+    let names = names.collect();
+    // SAFETY: this is the first process of a PID namespace of its own, so -1 reaches only that namespace.
+    unsafe { libc::kill(-1, libc::SIGKILL) };
+    while rustix::io::retry_on_intr(|| rustix::process::wait(WaitOptions::empty())).is_ok() {}
+    names
+}
+
+/// Every signal has been blocked since the fork, so SIGCHLD waits to be read here.
+fn watch_children() -> io::Result<OwnedFd> {
+    let mut set = MaybeUninit::uninit();
+    // SAFETY: the set is written before it is read, and a descriptor that is returned is new.
+    unsafe {
+        libc::sigemptyset(set.as_mut_ptr());
+        libc::sigaddset(set.as_mut_ptr(), libc::SIGCHLD);
+        match libc::signalfd(-1, set.as_ptr(), libc::SFD_CLOEXEC) {
+            -1 => Err(io::Error::last_os_error()),
+            number => Ok(OwnedFd::from_raw_fd(number)),
+        }
+    }
+}
+
+fn unblock_signals() {
+    let mut none = MaybeUninit::uninit();
+    // SAFETY: the set is written before it is read.
+    unsafe {
+        libc::sigemptyset(none.as_mut_ptr());
+        libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
+    }
+}
