@@ -89,6 +89,12 @@ impl PathRules {
         innermost(&fold(path.as_str()), &self.settings.unprotect, protecting)
     }
 
+    /// Whether a pattern names this very path, rather than a folder above it.
+    pub fn protects_entry(&self, path: &RelPath) -> bool {
+        let folded = fold(path.as_str());
+        self.settings.protected.find(&folded).or_else(|| PROTECTED.find(&folded)).is_some()
+    }
+
     /// Whether the user lifted all protection from `path`.
     pub fn is_unprotected(&self, path: &RelPath) -> bool {
         self.settings.unprotect.covers(path)

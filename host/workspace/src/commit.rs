@@ -12,6 +12,7 @@
 
 mod changeset;
 mod journal;
+mod judge;
 mod node;
 mod place;
 mod plan;
@@ -130,7 +131,11 @@ impl View<'_> {
         let written: Vec<_> = written.collect();
         plan.steps.retain(|step| !step.before.same(&step.after));
         match consent {
-            Some(consent) => consent.check(&plan)?,
+            Some(consent) => {
+                consent.check(&plan)?;
+                let workspace = self.workspace;
+                written.iter().for_each(|(path, version)| workspace.surveyor.note_approved(workspace.root.join(path.as_str()), *version));
+            }
             None => {
                 if let Some(preview) = Preview::if_protected(*self, &plan)? {
                     return Ok(Outcome::Ask(preview));

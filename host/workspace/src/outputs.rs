@@ -34,6 +34,26 @@ impl Outputs {
         Ok(id)
     }
 
+    /// It is locked while its handles are open, which keeps any host from pruning it.
+    pub(crate) fn create(&self) -> Result<(String, [File; 2]), Error> {
+        let id = random_id();
+        let create = || {
+            create_private_folder(&self.folder)?;
+            let file = File::options().read(true).append(true).create_new(true).open(self.folder.join(&id))?;
+            file.lock_shared()?;
+            // Most logs are deleted at once, so pruning need not hold up each command.
+            if id.starts_with('0') {
+                self.prune()?;
+            }
+            Ok([file.try_clone()?, file])
+        };
+        create().map(|files| (id.clone(), files)).map_err(|error| private_error("start the log", &error))
+    }
+
+    pub(crate) fn remove(&self, id: &str) {
+        let _ = fs::remove_file(self.folder.join(id));
+    }
+
     pub(crate) fn open(&self, id: &str) -> Result<File, Error> {
         let well_formed = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
         well_formed.then(|| File::open(self.folder.join(id)).ok()).flatten().ok_or_else(|| {
@@ -46,6 +66,7 @@ impl Outputs {
 
     fn prune(&self) -> io::Result<()> {
         let mut files: Vec<_> = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path()).collect();
+        files.retain(|file| File::open(file).is_ok_and(|file| file.try_lock().is_ok()));
         files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|found| found.modified()).ok()));
         keep_newest(files.into_iter(), KEPT, KEPT_BYTES);
         Ok(())

@@ -31,7 +31,16 @@ pub(crate) struct Protection<'a> {
 
 impl<'a> Protection<'a> {
     pub(crate) fn new(workspace: &'a Workspace) -> Self {
-        Self { workspace, searched: HashSet::new(), configs: HashSet::new(), targets: BTreeMap::new() }
+        let mut protection =
+            Self { workspace, searched: HashSet::new(), configs: HashSet::new(), targets: BTreeMap::new() };
+        for word in &workspace.scripts {
+            // Most words are not files, and a folder is more likely what the command works on than what it runs.
+            let path = locate(&workspace.root, word);
+            if path.is_file() || (word.contains('/') && !path.is_dir()) {
+                protection.protect(&path, "a hook in Toolcrib's config");
+            }
+        }
+        protection
     }
 
     /// Why a write to `path`, reached through `links`, must ask; none if it need not.
@@ -67,6 +76,12 @@ impl<'a> Protection<'a> {
         let name = key.rsplit('/').nth(1).unwrap_or_default();
         PathRules::PROTECTED_PATHS.iter().any(|protected| protected.split('/').next() == Some(name))
             || self.targets.range(key.clone()..).next().is_some_and(|(target, _)| target.starts_with(&key))
+    }
+
+    /// All that the protected files of these folders point to.
+    pub(crate) fn targets_from(mut self, folders: impl IntoIterator<Item = PathBuf>) -> impl Iterator<Item = RelPath> {
+        folders.into_iter().for_each(|folder| self.search(&folder));
+        self.targets.into_values().map(|(path, _)| path)
     }
 
     fn search(&mut self, folder: &Path) {

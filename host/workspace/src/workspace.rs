@@ -13,6 +13,7 @@ use crate::commit::Journal;
 use crate::extra::ExtraFolders;
 use crate::outputs::Outputs;
 use crate::resolve::trace_links;
+use crate::survey::Surveyor;
 
 /// How to open a [`Workspace`].
 #[derive(Clone, Debug)]
@@ -26,6 +27,9 @@ pub struct WorkspaceOptions {
     pub files: FileSettings,
     /// The extra folders.
     pub folders: FolderSettings,
+    /// Words of the user's own commands that may name scripts, which are protected: absolute, from
+    /// `~/`, or relative to the root.
+    pub scripts: Vec<String>,
     /// The limits.
     pub limits: Limits,
     /// Whether walks honour the ignore file that the user's own git config names.
@@ -36,7 +40,15 @@ impl WorkspaceOptions {
     /// The default rules and limits, with private state under `data`.
     pub fn new(data: impl Into<PathBuf>) -> Self {
         let (files, folders, limits) = Default::default();
-        Self { data: data.into(), private: Vec::new(), files, folders, limits, user_ignore_file: false }
+        Self {
+            data: data.into(),
+            private: Vec::new(),
+            scripts: Vec::new(),
+            files,
+            folders,
+            limits,
+            user_ignore_file: false,
+        }
     }
 }
 
@@ -52,6 +64,8 @@ pub struct Workspace {
     pub(crate) user_ignore_file: bool,
     pub(crate) journal: Journal,
     pub(crate) outputs: Outputs,
+    pub(crate) surveyor: Surveyor,
+    pub(crate) scripts: Vec<String>,
 }
 
 /// A workspace as one call may see it.
@@ -72,6 +86,7 @@ impl Workspace {
         let dir = Dir::open_ambient_dir(&root, ambient_authority()).map_err(cannot)?;
 
         let mut rules = PathRules::new(options.files.clone());
+        let mut own = Vec::new();
         for private in options.private.iter().chain([&options.data]) {
             for path in trace_links(&std::path::absolute(private).map_err(cannot)?) {
                 if root.starts_with(&path) {
@@ -81,6 +96,7 @@ impl Workspace {
                 if let Some(path) = under(&root, &path).or_else(|| RelPath::outside(&path)) {
                     rules.hide_private(&path);
                 }
+                own.push(path);
             }
         }
 
@@ -95,6 +111,8 @@ impl Workspace {
             user_ignore_file: options.user_ignore_file,
             journal: Journal::new(&state),
             outputs: Outputs::new(&state),
+            surveyor: Surveyor::new(own),
+            scripts: options.scripts.clone(),
             state,
         })
     }
@@ -117,6 +135,16 @@ impl Workspace {
     /// Saves a result's whole text, and returns the id that makes it the path `output:ID`.
     pub fn save_output(&self, text: &str) -> Result<String, Error> {
         self.outputs.save(text)
+    }
+
+    /// Starts an output that grows, such as a job's log. Returns its id, and handles to write and to read it.
+    pub fn create_output(&self) -> Result<(String, [std::fs::File; 2]), Error> {
+        self.outputs.create()
+    }
+
+    /// Deletes an output that is of no more use.
+    pub fn remove_output(&self, id: &str) {
+        self.outputs.remove(id);
     }
 }
 
