@@ -153,6 +153,27 @@ need_mcp_clients() {
   need_node_packages tests/clients/typescript
 }
 
+# What the tests run inside the sandbox: the system's Python, which any user can reach, uv, and wheels to install.
+need_sandbox_tools() {
+  local folder=$checkout/tests/clients/.sandbox-tools pip=$checkout/tests/clients/python/.venv/bin/pip
+  local uv=uv==0.13.15 pytest=pytest==9.2.0
+  need_program curl curl ca-certificates
+  need_program unshare util-linux
+  need_program script bsdutils
+  /usr/bin/python3 -c 'import ensurepip' 2>/dev/null || install_debian python3 python3-venv
+  if is_installed "$folder" "$uv $pytest"; then return; fi
+  say "installing $uv and $pytest"
+  rm -rf "$folder"
+  aside "$pip" install --quiet --target "$folder" "$uv"
+  aside "$pip" download --quiet --dest "$folder/wheels" "$pytest"
+  mark_installed "$folder" "$uv $pytest"
+}
+
+need_ssh() {
+  need_program ssh openssh-client
+  [[ -x /usr/sbin/sshd ]] || install_debian openssh-server
+}
+
 need_ripgrep_15() {
   local version=15.2.0 own=$cache/ripgrep
   if [[ $(version_of rg --version) == 15.* ]]; then return; fi

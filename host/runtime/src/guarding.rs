@@ -25,3 +25,17 @@ pub(crate) fn judge(session: &Session, line: &Line, folder: &Path, confined: boo
         Line::Words(words) => toolcrib_guard::judge_words(words, place, settings),
     }
 }
+
+/// As a person would type it.
+impl std::fmt::Display for Line {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let quoted = |word: &String| {
+            let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "%+,-./:=@_".contains(c));
+            if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+        };
+        match self {
+            Self::Shell(text) => f.write_str(text),
+            Self::Words(words) => f.write_str(&words.iter().map(quoted).collect::<Vec<_>>().join(" ")),
+        }
+    }
+}

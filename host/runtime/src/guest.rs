@@ -16,6 +16,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use crate::engine::Prepared;
 use crate::frame::{Frame, cancelled};
 use crate::imports::{Builtin, wit};
+use crate::processes::Unclaimed;
 use crate::results::Returned;
 use memory::Memory;
 use printed::Printed;
@@ -36,6 +37,7 @@ pub(crate) struct Context {
     /// The bytes that the host keeps behind those handles.
     pub(crate) buffered: usize,
     pub(crate) printed: Printed,
+    pub(crate) unclaimed: Unclaimed,
     wasi: WasiCtx,
     memory: Memory,
     cpu_limit: Span,
@@ -67,6 +69,7 @@ pub(crate) async fn run(
         tracing::debug!("{} printed {printed:?}", frame.name());
     }
     let (exports, returned) = called.map_err(|trap| traps::explain(frame, &trap, &printed))?;
+    store.data_mut().unclaimed.claim(frame);
     if let Some(kept) = kept {
         store.data_mut().frame = None;
         *kept = Some(Guest { store, exports });
@@ -102,6 +105,7 @@ fn new_store(prepared: &Prepared, frame: &Frame) -> Store<Context> {
         frame: None,
         handles,
         buffered: 0,
+        unclaimed: Unclaimed::default(),
         printed,
         wasi: wasi.build(),
         memory: Memory::new(memory_limit, limits.total_memory, prepared.started.memory_in_use.clone()),

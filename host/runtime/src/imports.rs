@@ -3,6 +3,7 @@
 
 mod admin;
 mod changes;
+mod children;
 mod held;
 mod http;
 mod process;
@@ -33,6 +34,16 @@ mod bindings {
             "toolcrib:pack/session.call": async | trappable,
             "toolcrib:pack/http.send": async | trappable,
             "toolcrib:pack/http.[method]response.read": async | trappable,
+            "toolcrib:pack/process.set-git-config": async | trappable,
+            "toolcrib:pack/process.run": async | trappable,
+            "toolcrib:pack/process.spawn": async | trappable,
+            "toolcrib:pack/process.start-job": async | trappable,
+            "toolcrib:pack/process.wait-job": async | trappable,
+            "toolcrib:pack/process.job-listens": async | trappable,
+            "toolcrib:pack/process.kill-job": async | trappable,
+            "toolcrib:pack/process.[method]child.write": async | trappable,
+            "toolcrib:pack/process.[method]child.read": async | trappable,
+            "toolcrib:pack/process.[method]child.wait": async | trappable,
             default: trappable,
         },
         exports: { default: async },
@@ -45,6 +56,8 @@ mod bindings {
             "toolcrib:pack/workspace.changeset": super::changes::HeldChangeset,
             "toolcrib:pack/http.request": super::http::HeldRequest,
             "toolcrib:pack/http.response": super::http::HeldResponse,
+            "toolcrib:pack/process.command": super::children::HeldCommand,
+            "toolcrib:pack/process.child": super::children::Spawned,
             "toolcrib:pack/state.store": super::state::OpenStore,
         },
     });

@@ -27,6 +27,7 @@ mod audit;
 mod audit_log;
 mod call;
 mod engine;
+mod explain;
 mod folders;
 mod frame;
 mod guarding;
@@ -34,11 +35,14 @@ mod guest;
 mod hooks;
 mod host;
 mod imports;
+mod inbox;
 mod instances;
 mod listing;
 mod network;
 mod pack;
 mod pipeline;
+mod records;
+mod processes;
 mod redaction;
 mod registry;
 mod repeats;
@@ -48,23 +52,30 @@ mod session;
 mod slots;
 mod standing;
 mod stores;
+mod trust;
 
-pub use approval::{Answer, ApprovalRequest, Approver};
+pub use approval::{Answer, ApprovalRequest, Approver, Prompt};
 pub use async_trait::async_trait;
 pub use audit::{AuditEvent, AuditKind, AuditSink, HookOutcome};
 pub use audit_log::{AuditLog, LogIndex, LoggedSession};
 pub use call::{Call, CallError, Image, Output, Progress};
+pub use explain::{Check, Decision, Explanation};
 pub use folders::Folders;
 pub use host::{Host, HostBuilder};
+pub use inbox::{Inbox, Posted, Waiting};
 pub use listing::{PackInfo, ToolInfo};
 pub use pack::Pack;
 pub use session::{Session, SessionBuilder};
+pub use standing::StandingApproval;
 pub use tokio_util::sync::CancellationToken;
+pub use toolcrib_confine::{Support, support};
 pub use toolcrib_policy::{
+ Confinement,
     Capabilities, Config, Error, ErrorKind, Grant, Limits, Manifest, Mode, Origin, Rule, Size, Span, Tier, ToolName,
     ToolSpec, Use, decode_document, did_you_mean, escape_controls, quote,
 };
-pub use toolcrib_policy::{HookSettings, HookTime};
+pub use toolcrib_policy::{HookSettings, HookTime, Refusal};
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};
+pub use trust::{Trust, WorkspaceConfig};
 #[allow(unused_imports)]
 pub use network::*;

@@ -11,6 +11,7 @@ use toolcrib_policy::{Error, Mode};
 use toolcrib_workspace::{ReadRecord, Recovery, Summary, Workspace, WorkspaceOptions, random_id};
 
 use crate::instances::Instances;
+use crate::processes::Processes;
 use crate::stores::Stores;
 use crate::{Approver, Call, CallError, Host, Output, pipeline};
 
@@ -29,6 +30,7 @@ pub(crate) struct State {
     pub(crate) loaded: Mutex<HashSet<String>>,
     pub(crate) instances: Instances,
     pub(crate) stores: Stores,
+    pub(crate) processes: Processes,
     pub(crate) remembered: crate::standing::Remembered,
     pub(crate) redactor: crate::redaction::Redactor,
     pub(crate) repeats: crate::repeats::Repeats,
@@ -83,6 +85,8 @@ impl SessionBuilder {
         options.private =
             vec![shared.folders.config.clone(), shared.folders.config_file(), shared.folders.cache.clone()];
         options.files = shared.config.files.clone();
+        // A hook runs unconfined, so a tool must not be able to change its script.
+        options.scripts = shared.config.hooks.iter().flat_map(|hook| hook.paths()).map(str::to_owned).collect();
         options.folders = shared.config.folders.clone();
         options.limits = shared.config.limits.clone();
         options.user_ignore_file = shared.user_ignore_file;
@@ -101,6 +105,7 @@ impl SessionBuilder {
             loaded: Mutex::default(),
             instances: Instances::default(),
             stores: Stores::default(),
+            processes: Processes::default(),
             remembered: Default::default(),
             redactor: Default::default(),
             repeats: Default::default(),
@@ -140,11 +145,14 @@ impl Session {
         self.0.mode.lock().clone()
     }
 
-    /// Changes the mode for the calls that start from now on, and drops session-lifetime instances.
+    /// Changes the mode for the calls that start from now on, drops session-lifetime instances, and
+    /// ends the commands of tools that it does not admit.
     /// This is the person's to call: it can raise the mode without asking.
     pub fn set_mode(&self, mode: Mode) {
-        if std::mem::replace(&mut *self.0.mode.lock(), mode.clone()) != mode {
+        let before = std::mem::replace(&mut *self.0.mode.lock(), mode.clone());
+        if before != mode {
             self.0.instances.clear();
+            self.0.processes.end_unusable(self);
         }
     }
 
@@ -169,6 +177,11 @@ impl Session {
     /// Rolls back the commit of a host that died. Each call does this first, and notes it in its result.
     pub fn recover(&self) -> Result<Vec<Recovery>, Error> {
         self.0.workspace.recover()
+    }
+
+    /// Hidden files that commands can read all the same, because git tracks them as they are.
+    pub fn tracked_secrets(&self) -> Vec<String> {
+        self.0.workspace.tracked_secrets().into_iter().map(Into::into).collect()
     }
 
     /// The folders where a recovery kept the versions of files that it left alone.

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use serde_json::{Value, json};
-use toolcrib::{Config, Folders, Host};
+use toolcrib::{Config, Confinement, ErrorKind, Folders, Host, quote};
 
 use crate::args::Global;
 use crate::report::{Report, Status};
@@ -31,12 +31,13 @@ pub(super) fn doctor(global: &Global) -> Report {
     let mut findings = Findings::default();
     findings.ok("version", concat!("toolcrib ", env!("CARGO_PKG_VERSION")));
     if let Some(host) = check_host(&mut findings) {
+        check_confinement(&mut findings, &host);
         check_workspace(&mut findings, global, &host);
     }
     let Findings(findings) = findings;
     let status = if findings.iter().any(|(state, ..)| *state == "problem") { Status::Failed } else { Status::Done };
     let text: String =
-        findings.iter().map(|(state, check, detail)| format!("{state:8} {check:10} {detail}\n")).collect();
+        findings.iter().map(|(state, check, detail)| format!("{state:8} {check:12} {detail}\n")).collect();
     let checks =
         findings.iter().map(|(state, check, detail)| json!({ "check": check, "state": state, "detail": detail }));
     Report::new(status, text, json!({ "checks": checks.collect::<Value>() }))
@@ -77,6 +78,30 @@ fn check_host(findings: &mut Findings) -> Option<Host> {
     Some(host)
 }
 
+fn check_confinement(findings: &mut Findings, host: &Host) {
+    let (support, accepted) = (toolcrib::support(), host.config().confinement);
+    let Some(shortfall) = &support.shortfall else {
+        findings.ok("confinement", "full");
+        if !support.landlock {
+            findings.warn("confinement", "Landlock 3 or later is missing, so namespaces and seccomp stand alone.");
+        }
+        if !support.limits_processes() {
+            findings.warn(
+                "confinement",
+                "A command's processes are not limited: for root that needs a delegated pids cgroup.",
+            );
+        }
+        return;
+    };
+    let level = support.level;
+    let effect = if level < accepted {
+        format!("Until then each command asks, unless the config has `confinement = \"{level}\"`.")
+    } else {
+        "The config accepts this level.".to_owned()
+    };
+    findings.warn("confinement", format!("{level}. {shortfall} {effect}"));
+}
+
 fn check_workspace(findings: &mut Findings, global: &Global, host: &Host) -> Option<()> {
     let session = match global.session(host) {
         Err(error) if global.root.is_none() => {
@@ -98,5 +123,22 @@ fn check_workspace(findings: &mut Findings, global: &Global, host: &Host) -> Opt
     let called = findings.require("sandbox", block_on(session.call("tools.list", json!({}))))?;
     findings.require("sandbox", called)?;
     findings.ok("sandbox", "a tool ran in WebAssembly");
+    if toolcrib::support().level == Confinement::Full {
+        for path in session.tracked_secrets() {
+            findings.warn(
+                "hidden",
+                format!("git tracks {}, so commands can read it. Untrack it if it holds secrets.", quote(&path)),
+            );
+        }
+        match block_on(session.call("exec.run", json!({ "command": "true" }))) {
+            // The mode, or the user's own rules.
+            Ok(Err(error)) if error.kind == ErrorKind::Denied => {}
+            called => {
+                let called = findings.require("sandbox", called)?;
+                findings.require("sandbox", called)?;
+                findings.ok("sandbox", "a command ran confined");
+            }
+        }
+    }
     Some(())
 }

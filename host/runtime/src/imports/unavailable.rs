@@ -37,8 +37,6 @@ macro_rules! inert {
     (@or $default:ty, $given:ty) => { $given };
 }
 
-pub(super) use inert;
-
 type Chat = Resource<model::Chat>;
 type Completion = Resource<model::Completion>;
 

@@ -1,0 +1,101 @@
+//! A session's children: their sandboxes, and the jobs among them.
+//!
+//! A [`Request`] is cleared (authority, the guard, the level of confinement), given the sandbox of
+//! its pack and authority, and started. A thread then looks after it until it ends.
+
+mod clearance;
+mod covering;
+mod environment;
+mod git_config;
+mod jobs;
+mod launch;
+mod running;
+mod site;
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+pub(crate) use environment::{variable, which};
+pub(crate) use git_config::set_git_config;
+pub(crate) use jobs::{Job, Unclaimed};
+pub(crate) use launch::{Output, start};
+pub(crate) use running::{Exit, Running};
+pub(crate) use site::scratch_folder;
+
+use crate::guarding::Line;
+
+/// How long a session that ends waits for its children to be gone and their files looked over.
+const LAST_WAIT: Duration = Duration::from_secs(5);
+
+/// What a pack wants to start.
+pub struct Request {
+    pub(crate) line: Line,
+    pub(crate) folder: String,
+    pub(crate) env: Vec<(String, String)>,
+    pub(crate) path_first: Vec<String>,
+    pub(crate) stdin: Option<Vec<u8>>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) merge_output: bool,
+    /// Each further descriptor, and whether the child reads it.
+    pub(crate) pipes: Vec<(u32, bool)>,
+    pub(crate) read_only: bool,
+    pub(crate) publish: Vec<u16>,
+    pub(crate) credentials: Option<String>,
+    pub(crate) unconfined: bool,
+    pub(crate) foreground: bool,
+    pub(crate) machine: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Processes {
+    sites: site::Sites,
+    user_git: tokio::sync::OnceCell<environment::UserGit>,
+    pub(crate) jobs: jobs::Jobs,
+    alive: Mutex<Vec<Weak<Running>>>,
+}
+
+impl Request {
+    pub(crate) fn new(line: Line) -> Self {
+        Self {
+            line,
+            folder: ".".to_owned(),
+            env: Vec::new(),
+            path_first: Vec::new(),
+            stdin: None,
+            timeout: None,
+            merge_output: false,
+            pipes: Vec::new(),
+            read_only: false,
+            publish: Vec::new(),
+            credentials: None,
+            unconfined: false,
+            foreground: false,
+            machine: None,
+        }
+    }
+}
+
+impl Processes {
+    /// Ends each child whose tool the session may no longer use.
+    pub(crate) fn end_unusable(&self, session: &crate::Session) {
+        self.running().iter().filter(|child| !child.may_go_on(session)).for_each(|child| child.kill());
+    }
+
+    fn running(&self) -> Vec<Arc<Running>> {
+        let mut alive = self.alive.lock();
+        alive.retain(|child| child.upgrade().is_some_and(|child| child.status().exit.is_none()));
+        alive.iter().filter_map(Weak::upgrade).collect()
+    }
+}
+
+impl Drop for Processes {
+    fn drop(&mut self) {
+        let (children, deadline) = (self.running(), std::time::Instant::now() + LAST_WAIT);
+        children.iter().for_each(|child| child.kill());
+        while children.iter().any(|child| child.status().exit.is_none()) && std::time::Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}

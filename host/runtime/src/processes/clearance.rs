@@ -1,0 +1,127 @@
+//! Whether a command may start, and at what level of confinement.
+
+use std::path::{Path, PathBuf};
+
+use toolcrib_guard::Verdict;
+use toolcrib_policy::{Confinement, Error, Origin, Refusal, Rule, Tier, quote};
+use toolcrib_workspace::Kind;
+
+use super::Request;
+use crate::AuditKind;
+use crate::approval::Question;
+use crate::frame::Frame;
+use crate::guarding::{self, Line};
+
+/// The absolute path of a folder that the call may look into.
+pub(super) fn working_folder(frame: &Frame, path: &str) -> Result<PathBuf, Error> {
+    // A call with no files still starts in the root, which it sees empty.
+    if path == "." {
+        return Ok(frame.session().root().to_owned());
+    }
+    let found = frame.files(|files| files.stat(path))?;
+    if found.kind != Kind::Folder {
+        return Err(Error::invalid(format!("{} is not a folder, so no command can run in it.", quote(path))));
+    }
+    Ok(frame.session().root().join(found.path.as_str()))
+}
+
+/// Returns the level to run at. This is where a call asks, with the real command.
+pub(super) async fn clear(frame: &Frame, request: &Request, folder: &Path) -> Result<Confinement, Error> {
+    check_authority(frame, request)?;
+    let (support, accepted) = (toolcrib_confine::support(), frame.session().host().config().confinement);
+    let level = if request.unconfined { Confinement::None } else { support.level };
+    let mut asks = Vec::new();
+    let mut subjects = Vec::new();
+
+    let allowed = match guarding::judge(frame.session(), &request.line, folder, level == Confinement::Full) {
+        Verdict::Allow { why } => why,
+        Verdict::Deny { why, remedy } => return Err(Refusal::new(Rule::Guard, why, remedy).into()),
+        Verdict::Ask { why, subjects: commands } => {
+            subjects = commands.iter().map(|command| format!("command {command}")).collect();
+            let remedy = if commands.is_empty() {
+                "The user can run it themselves."
+            } else {
+                "The user can add it to `allow` under [commands] in Toolcrib's config."
+            };
+            asks.push((Rule::Guard, format!("a command that needs approval: {why}"), remedy.to_owned()));
+            String::new()
+        }
+    };
+    if request.unconfined {
+        let remedy = "Run it confined, or ask the user to run it.".to_owned();
+        asks.push((
+            Rule::Confinement,
+            "a command outside the sandbox, with all of the user's rights".to_owned(),
+            remedy,
+        ));
+    } else if level < accepted {
+        let remedy = format!(
+            "`toolcrib doctor` says how to get full confinement; or the user can set `confinement = \"{level}\"` in Toolcrib's config."
+        );
+        if frame.upwards().any(|frame| frame.tool.owner.pack.origin() != Origin::BuiltIn) {
+            return Err(Refusal::new(
+                Rule::Confinement,
+                format!("{} may not start programs where confinement is {level}", frame.name()),
+                remedy,
+            )
+            .into());
+        }
+        asks.push((
+            Rule::Confinement,
+            format!("a command where confinement is {level}, so hidden and protected files are open to it"),
+            remedy,
+        ));
+    }
+
+    let text = request.line.to_string();
+    let Some((rule, _, remedy)) = asks.last().cloned() else {
+        frame
+            .recorder
+            .record(|| AuditKind::Allowed { rule: Rule::Guard, message: format!("{}: {allowed}", quote(&text)) });
+        return Ok(level);
+    };
+    if rule == Rule::Confinement {
+        subjects.clear();
+    }
+    let wants: Vec<_> = asks.into_iter().map(|(_, what, _)| what).collect();
+    let question = Question {
+        rule,
+        text: format!("{} wants to run {}", frame.name(), wants.join("; and ")),
+        detail: detail(request, text, folder),
+        remedy,
+        subjects,
+    };
+    frame.ask(question).await.map(|()| level)
+}
+
+fn check_authority(frame: &Frame, request: &Request) -> Result<(), Error> {
+    if request.machine.is_some() {
+        return Err(Error::failed("This version of Toolcrib does not support remote machines."));
+    }
+    match &request.line {
+        Line::Shell(_) => frame.authority.check_program("bash")?,
+        Line::Words(words) => frame.authority.check_program(words.first().map_or("", String::as_str))?,
+    }
+    let needs = [
+        (request.unconfined, Tier::Dangerous, "run outside the sandbox"),
+        (request.credentials.is_some(), Tier::Dangerous, "use the user's credentials"),
+        (!request.publish.is_empty(), Tier::Dangerous, "open a port on the user's machine"),
+    ];
+    match needs.into_iter().find(|(wanted, tier, _)| *wanted && frame.authority.tier() < *tier) {
+        Some((_, tier, what)) => {
+            let cause = format!("{} is {}, and may not {what}", frame.name(), frame.authority.tier());
+            Err(Refusal::new(Rule::Tier, cause, format!("Only a {tier} tool can.")).into())
+        }
+        None => Ok(()),
+    }
+}
+
+/// All that decides what the command does, as a person is shown it.
+fn detail(request: &Request, text: String, folder: &Path) -> String {
+    let mut lines = vec![format!("in {}", quote(&folder.to_string_lossy()))];
+    lines.extend(request.path_first.iter().map(|folder| format!("with {folder:?} first on the PATH")));
+    lines.extend(request.env.iter().map(|(name, value)| format!("with {name}={value:?}")));
+    lines.extend(request.stdin.iter().map(|input| format!("with the input {:?}", String::from_utf8_lossy(input))));
+    lines.push(text);
+    lines.join("\n")
+}

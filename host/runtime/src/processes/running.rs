@@ -1,0 +1,248 @@
+//! A child from its start to its end: its output, its deadline, and what there is to say of it.
+
+use std::fs::File;
+use std::io::{self, PipeReader, Read, Write};
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use rustix::event::{PollFd, PollFlags, Timespec};
+use tokio::sync::watch;
+use toolcrib_confine::Child;
+use toolcrib_policy::{Size, Tier, quote};
+
+use super::covering::Covering;
+use super::site::Site;
+use crate::Session;
+use crate::frame::Frame;
+use crate::network::{Loan, Published, Visit};
+use crate::registry::Tool;
+
+/// How often the deadline and the covers are looked at.
+const TICK: Duration = Duration::from_millis(50);
+/// What a pipe can hold at the most. More after the end comes from a process that got away.
+const LAST_BYTES: usize = 1 << 20;
+const MOST_NOTES: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut,
+    Killed,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Status {
+    /// Set last, when the output is all in and the notes are complete.
+    pub(crate) exit: Option<Exit>,
+    pub(crate) log_size: u64,
+}
+
+pub(super) enum Sink {
+    /// 0 is stdout and 1 stderr.
+    Memory {
+        stream: usize,
+        room: u64,
+    },
+    Log {
+        file: File,
+        room: Size,
+    },
+}
+
+#[derive(Default)]
+pub(crate) struct Captured {
+    pub(crate) streams: [Vec<u8>; 2],
+    pub(crate) dropped: u64,
+}
+
+/// What lives as long as the child does. None of it holds the session.
+pub(super) struct Attachments {
+    pub(super) visit: Option<Visit>,
+    pub(super) loan: Option<Loan>,
+    pub(super) published: Vec<(u16, Published)>,
+    pub(super) covering: Option<Covering>,
+    deadline: Option<Instant>,
+    tools: Vec<Tool>,
+    site: Arc<Site>,
+}
+
+pub(crate) struct Running {
+    child: Child,
+    /// Its tool, then each that called it.
+    tools: Vec<Tool>,
+    status: watch::Sender<Status>,
+    /// Why the host ended it, if it did.
+    stopped: Mutex<Option<Exit>>,
+    notes: Mutex<Vec<String>>,
+    /// Until it ends.
+    outside: Mutex<(Option<Visit>, Option<Loan>)>,
+    pub(crate) captured: Mutex<Captured>,
+    /// Each published port, and its number outside.
+    pub(crate) ports: Vec<(u16, u16)>,
+    pub(super) network: Option<Arc<toolcrib_confine::Network>>,
+}
+
+impl Attachments {
+    pub(super) fn new(frame: &Frame, site: Arc<Site>, timeout: Option<Duration>) -> Self {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let tools = frame.upwards().map(|frame| frame.tool.clone()).collect();
+        Self { visit: None, loan: None, published: Vec::new(), covering: None, deadline, tools, site }
+    }
+}
+
+impl Running {
+    pub(super) fn look_after(
+        child: Child,
+        pipes: Vec<(PipeReader, Sink)>,
+        mut attached: Attachments,
+    ) -> io::Result<Arc<Self>> {
+        let running = Arc::new(Self {
+            child,
+            tools: std::mem::take(&mut attached.tools),
+            status: watch::Sender::default(),
+            stopped: Mutex::default(),
+            notes: Mutex::default(),
+            outside: Mutex::new((attached.visit.take(), attached.loan.take())),
+            captured: Mutex::default(),
+            ports: attached.published.iter().map(|(inside, published)| (*inside, published.outside)).collect(),
+            network: attached.site.sandbox.network(),
+        });
+        pipes.iter().try_for_each(|(pipe, _)| rustix::io::ioctl_fionbio(pipe, true))?;
+        let this = running.clone();
+        std::thread::Builder::new().name("toolcrib-child".into()).spawn(move || this.attend(pipes, attached))?;
+        Ok(running)
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        *self.status.borrow()
+    }
+
+    /// Waits until `done` or the child's end, but no longer than `most`.
+    pub(crate) async fn wait(&self, most: Duration, done: impl Fn(&Status) -> bool) -> Status {
+        let mut status = self.status.subscribe();
+        drop(tokio::time::timeout(most, status.wait_for(|status| status.exit.is_some() || done(status))).await);
+        self.status()
+    }
+
+    pub(crate) fn kill(&self) {
+        self.stop(Exit::Killed);
+    }
+
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let (visit, loan) = &*self.outside.lock();
+        let mut notes =
+            [visit.as_ref().map(Visit::notes), loan.as_ref().map(Loan::notes), Some(self.notes.lock().clone())]
+                .map(Option::unwrap_or_default)
+                .concat();
+        if notes.len() > MOST_NOTES {
+            let more = notes.drain(MOST_NOTES..).count();
+            notes.push(format!("There were {more} more notes like these."));
+        }
+        notes
+    }
+
+    pub(super) fn note(&self, note: String) {
+        self.notes.lock().push(note);
+    }
+
+    pub(super) fn may_go_on(&self, session: &Session) -> bool {
+        self.tools.iter().all(|tool| tool.check_usable(session).is_ok())
+    }
+
+    pub(super) fn is_safe(&self) -> bool {
+        self.tools.first().is_some_and(|tool| tool.spec().tier == Tier::Safe)
+    }
+
+    fn stop(&self, why: Exit) {
+        self.stopped.lock().get_or_insert(why);
+        self.child.kill();
+    }
+
+    fn attend(&self, mut pipes: Vec<(PipeReader, Sink)>, mut attached: Attachments) {
+        let (mut buffer, mut next_tick) = (vec![0; 64 << 10], Instant::now() + TICK);
+        loop {
+            let readable = [self.child.as_fd()].into_iter().chain(pipes.iter().map(|(pipe, _)| pipe.as_fd()));
+            let mut events: Vec<_> = readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+            let _ = rustix::event::poll(&mut events, Timespec::try_from(TICK).ok().as_ref());
+            if !events[0].revents().is_empty() {
+                break;
+            }
+            pipes.retain_mut(|(pipe, sink)| self.pump(pipe, sink, &mut buffer).is_some());
+            if Instant::now() >= next_tick {
+                if attached.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                    self.stop(Exit::TimedOut);
+                }
+                let started = Instant::now();
+                attached
+                    .covering
+                    .iter_mut()
+                    .flat_map(|covering| covering.keep_up(&self.child))
+                    .for_each(|note| self.note(note));
+                // Without watches this is a scan of the tree, which must not take all the time there is.
+                next_tick = Instant::now() + TICK.max(started.elapsed() * 4);
+            }
+        }
+
+        let ended = self.child.wait();
+        for (pipe, sink) in &mut pipes {
+            let mut taken = 0;
+            while let Some(count @ 1..) = self.pump(pipe, sink, &mut buffer).filter(|_| taken < LAST_BYTES) {
+                taken += count;
+            }
+        }
+        if !ended.leftovers.is_empty() {
+            let names: Vec<_> = ended.leftovers.iter().map(|name| quote(name)).collect();
+            self.note(format!("Still running when the command exited, and ended with it: {}. Start what must go on as a background job.", names.join(", ")));
+        }
+        attached.covering.iter().flat_map(|covering| covering.sweep(true)).for_each(|note| self.note(note));
+        let notes = self.notes();
+        (*self.outside.lock(), *self.notes.lock()) = ((None, None), notes);
+        drop(attached);
+
+        let exit = match (ended.exit, *self.stopped.lock()) {
+            (toolcrib_confine::Exit::Code(code), _) => Exit::Code(code),
+            (toolcrib_confine::Exit::Signal(signal), stopped) => stopped.unwrap_or(Exit::Signal(signal)),
+        };
+        self.status.send_modify(|status| status.exit = Some(exit));
+    }
+
+    /// Moves what one read gives, and returns how much that was; none at the end of the stream.
+    fn pump(&self, pipe: &mut PipeReader, sink: &mut Sink, buffer: &mut [u8]) -> Option<usize> {
+        let bytes = match pipe.read(buffer) {
+            Ok(0) => return None,
+            Ok(count) => &buffer[..count],
+            Err(_) => return Some(0),
+        };
+        let fitting = |used: u64, room: u64| {
+            &bytes[..bytes.len().min(usize::try_from(room.saturating_sub(used)).unwrap_or(usize::MAX))]
+        };
+        match sink {
+            Sink::Memory { stream, room } => {
+                let captured = &mut *self.captured.lock();
+                let kept = fitting(captured.streams[*stream].len() as u64, *room);
+                captured.streams[*stream].extend_from_slice(kept);
+                captured.dropped += (bytes.len() - kept.len()) as u64;
+            }
+            Sink::Log { file, room } => {
+                let kept = fitting(self.status().log_size, room.0);
+                let problem = match file.write_all(kept) {
+                    Ok(()) => {
+                        self.status.send_modify(|status| status.log_size += kept.len() as u64);
+                        (kept.len() < bytes.len())
+                            .then(|| format!("it printed more than {room} (`job_log` under [limits])"))
+                    }
+                    Err(error) => Some(format!("its log cannot be written: {error}")),
+                };
+                if let Some(problem) = problem {
+                    self.note(format!("The command was ended because {problem}."));
+                    self.kill();
+                    return None;
+                }
+            }
+        }
+        Some(bytes.len())
+    }
+}

@@ -1,0 +1,133 @@
+//! One sandbox for each pack and authority, with its way out.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use toolcrib_confine::{Layout, Sandbox, Shown};
+use toolcrib_policy::{Authority, Confinement, Error, Origin, PackName, RelPath, Tier};
+use toolcrib_workspace::{Version, create_private_folder};
+
+use crate::frame::Frame;
+use crate::network::Gateway;
+
+/// One that is dropped lives on for as long as a child uses it.
+const MOST_SITES: usize = 16;
+
+type Key = (PackName, crate::standing::Holder, Authority, bool, Confinement);
+
+/// Least recently used first.
+#[derive(Default)]
+pub(super) struct Sites(Mutex<Vec<(Key, Arc<Site>)>>);
+
+pub(super) struct Site {
+    /// A safe tool's sandbox has none, and neither has one without a network of its own.
+    pub(super) gateway: Option<Gateway>,
+    pub(super) sandbox: Sandbox,
+}
+
+impl Sites {
+    pub(super) fn get(&self, frame: &Frame, read_only: bool, level: Confinement) -> Result<Arc<Site>, Error> {
+        let offline = read_only || frame.authority.tier() == Tier::Safe;
+        let key = (
+            frame.tool.owner.pack.manifest().name.clone(),
+            crate::network::chain(frame),
+            frame.authority.clone(),
+            offline,
+            level,
+        );
+        let layout = layout(frame, offline);
+        let mut sites = self.0.lock();
+        let known = sites.iter().position(|(known, _)| *known == key).map(|index| sites.remove(index).1);
+        let site = match known.filter(|site| *site.sandbox.layout() == layout) {
+            Some(site) => site,
+            None => Arc::new(Site::new(frame, layout, offline, level)?),
+        };
+        if sites.len() == MOST_SITES {
+            sites.remove(0);
+        }
+        sites.push((key, site.clone()));
+        Ok(site)
+    }
+}
+
+impl Site {
+    fn new(frame: &Frame, layout: Layout, offline: bool, level: Confinement) -> Result<Self, Error> {
+        let failed = |error| {
+            Error::failed(format!("The sandbox cannot be made: {error}. `toolcrib doctor` checks this machine."))
+        };
+        // Toolcrib's own folders must exist to be covered, or a child could make them.
+        let folders = &frame.session().host().0.folders;
+        for folder in [&folders.config, &folders.data, &folders.cache] {
+            let _ = create_private_folder(folder);
+        }
+        layout
+            .scratch
+            .iter()
+            .chain(&layout.caches)
+            .try_for_each(|folder| create_private_folder(folder))
+            .map_err(failed)?;
+        let sandbox = Sandbox::new(layout, level).map_err(failed)?;
+        let gateway =
+            sandbox.network().filter(|_| !offline).map(|network| Gateway::open(frame, network)).transpose()?;
+        Ok(Self { gateway, sandbox })
+    }
+}
+
+fn layout(frame: &Frame, offline: bool) -> Layout {
+    let (workspace, authority) = (&frame.session().0.workspace, &frame.authority);
+    let read = &authority.held().read;
+    // A folder cannot be mounted for writing alone.
+    let write = if offline { Default::default() } else { authority.children_write().intersect(read) };
+    let mut shown = Vec::<Shown>::new();
+    for (path, writable) in write.iter().map(|path| (path, true)).chain(read.iter().map(|path| (path, false))) {
+        let real = if path.is_root() { workspace.root().to_owned() } else { workspace.root().join(path.as_str()) };
+        let is_new = !shown.iter().any(|outer| real.starts_with(outer.path()));
+        if is_new && !frame.files(|files| files.hides(path.as_str())) {
+            shown.extend(Shown::new(real, writable));
+        }
+    }
+    let whole = RelPath::root();
+    let linked = read.contains(&whole).then(|| workspace.linked_git_folder()).flatten();
+    shown.extend(linked.and_then(|folder| Shown::new(folder, write.contains(&whole))));
+
+    let (reads_extra, writes_extra) = authority.holds_extra_folders();
+    let extra = workspace.extra_folders().iter().filter(|_| reads_extra);
+    shown.extend(extra.filter_map(|(folder, writable)| {
+        Shown::new(folder.clone(), *writable && writes_extra && write.contains(&whole))
+    }));
+    if !offline && frame.upwards().all(|frame| frame.tool.owner.pack.origin() == Origin::BuiltIn) {
+        let sockets =
+            frame.session().host().config().network.services.values().filter(|address| address.starts_with('/'));
+        shown.extend(sockets.filter_map(|socket| Shown::socket(socket.into())));
+    }
+
+    let own = own_folder(frame, offline);
+    Layout {
+        root: workspace.root().to_owned(),
+        shown,
+        private: workspace.private_paths().to_vec(),
+        caches: (!offline).then(|| own.join("caches")),
+        scratch: Some(own.join("scratch")),
+        space: frame.limits().tmp,
+    }
+}
+
+/// Apart by pack and by authority: code in a cache is run by whoever builds with it next.
+fn own_folder(frame: &Frame, offline: bool) -> PathBuf {
+    let (pack, held) = (frame.tool.owner.pack.clone(), frame.authority.held());
+    let owner = if pack.origin() == Origin::BuiltIn { "" } else { pack.digest() };
+    let authority = serde_json::json!([owner, offline, held.read, frame.authority.children_write(), held.hosts]);
+    let digest = Version::of(authority.to_string().as_bytes()).to_string();
+    frame.session().0.workspace.state_folder().join("sandboxes").join(format!(
+        "{}-{}",
+        pack.manifest().name,
+        &digest[..16]
+    ))
+}
+
+/// The call's scratch folder, as its children see it.
+pub(crate) fn scratch_folder(frame: &Frame) -> String {
+    let real = own_folder(frame, frame.authority.tier() == Tier::Safe).join("scratch");
+    Sandbox::scratch_folder(toolcrib_confine::support().level, &real).to_string_lossy().into_owned()
+}
