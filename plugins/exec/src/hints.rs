@@ -1,0 +1,63 @@
+//! Recognises a failure that the sandbox may have caused, where the host could not see it happen.
+
+/// A program says why it failed near its end.
+const LOOKED_AT: usize = 16 << 10;
+
+const NO_WRITE: [&str; 2] = ["read-only file system", "erofs"];
+const NO_ACCESS: [&str; 2] = ["permission denied", "eacces"];
+const NO_NETWORK: [&str; 8] = [
+    "network is unreachable",
+    "enetunreach",
+    "could not resolve host",
+    "couldn't resolve host",
+    "temporary failure in name resolution",
+    "name or service not known",
+    "eai_again",
+    "failed to lookup address",
+];
+const MOST_PATHS: usize = 64;
+
+/// A note for the output of a command that failed. `any_hidden` says whether a path is hidden.
+pub(crate) fn suspect(output: &str, any_hidden: impl FnOnce(&[String]) -> bool) -> Option<String> {
+    let recent = &output[output.ceil_char_boundary(output.len().saturating_sub(LOOKED_AT))..];
+    let says = |text: &str, signs: &[&str]| {
+        let text = text.to_ascii_lowercase();
+        signs.iter().any(|sign| text.contains(sign))
+    };
+    let refused = recent.lines().filter(|line| says(line, &NO_ACCESS));
+    let words = refused.flat_map(|line| line.split(|c: char| c.is_whitespace() || "'\"`‘’:,()[]".contains(c)));
+    let paths: Vec<_> = words.filter(|word| !word.is_empty()).take(MOST_PATHS).map(str::to_owned).collect();
+    let (cause, setting) = if says(recent, &NO_WRITE) {
+        (
+            "only the workspace and /tmp can be written, and not protected files such as git's config",
+            "add the folder to `write` under [folders]",
+        )
+    } else if !paths.is_empty() && any_hidden(&paths) {
+        ("hidden files such as .env cannot be read", "add the file to `expose` under [exec]")
+    } else if says(recent, &NO_NETWORK) {
+        (
+            "the network is reached only through the proxy in HTTPS_PROXY",
+            "forward the address with `services` under [network]",
+        )
+    } else {
+        return None;
+    };
+    Some(format!(
+        "This may be the sandbox, not a bug in the code: {cause}. Ask the user to {setting}, or run it with unconfined=true, which asks them."
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::suspect;
+
+    #[test]
+    fn only_failures_that_look_like_the_sandbox_get_a_note() {
+        let note = |output| suspect(output, |paths| paths.iter().any(|path| path == ".env")).unwrap_or_default();
+        assert!(note("touch: cannot touch '/usr/x': Read-only file system").contains("[folders]"));
+        assert!(note("PermissionError: [Errno 13] Permission denied: '.env'").contains("`expose`"));
+        assert!(note("ssh: Could not resolve hostname example.com").contains("[network]"));
+        assert_eq!(note("loaded .env\nbash: ./build.sh: Permission denied"), "");
+        assert_eq!(note("assertion failed"), "");
+    }
+}
