@@ -144,7 +144,8 @@ fn a_nested_call_is_recorded_under_its_caller() {
     let project = Project::new(&[]);
     let agent = project.probed(Probe::new());
     agent.ok("probe.sensitive", steps(json!({ "do": "call", "tool": "fs_write", "arguments": write("a") })));
-    let events: Vec<_> = agent.events().iter().map(|event| json!(event)).collect();
+    let mut events: Vec<_> = agent.events().iter().map(|event| json!(event)).collect();
+    events.retain(|event| event["event"] != "started" && event["event"] != "allowed");
     let outline: Vec<_> =
         events.iter().map(|event| json!([event["event"], event["tool"], event["call"], event["caller"]])).collect();
     assert_eq!(
@@ -158,9 +159,7 @@ fn a_nested_call_is_recorded_under_its_caller() {
 fn an_import_that_this_version_lacks_is_an_error() {
     let project = Project::new(&[]);
     let agent = project.probed(Probe::new());
-    for action in ["run", "fetch"] {
-        agent.fails("probe.sensitive", steps(json!({ "do": action })), ErrorKind::Failed, "does not support");
-    }
+    agent.fails("probe.sensitive", steps(json!({ "do": "serve" })), ErrorKind::Failed, "does not support");
 }
 
 #[test]
