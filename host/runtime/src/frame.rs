@@ -48,6 +48,7 @@ pub(crate) struct Top {
     pub(crate) idle: IdleClock,
     pub(crate) progress: Option<ProgressSink>,
     pub(crate) patience: Option<Duration>,
+    pub(crate) asking: crate::approval::Asking,
     pub(crate) declined: AtomicBool,
     /// The commits made so far.
     pub(crate) changes: Mutex<Vec<ChangeId>>,
@@ -58,8 +59,9 @@ pub(crate) struct Top {
 /// Measures the time since a call last made progress.
 pub(crate) struct IdleClock {
     limit: Span,
-    /// None while it waits for a person.
     since: Mutex<Option<Instant>>,
+    /// The waits under way, for a person or for a child. They may overlap.
+    pauses: AtomicU32,
 }
 
 pub(crate) struct Paused<'a>(&'a IdleClock);
@@ -132,7 +134,7 @@ impl Frame {
 
 impl IdleClock {
     pub(crate) fn new(limit: Span) -> Self {
-        Self { limit, since: Mutex::new(None) }
+        Self { limit, since: Mutex::new(None), pauses: AtomicU32::new(0) }
     }
 
     pub(crate) fn restart(&self) {
@@ -140,13 +142,14 @@ impl IdleClock {
     }
 
     pub(crate) fn pause(&self) -> Paused<'_> {
-        *self.since.lock() = None;
+        self.pauses.fetch_add(1, Relaxed);
         Paused(self)
     }
 
     /// The time left, at the least.
     pub(crate) fn check(&self) -> Result<Duration, Error> {
-        let idle = self.since.lock().map_or(Duration::ZERO, |since| since.elapsed());
+        let since = self.since.lock().filter(|_| self.pauses.load(Relaxed) == 0);
+        let idle = since.map_or(Duration::ZERO, |since| since.elapsed());
         self.limit.0.checked_sub(idle).ok_or_else(|| {
             Error::timeout(format!(
                 "The call made no progress for {}, and was stopped (`idle` under [limits]).",
@@ -168,6 +171,7 @@ impl IdleClock {
 impl Drop for Paused<'_> {
     fn drop(&mut self) {
         self.0.restart();
+        self.0.pauses.fetch_sub(1, Relaxed);
     }
 }
 
