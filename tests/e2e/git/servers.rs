@@ -80,6 +80,7 @@ impl Server {
         let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         project.write("../ca.pem", made.cert.pem());
         let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
+        #[allow(deprecated, reason = "ring is the provider that the host is built with")]
         let tls = rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
         let tls = tls.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
         let tls = Arc::new(tls.with_single_cert(vec![made.cert.der().clone()], key.into()).unwrap());
