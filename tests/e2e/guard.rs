@@ -58,6 +58,8 @@ fn a_denied_command_stops_the_whole_text_in_every_mode() {
         let text = agent.refused(tool, json!({ "command": "touch x; sh -c 'mkdir y'" }), Rule::Guard);
         assert!(text.contains("`mkdir` in `deny`"), "{text}");
     }
+    let smuggled = json!({ "command": "true", "env": { "BASH_ENV": "$(mkdir x)" } });
+    agent.fails("exec.run", smuggled, ErrorKind::Denied, "`BASH_ENV`");
     // Outside the sandbox, /tmp is the user's own. `--yes` answers questions, and this is not one.
     let removal = ["--yes", "call", "exec.run", "command=touch x; rm -r ../scratch", "unconfined=true"];
     let ran = project.cli(&removal);

@@ -5,8 +5,7 @@ use crate::word::Word;
 
 const VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
 /// Settings that cannot make git run a program.
-const INERT: [&str; 7] =
-    ["user.", "color.", "advice.", "init.defaultbranch", "core.quotepath", "core.autocrlf", "commit.gpgsign=false"];
+const INERT: [&str; 6] = ["user.", "color.", "advice.", "log.", "init.defaultbranch=", "core.quotepath="];
 
 pub(crate) struct Git {
     /// The command without its global options.
@@ -23,7 +22,6 @@ impl Git {
     pub(crate) fn read(words: &[Word]) -> Option<Self> {
         let (program, arguments) = words.split_first().filter(|(program, _)| program.program() == "git")?;
         let options = Options::leading(arguments, VALUED);
-        let is_inert = |setting: &Word| INERT.iter().any(|key| setting.shape.to_lowercase().starts_with(key));
         let alias = options.operands.first().and_then(|name| {
             let key = format!("alias.{}=", name.text);
             options.values("-c").filter_map(|setting| setting.after(&key)).last()
@@ -46,4 +44,16 @@ impl Git {
     pub(crate) fn subcommand(&self) -> Option<(&str, &[Word])> {
         self.plain.get(1..)?.split_first().map(|(name, arguments)| (name.text.as_str(), arguments))
     }
+}
+
+/// Whether the value of a `-c` is harmless, or only turns something off.
+fn is_inert(setting: &Word) -> bool {
+    let text = setting.shape.to_lowercase();
+    let turns_off = match text.split_once('=') {
+        Some(("core.hookspath", folder)) => folder == "/dev/null",
+        Some(("core.pager", "cat")) => true,
+        Some((key, value)) => value.is_empty() || (value == "false" && !key.ends_with("path")),
+        None => false,
+    };
+    !setting.splits && (turns_off || INERT.iter().any(|key| text.starts_with(key)))
 }

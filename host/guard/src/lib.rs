@@ -45,6 +45,8 @@ pub struct Place<'a> {
     pub home: Option<&'a Path>,
     /// Other folders whose contents it may remove, such as the sandbox's own `/tmp`.
     pub disposable: &'a [PathBuf],
+    /// The variables that the caller sets for it.
+    pub variables: &'a [(String, String)],
 }
 
 /// What is to happen to a command. Each `why` is a sentence without its full stop.
@@ -87,6 +89,7 @@ pub fn judge_words(words: &[String], place: Place<'_>, settings: &CommandSetting
 fn judge(place: Place<'_>, settings: &CommandSettings, follow: impl FnOnce(&mut Walker<'_>) -> Word + Send) -> Verdict {
     let work = || {
         let mut walker = Walker::new(place, settings);
+        place.variables.iter().for_each(|(name, value)| walker.assign(name, Word::literal(value)));
         follow(&mut walker);
         walker.verdict()
     };

@@ -128,7 +128,10 @@ impl Explainer<'_> {
         let folder = self.session.root().join(arguments["cwd"].as_str().unwrap_or_default());
         let unconfined = arguments["unconfined"] == true;
         let level = if unconfined { Confinement::None } else { toolcrib_confine::support().level };
-        match guarding::judge(self.session, &Line::Shell(command.to_owned()), &folder, level == Confinement::Full) {
+        let given = arguments["env"].as_object().into_iter().flatten();
+        let env: Vec<_> = given.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))).collect();
+        let line = Line::Shell(command.to_owned());
+        match guarding::judge(self.session, &line, &env, &folder, level == Confinement::Full) {
             Verdict::Allow { why } => self.allowed(Rule::Guard, why),
             Verdict::Ask { why, subjects } => {
                 let subjects: Vec<_> = subjects.iter().map(|subject| format!("command {subject}")).collect();

@@ -15,10 +15,16 @@ pub(crate) enum Line {
 }
 
 /// `folder` is the absolute working folder.
-pub(crate) fn judge(session: &Session, line: &Line, folder: &Path, confined: bool) -> Verdict {
+pub(crate) fn judge(
+    session: &Session,
+    line: &Line,
+    variables: &[(String, String)],
+    folder: &Path,
+    confined: bool,
+) -> Verdict {
     let home = std::env::home_dir();
     let disposable = if confined { vec!["/tmp".into()] } else { Vec::new() };
-    let place = Place { root: session.root(), folder, home: home.as_deref(), disposable: &disposable };
+    let place = Place { root: session.root(), folder, home: home.as_deref(), disposable: &disposable, variables };
     let settings = &session.host().config().commands;
     match line {
         Line::Shell(text) => toolcrib_guard::judge_shell(text, place, settings),

@@ -18,7 +18,8 @@ const STEERING: &str = ": [ test true false cd pushd popd set shift exit return 
 const DECLARING: &str = "export local declare typeset readonly";
 const DOWNLOADERS: &str = "curl wget fetch http https xh";
 /// Variables that decide what a program's name means, or what it loads.
-const REDIRECTING: &str = "PATH BASH_ENV ENV LD_PRELOAD LD_LIBRARY_PATH LD_AUDIT DYLD_INSERT_LIBRARIES";
+const REDIRECTING: &str = "PATH LD_PRELOAD LD_LIBRARY_PATH LD_AUDIT DYLD_INSERT_LIBRARIES GIT_EXEC_PATH \
+    GIT_EXTERNAL_DIFF GIT_SSH_COMMAND GIT_CONFIG_COUNT GIT_CONFIG_PARAMETERS";
 
 impl Walker<'_> {
     pub(super) fn simple(&mut self, simple: &ast::SimpleCommand, stdin: &Word) -> Word {
@@ -69,8 +70,10 @@ impl Walker<'_> {
         }
     }
 
-    pub(super) fn assign(&mut self, name: &str, value: Word) {
-        if listed(REDIRECTING, name) && self.settings.others != Unlisted::Allow {
+    pub(crate) fn assign(&mut self, name: &str, value: Word) {
+        // bash takes these for code.
+        let is_code = listed("BASH_ENV PS4", name) || name.starts_with("BASH_FUNC_");
+        if is_code || (listed(REDIRECTING, name) && self.settings.others != Unlisted::Allow) {
             self.findings.unknown(&format!("Setting {} changes what programs run", quote(name)), self.settings);
         }
         self.scope.set(name, value);

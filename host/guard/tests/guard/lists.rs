@@ -196,7 +196,7 @@ fn a_refusal_names_the_part_the_rule_and_the_remedy() {
 #[test]
 fn a_workspace_or_a_home_under_tmp_is_not_disposable() {
     let (root, home, tmp) = (Path::new("/tmp/t/shop"), Path::new("/tmp/t/home"), ["/tmp".into()]);
-    let place = Place { root, folder: &root.join("src"), home: Some(home), disposable: &tmp };
+    let place = Place { root, folder: &root.join("src"), home: Some(home), disposable: &tmp, variables: &[] };
     let judge = |text, place| judge_shell(text, place, &CommandSettings::default());
     for text in ["rm -rf /tmp/*", "rm -rf /tmp/t", "rm -rf ..", "rm -rf ~/notes"] {
         assert!(is_denied(&judge(text, place)), "{text}");

@@ -12,7 +12,7 @@ use toolcrib_policy::CommandSettings;
 /// Hands `judge` the place of a confined command at the root of `/home/ann/shop`.
 fn at_the_root(judge: impl FnOnce(Place<'_>) -> Verdict) -> Verdict {
     let root = Path::new("/home/ann/shop");
-    judge(Place { root, folder: root, home: root.parent(), disposable: &["/tmp".into()] })
+    judge(Place { root, folder: root, home: root.parent(), disposable: &["/tmp".into()], variables: &[] })
 }
 
 fn judge(text: &str, settings: &CommandSettings) -> Verdict {

@@ -1,9 +1,9 @@
 //! The user's prefixes.
 
-use toolcrib_guard::Verdict;
+use toolcrib_guard::{Place, Verdict, judge_shell};
 use toolcrib_policy::{CommandSettings, Unlisted};
 
-use crate::{asks, asks_every_time, expect, expect_everywhere, is_denied, judge, runs};
+use crate::{asks, asks_every_time, at_the_root, expect, expect_everywhere, is_denied, judge, runs};
 
 fn settings(allow: &[&str], ask: &[&str], deny: &[&str], others: Unlisted) -> CommandSettings {
     let owned = |prefixes: &[&str]| prefixes.iter().map(|&prefix| prefix.to_owned()).collect();
@@ -23,6 +23,7 @@ fn an_allowed_prefix_covers_only_its_own_command() {
         "sh -c 'ls | wc'",
         "git -C sub --no-pager status -s",
         "count() { ls | wc -l; }; count",
+        "git -c core.fsmonitor= -c core.hooksPath=/dev/null -c filter.x.required=false status",
         "poetry run pytest",
     ];
     expect(&allowed, &settings, runs);
@@ -36,6 +37,7 @@ fn an_allowed_prefix_covers_only_its_own_command() {
         "git stash",
         "git $verb",
         "git -c core.fsmonitor=./x status",
+        "git -c core.hooksPath=false status",
         "PATH=. ls",
         "find . -exec touch {} +",
         "false && touch() { :; }; touch x",
@@ -118,4 +120,18 @@ fn subjects_are_programs_and_subcommands() {
     for text in ["touch x; git push -f", "touch x; $program", "python3 -c 'print(1)'", "git -c core.pager=x log"] {
         assert_eq!(subjects(text), [""; 0], "{text}");
     }
+}
+
+#[test]
+fn variables_that_the_caller_sets_count() {
+    let with = |name: &str, value: &str, text, settings: &CommandSettings| {
+        let variables = [(name.to_owned(), value.to_owned())];
+        at_the_root(|place| judge_shell(text, Place { variables: &variables, ..place }, settings))
+    };
+    let (defaults, denying) = (CommandSettings::default(), settings(&[], &[], &["touch"], Unlisted::Allow));
+    assert!(runs(&with("OUT", "dist", "rm -rf $OUT/*", &defaults)));
+    assert!(is_denied(&with("OUT", "/etc", "rm -rf $OUT/*", &defaults)));
+    assert!(asks_every_time(&with("BASH_ENV", "$(touch x)", "ls", &denying)));
+    assert!(asks_every_time(&with("BASH_FUNC_ls%%", "() { touch x; }", "ls", &denying)));
+    assert!(runs(&with("BASH_ENV", "env.sh", "ls", &defaults)));
 }

@@ -33,7 +33,8 @@ pub(super) async fn clear(frame: &Frame, request: &Request, folder: &Path) -> Re
     let mut asks = Vec::new();
     let mut subjects = Vec::new();
 
-    let allowed = match guarding::judge(frame.session(), &request.line, folder, level == Confinement::Full) {
+    let verdict = guarding::judge(frame.session(), &request.line, &request.env, folder, level == Confinement::Full);
+    let allowed = match verdict {
         Verdict::Allow { why } => why,
         Verdict::Deny { why, remedy } => return Err(Refusal::new(Rule::Guard, why, remedy).into()),
         Verdict::Ask { why, subjects: commands } => {
