@@ -34,9 +34,10 @@ class Sides:
         toolcrib_home.mkdir()
         (toolcrib_home / "config.toml").write_text(f"[limits]\nresult_chars = {UNLIMITED}\n")
         self._environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TOOLCRIB_HOME": str(toolcrib_home)}
-        # Every figure is for a warm start, so the fs pack is compiled into the cache here.
+        # Every figure is for a warm start, so the packs are compiled into the cache here.
         with self.toolcrib() as server:
             server.call("fs_list")
+            server.call("exec_list")
 
     def toolcrib(self) -> Server:
         return Server([str(self._binary), "serve"], self.tree, self._environment)
@@ -47,7 +48,10 @@ class Sides:
 
     def ripgrep(self, arguments: Sequence[str]) -> Timed[str]:
         """What it prints, timed from its start to its exit: it has no server to keep running."""
-        command = [self._rg, *arguments, *SAME_FILES]
+        return self.program([self._rg, *arguments, *SAME_FILES])
+
+    def program(self, command: Sequence[str]) -> Timed[str]:
+        """What a program prints in the tree, timed from its start to its exit."""
         start = perf_counter()
         ran = subprocess.run(
             command, cwd=self.tree, env=self._environment, stdin=subprocess.DEVNULL, capture_output=True

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..measure import Comparison
 from ..sides import Sides
-from . import glob, grep, memory, read, start
+from . import command, glob, grep, memory, read, start
 
 CASES: dict[str, Callable[[Sides], Iterator[Comparison]]] = {
     "grep": grep.run,
@@ -12,4 +12,5 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison]]] = {
     "read": read.run,
     "start": start.run,
     "memory": memory.run,
+    "exec": command.run,
 }
