@@ -57,13 +57,8 @@ impl Egress {
         &self.services
     }
 
-    /// Whether `ca_files` adds to the system's authorities.
-    pub fn has_own_authorities(&self) -> bool {
-        self.trust.has_additions()
-    }
-
-    /// Every trusted authority as one PEM file, for children, which make their own TLS connections.
-    pub fn authorities(&self) -> String {
+    /// Every trusted authority as one PEM file, if `ca_files` adds any to the system's.
+    pub fn authorities(&self) -> Option<&str> {
         self.trust.bundle()
     }
 

@@ -18,6 +18,7 @@ pub(crate) struct Trust {
     added: Vec<CertificateDer<'static>>,
     /// The system's are read at the first need, since most calls have none.
     config: OnceLock<Arc<ClientConfig>>,
+    bundle: OnceLock<String>,
 }
 
 impl Trust {
@@ -28,7 +29,7 @@ impl Trust {
                 Error::invalid(format!("`ca_files` under [network] has {}: {why}.", quote(&file.to_string_lossy())))
             })?);
         }
-        Ok(Self { added, config: OnceLock::new() })
+        Ok(Self { added, config: OnceLock::new(), bundle: OnceLock::new() })
     }
 
     fn all(&self) -> impl Iterator<Item = CertificateDer<'static>> {
@@ -37,17 +38,13 @@ impl Trust {
         system.certs.into_iter().chain(self.added.iter().cloned())
     }
 
-    pub(crate) fn has_additions(&self) -> bool {
-        !self.added.is_empty()
-    }
-
-    /// All of them as one PEM file.
-    pub(crate) fn bundle(&self) -> String {
+    /// All of them as one PEM file, if the user added any.
+    pub(crate) fn bundle(&self) -> Option<&str> {
         let block = |certificate: CertificateDer| {
             let lines: String = certificate.chunks(48).map(|line| BASE64_STANDARD.encode(line) + "\n").collect();
             format!("-----BEGIN CERTIFICATE-----\n{lines}-----END CERTIFICATE-----\n")
         };
-        self.all().map(block).collect()
+        (!self.added.is_empty()).then(|| self.bundle.get_or_init(|| self.all().map(block).collect()).as_str())
     }
 
     pub(crate) async fn secure(self: &Arc<Self>, stream: Stream, target: &Target) -> Result<Stream, Error> {

@@ -11,7 +11,7 @@ mod visits;
 mod weak;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toolcrib_confine::Network;
@@ -19,14 +19,29 @@ use toolcrib_egress::{Egress, Task, forward, proxy};
 use toolcrib_policy::{Error, Tier, quote};
 
 use crate::frame::Frame;
+use crate::standing;
 pub(crate) use fetch::{Draft, Fetched};
 use gate::Gate;
 pub(crate) use lending::Loan;
 pub(crate) use visits::Visit;
 
+/// Among a command's own files, the one with every trusted certificate authority.
+const AUTHORITIES: &str = "authorities.pem";
+/// Programs do not agree on a name.
+const AUTHORITY_VARIABLES: [&str; 7] = [
+    "CARGO_HTTP_CAINFO",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "REQUESTS_CA_BUNDLE",
+    "SSL_CERT_FILE",
+];
+
 /// One sandbox's way out. Dropping it closes every listener and connection.
 pub(crate) struct Gateway {
     network: Arc<Network>,
+    egress: Arc<Egress>,
     gate: Arc<Gate>,
     proxy_port: u16,
     _listeners: Vec<Task>,
@@ -42,8 +57,8 @@ impl Gateway {
     /// Starts the proxy and the forwarded TCP services, for calls with the authority of `frame`.
     /// It is called inside the tokio runtime.
     ///
-    /// Equal authorities are not enough to share one: the calls must be of one pack, and agree on
-    /// [`is_built_in`].
+    /// Equal authorities are not enough to share one: the calls must be of one pack, and have the
+    /// same [`chain`].
     pub(crate) fn open(frame: &Frame, network: Arc<Network>) -> Result<Self, Error> {
         let (egress, gate) = (egress(frame), Arc::new(Gate::new(frame)));
         let mut listeners = Vec::new();
@@ -64,12 +79,24 @@ impl Gateway {
         let (proxy_port, proxy) = listen(&network, |listener| proxy::serve(listener, egress.clone(), gate.clone()))
             .map_err(cannot_listen("The sandbox's proxy"))?;
         listeners.push(proxy);
-        Ok(Self { network, gate, proxy_port, _listeners: listeners })
+        Ok(Self { network, egress: egress.clone(), gate, proxy_port, _listeners: listeners })
     }
 
     /// The variables that send programs to the proxy.
     pub(crate) fn env(&self) -> Vec<(String, String)> {
         proxy::variables(self.proxy_port)
+    }
+
+    /// The file that a command needs to trust the user's `ca_files`, if there are any. A tunnel's TLS
+    /// is the command's own.
+    pub(crate) fn authorities(&self) -> Option<(&'static str, String)> {
+        self.egress.authorities().map(|bundle| (AUTHORITIES, bundle.to_owned()))
+    }
+
+    /// The variables that point to that file, in the folder where the command finds it.
+    pub(crate) fn authorities_env(&self, files: Option<PathBuf>) -> Vec<(&'static str, PathBuf)> {
+        let folder = files.filter(|_| self.egress.authorities().is_some());
+        folder.iter().flat_map(|folder| AUTHORITY_VARIABLES.map(|name| (name, folder.join(AUTHORITIES)))).collect()
     }
 
     /// While `frame`'s call is still running, a new host is asked about through it.
@@ -95,9 +122,14 @@ impl Gateway {
     }
 }
 
+/// The packs in a call's chain that are not built in. They decide which services and approvals apply.
+pub(crate) fn chain(frame: &Frame) -> standing::Holder {
+    standing::Holder::of(frame.upwards().map(|frame| &frame.tool.owner.pack))
+}
+
 /// Whether the call and every call above it are of built-in packs. Only those get the user's
 /// services, which no manifest can ask for.
-pub(crate) fn is_built_in(frame: &Frame) -> bool {
+fn is_built_in(frame: &Frame) -> bool {
     frame.upwards().all(|frame| frame.tool.owner.pack.origin() == toolcrib_policy::Origin::BuiltIn)
 }
 

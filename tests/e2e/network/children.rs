@@ -68,13 +68,12 @@ fn a_child_holds_only_its_calls_hosts_even_after_a_redirect() {
     let (project, end) = (Project::new(&[]), Server::saying("payload"));
     let start = Server::redirecting("302 Found", end.url("/"));
     // The user's `allow` spares a question, and gives a pack nothing.
-    project.config(format!("network.allow = ['{}']", end.host()));
+    project.config(format!("mode = 'auto'\nnetwork.allow = ['{}', '{}']", start.host(), end.host()));
     let agent = project.probed(reaching(&[&start.host()]));
     let follow = format!("curl -sSL {}", start.url("/"));
     assert_has(&agent.ok("probe.sensitive", steps(shell(follow.clone()))), &[BLOCKED, "(rule: manifest)"]);
     let nested = json!({ "do": "call", "tool": "exec.run", "arguments": command(&follow) });
-    let text = project.config("mode = 'auto'").probed(reaching(&[&start.host()])).ok("probe.dangerous", steps(nested));
-    assert_has(&text, &[BLOCKED]);
+    assert_has(&agent.ok("probe.dangerous", steps(nested)), &[BLOCKED, "(rule: caller)"]);
     assert_eq!(end.connections(), 0);
 }
 
@@ -167,9 +166,9 @@ fn a_published_port_leads_into_the_sandbox() {
     // The port is taken outside, so another must be chosen there.
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let (project, port) = (Project::new(&[("page.txt", "from inside")]), taken.local_addr().unwrap().port());
-    let agent = project.probed(reaching(&[]));
-    let serve = format!("python3 -m http.server --bind 127.0.0.1 {port}");
-    let outside = agent.ok("probe.sensitive", steps(json!({ "do": "publish", "text": serve, "count": port })));
+    let agent = project.config("mode = 'auto'").probed(reaching(&["*"]));
+    let serve = format!("PATH=/usr/bin:$PATH python3 -m http.server --bind 127.0.0.1 {port}");
+    let outside = agent.ok("probe.dangerous", steps(json!({ "do": "publish", "text": serve, "count": port })));
     assert_ne!(outside, port.to_string());
     wait_until("the page is served", || {
         let (mut stream, mut page) = (TcpStream::connect(format!("127.0.0.1:{outside}")).unwrap(), String::new());

@@ -34,7 +34,7 @@ impl Gate {
             visits: Visits::default(),
             holder: Holder::of(frame),
             asks: frame.tool.owner.pack.origin() == Origin::BuiltIn,
-            chain: standing::Holder::of(frame.upwards().map(|frame| &frame.tool.owner.pack)),
+            chain: super::chain(frame),
             session: Arc::downgrade(&frame.session().0),
         }
     }

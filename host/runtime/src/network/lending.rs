@@ -55,8 +55,8 @@ pub(super) async fn lend(frame: &Frame, network: &Network, folder: &Path, name: 
     let routes = routes(frame, &root.join(folder), name).await?;
     ask(frame, name, &routes).await?;
 
-    let (git, recorder) = (UserGit(root.to_owned()), WeakRecorder::of(&frame.recorder));
-    let lender = Arc::new(Lender { git, recorder, notes: Distinct::default() });
+    let git = UserGit { root: root.to_owned(), folder: root.to_owned() };
+    let lender = Arc::new(Lender { git, recorder: WeakRecorder::of(&frame.recorder), notes: Distinct::default() });
     let (mut git_config, mut bridges) = (Vec::new(), Vec::new());
     for mut route in routes {
         let rewrites = std::mem::take(&mut route.rewrites);
@@ -69,7 +69,8 @@ pub(super) async fn lend(frame: &Frame, network: &Network, folder: &Path, name: 
 
 /// The remote's addresses that need a bridge, each checked against the call's hosts and the user's rules.
 async fn routes(frame: &Frame, folder: &Path, name: &str) -> Result<Vec<Route>, Error> {
-    let (holder, git) = (Holder::of(frame), UserGit(folder.to_owned()));
+    let holder = Holder::of(frame);
+    let git = UserGit { root: frame.session().root().to_owned(), folder: folder.to_owned() };
     let mut routes = Vec::<Route>::new();
     for address in git.addresses(name).await? {
         let mut remote = Remote::parse(&address.real)?;
@@ -156,9 +157,9 @@ async fn open(frame: &Frame, network: &Network, route: Route, lender: Arc<Lender
             return Ok((format!("http://127.0.0.1:{port}/{token}"), bridge));
         }
         (Remote::Ssh(remote), Some(_)) => {
-            Transport::Ssh { command: lender.git.ssh_command().await?, remote, folder: lender.git.0.clone() }
+            Transport::Ssh { command: lender.git.ssh_command().await?, remote, root: lender.git.root.clone() }
         }
-        (Remote::Local(path), _) => Transport::Local(path),
+        (Remote::Local(path), _) => Transport::Local { path, root: lender.git.root.clone() },
         (remote, None) => return Err(Error::failed(format!("{remote} has not been checked."))),
     };
     let shared = Arc::new((transport, token.clone(), lender));

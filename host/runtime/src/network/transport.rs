@@ -12,15 +12,15 @@ use toolcrib_egress::git::daemon::{Opening, error_line, read_opening};
 use toolcrib_egress::git::{Action, Ssh};
 use toolcrib_policy::{Error, Refusal, Rule, escape_controls, quote};
 
-use super::user_git::in_folder;
+use super::user_git::outside;
 
 const LONGEST_COMPLAINT: u64 = 2000;
 /// A shared ssh connection that stays behind keeps stderr open, so its end cannot be waited for.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
 pub(super) enum Transport {
-    Ssh { command: String, remote: Ssh, folder: PathBuf },
-    Local(PathBuf),
+    Ssh { command: String, remote: Ssh, root: PathBuf },
+    Local { path: PathBuf, root: PathBuf },
 }
 
 impl Transport {
@@ -90,19 +90,19 @@ impl Transport {
 
     fn command(&self, Opening { action, version_2 }: Opening) -> Result<Trusted, Error> {
         let mut command = match self {
-            Self::Ssh { command, remote, folder } => {
-                let mut shell = in_folder("sh", folder);
+            Self::Ssh { command, remote, root } => {
+                let mut shell = outside(root, "sh");
                 shell.arg("-c").arg(format!("{command} \"$@\"")).arg("ssh").args(remote.arguments(action));
                 shell.env("SSH_ASKPASS_REQUIRE", "never");
                 shell
             }
-            Self::Local(path) if action == Action::UploadPack => {
-                let mut git = in_folder("git", "/".as_ref());
+            Self::Local { path, root } if action == Action::UploadPack => {
+                let mut git = outside(root, "git");
                 // A partial clone would otherwise run whatever its own config names, to fill its gaps.
-                git.args(["upload-pack", "--"]).arg(path).env("GIT_NO_LAZY_FETCH", "1");
+                git.current_dir("/").args(["upload-pack", "--"]).arg(path).env("GIT_NO_LAZY_FETCH", "1");
                 git
             }
-            Self::Local(path) => {
+            Self::Local { path, .. } => {
                 let path = quote(&path.to_string_lossy());
                 let cause = format!("A push to {path} would write outside the workspace, and run its hooks unconfined");
                 let remedy = "The user can push there themselves, or add it to `write` under [folders].";

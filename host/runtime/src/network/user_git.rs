@@ -16,8 +16,10 @@ const REPOSITORY_VARIABLES: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE"];
 
 /// The real git, in one folder.
-#[derive(Clone)]
-pub(super) struct UserGit(pub(super) PathBuf);
+pub(super) struct UserGit {
+    pub(super) root: PathBuf,
+    pub(super) folder: PathBuf,
+}
 
 /// One of a remote's addresses.
 pub(super) struct Address {
@@ -57,7 +59,7 @@ impl UserGit {
     /// The top of the working tree, where a relative remote starts.
     pub(super) async fn top(&self) -> Result<PathBuf, Error> {
         let way_up = self.run(&["rev-parse", "--show-cdup"], "").await?.unwrap_or_default();
-        Ok(self.0.join(way_up.trim_end()))
+        Ok(self.folder.join(way_up.trim_end()))
     }
 
     /// The shell text that starts ssh, chosen as git chooses it.
@@ -86,7 +88,8 @@ impl UserGit {
     async fn run(&self, arguments: &[&str], input: &str) -> Result<Option<String>, Error> {
         let failed =
             |why: &str| Error::failed(format!("`git {}` failed: {}", arguments[0], escape_controls(why.trim())));
-        let mut git = in_folder("git", &self.0);
+        let mut git = outside(&self.root, "git");
+        git.current_dir(&self.folder);
         // Any tool that writes files can lay out a bare repository, with a config of its own.
         git.args(["-c", "safe.bareRepository=explicit", "-c", "credential.interactive=false"]).args(arguments);
         git.env("GIT_TERMINAL_PROMPT", "0").env("GIT_ASKPASS", "").env("GCM_INTERACTIVE", "never");
@@ -100,10 +103,10 @@ impl UserGit {
     }
 }
 
-/// A program with the user's own environment, which finds its repository from `folder` alone.
-pub(super) fn in_folder(program: &str, folder: &Path) -> Trusted {
-    let mut command = Trusted::new(program);
-    command.current_dir(folder);
+/// One of the user's own programs, with the user's environment. It starts at the root.
+pub(super) fn outside(root: &Path, program: &str) -> Trusted {
+    let mut command = Trusted::outside(root, program);
+    command.current_dir(root);
     for name in REPOSITORY_VARIABLES {
         command.env_remove(name);
     }
