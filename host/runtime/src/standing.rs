@@ -48,11 +48,6 @@ impl Holder {
     }
 }
 
-/// Whether each of a built-in pack's subjects has a standing approval.
-pub(crate) fn covers(session: &Session, subjects: &[String]) -> bool {
-    holds(session, &Holder::default(), subjects)
-}
-
 /// Whether there are subjects, and `holder` has a standing approval for each.
 pub(crate) fn holds(session: &Session, holder: &Holder, subjects: &[String]) -> bool {
     let for_session = |subject: &String| session.0.remembered.0.lock().contains(&(holder.clone(), subject.clone()));
