@@ -110,6 +110,7 @@ pub(crate) fn probe() -> io::Result<()> {
         mounts::attach(&mounts::clone_tree("/dev".as_ref(), mounts::READ_ONLY)?, "/dev".as_ref())?;
         fork::as_first_process(|| {
             mounts::mount_proc()?;
+            enter_new(UnshareFlags::empty())?;
             filters.apply().doing("filtering system calls")?;
             hand_over(host, &[])
         })

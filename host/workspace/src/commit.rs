@@ -134,7 +134,9 @@ impl View<'_> {
             Some(consent) => {
                 consent.check(&plan)?;
                 let workspace = self.workspace;
-                written.iter().for_each(|(path, version)| workspace.surveyor.note_approved(workspace.root.join(path.as_str()), *version));
+                written.iter().for_each(|(path, version)| {
+                    workspace.surveyor.note_approved(workspace.root.join(path.as_str()), *version)
+                });
             }
             None => {
                 if let Some(preview) = Preview::if_protected(*self, &plan)? {

@@ -69,5 +69,6 @@ pub(crate) fn kill(id: &str) -> Result<Output> {
         Some(Exit::Killed) | None => format!("Job {} was killed, with all its processes.", job.id),
         Some(_) => format!("Job {} was no longer running: it {}.", job.id, state(&job)),
     };
-    Ok(Output::from(text).with_data(&describe(&job)))
+    let notes: String = job.notes.iter().map(|note| format!("\n[{note}]")).collect();
+    Ok(Output::from(text + &notes).with_data(&describe(&job)))
 }

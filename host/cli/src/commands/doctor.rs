@@ -30,7 +30,7 @@ impl Findings {
 pub(super) fn doctor(global: &Global) -> Report {
     let mut findings = Findings::default();
     findings.ok("version", concat!("toolcrib ", env!("CARGO_PKG_VERSION")));
-    if let Some(host) = check_host(&mut findings) {
+    if let Some(host) = check_host(&mut findings, global) {
         check_confinement(&mut findings, &host);
         check_workspace(&mut findings, global, &host);
     }
@@ -43,10 +43,10 @@ pub(super) fn doctor(global: &Global) -> Report {
     Report::new(status, text, json!({ "checks": checks.collect::<Value>() }))
 }
 
-fn check_host(findings: &mut Findings) -> Option<Host> {
+fn check_host(findings: &mut Findings, global: &Global) -> Option<Host> {
     let folders = findings.require("config", Folders::from_env())?;
     let build = |config| Setup { folders: folders.clone(), config }.host().build();
-    let host = match findings.require("config", folders.read_config().and_then(build)) {
+    let host = match findings.require("config", Setup::for_workspace(global).and_then(|setup| build(setup.config))) {
         Some(host) => {
             let file = folders.config_file();
             findings.ok(

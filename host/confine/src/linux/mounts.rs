@@ -90,8 +90,8 @@ pub(super) fn is_folder(place: &OwnedFd) -> io::Result<bool> {
     Ok(rustix::fs::FileType::from_raw_mode(rustix::fs::fstat(place)?.st_mode).is_dir())
 }
 
-/// Read-only, since root could write `/proc/sys` even with no capabilities. The supervisor does not show.
+/// Mounts this PID namespace's own `/proc`, in which the supervisor does not show.
 pub(super) fn mount_proc() -> io::Result<()> {
-    let proc = create("proc", &[("hidepid", "ptraceable")], READ_ONLY | MountAttrFlags::MOUNT_ATTR_NOEXEC)?;
+    let proc = create("proc", &[("hidepid", "ptraceable")], WRITABLE | MountAttrFlags::MOUNT_ATTR_NOEXEC)?;
     attach(&proc, "/proc".as_ref())
 }

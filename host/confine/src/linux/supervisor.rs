@@ -110,8 +110,6 @@ fn supervise(plan: Plan<'_>, host: &Channel) -> io::Result<()> {
 /// Returns the command's id, and a descriptor that is readable when any child ends.
 fn start_command(plan: Plan<'_>) -> io::Result<(Pid, OwnedFd)> {
     let Plan { launch, mut command, writable, filters, join_group } = plan;
-    // This process is a copy of the host, with all that the host knows.
-    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
     rustix::process::setsid()?;
     // Takes whichever of the standard numbers are free, so that nothing else can end up there.
     let null = || File::options().read(true).write(true).open("/dev/null");
@@ -119,6 +117,13 @@ fn start_command(plan: Plan<'_>) -> io::Result<(Pid, OwnedFd)> {
     mounts::mount_proc()?;
     write_files(&launch.files)?;
     launch.covers.iter().try_for_each(covers::apply)?;
+    // Mounts that are copied into a further user namespace are locked together. Unlocked, some kernels
+    // part them when the command ends, and a folder that it had passed to a job would be left bare.
+    super::enter_new(UnshareFlags::empty())?;
+    // Root could write `/proc/sys` even with no capabilities.
+    mounts::restrict(mounts::locate("/proc".as_ref())?, mounts::READ_ONLY, false)?;
+    // This process is a copy of the host, with all that the host knows.
+    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
     if !launch.folder.is_dir() {
         return Err(io::Error::other("its working folder is not there, or is not shown to it"));
     }

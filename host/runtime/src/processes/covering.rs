@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
+use parking_lot::Mutex;
 use toolcrib_confine::{Child, Cover, Shown};
 use toolcrib_policy::{Error, Patterns};
 use toolcrib_workspace::{Survey, Suspect, Workspace};
@@ -13,12 +14,20 @@ use toolcrib_workspace::{Survey, Suspect, Workspace};
 const MOST_COVERS: usize = 5000;
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
+type Settled = Mutex<BTreeSet<PathBuf>>;
+
+/// What each running child that can write has as settled.
+#[derive(Default)]
+pub(super) struct Writers(Mutex<Vec<Weak<Settled>>>);
+
 pub(super) struct Covering {
     workspace: Arc<Workspace>,
     shown: Vec<Shown>,
     expose: Patterns,
     hidden: BTreeMap<PathBuf, u64>,
     protected: BTreeMap<PathBuf, u64>,
+    /// The protected paths that are not this child's work.
+    settled: Arc<Settled>,
     generation: u64,
     since: SystemTime,
     next_sweep: Instant,
@@ -26,12 +35,24 @@ pub(super) struct Covering {
 
 impl Covering {
     /// Returns the survey that it starts from too.
-    pub(super) fn new(workspace: Arc<Workspace>, shown: Vec<Shown>, expose: Patterns) -> (Self, Survey) {
+    pub(super) fn new(
+        workspace: Arc<Workspace>,
+        shown: Vec<Shown>,
+        expose: Patterns,
+        writers: &Writers,
+    ) -> (Self, Survey) {
         let (since, generation) = (SystemTime::now(), workspace.survey_generation());
         let survey = workspace.survey(&expose);
         let (hidden, protected, next_sweep) =
             (survey.hidden.clone(), survey.protected.clone(), Instant::now() + SWEEP_EVERY);
-        (Self { workspace, shown, expose, hidden, protected, generation, since, next_sweep }, survey)
+        // What another child can still change, it could pass to this one as an open file.
+        let mut writers = writers.0.lock();
+        writers.retain(|writer| writer.strong_count() > 0);
+        let mut settled: BTreeSet<_> = protected.keys().cloned().collect();
+        writers.iter().filter_map(Weak::upgrade).for_each(|other| settled = &settled & &other.lock());
+        let settled = Arc::new(Mutex::new(settled));
+        writers.extend(shown.iter().any(Shown::is_writable).then(|| Arc::downgrade(&settled)));
+        (Self { workspace, shown, expose, hidden, protected, settled, generation, since, next_sweep }, survey)
     }
 
     pub(super) fn covers(&self) -> Result<Vec<Cover>, Error> {
@@ -64,6 +85,10 @@ impl Covering {
             // If this fails, the child has been ended.
             let _ = child.cover(&cover);
         }
+        let mut settled = self.settled.lock();
+        settled.retain(|path| protected.contains_key(path));
+        settled.extend(protected.keys().filter(|path| !self.protected.contains_key(*path)).cloned());
+        drop(settled);
         (self.hidden, self.protected) = (hidden, protected);
         if !sweep {
             return Vec::new();
@@ -78,7 +103,7 @@ impl Covering {
         }
         let could_write = |path: &Path| self.holder(path).is_some_and(Shown::is_writable);
         self.workspace.set_aside_new(Suspect {
-            covered: &self.protected,
+            covered: &self.settled.lock().clone(),
             could_write: &could_write,
             since: self.since,
             ended,

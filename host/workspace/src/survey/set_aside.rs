@@ -2,7 +2,7 @@
 //!
 //! A file is renamed where it is, so nothing is lost and the user can rename it back.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ const MARK: &str = ".set-aside-";
 #[derive(Clone, Copy)]
 pub struct Suspect<'a> {
     /// The protected paths that it could not change.
-    pub covered: &'a BTreeMap<PathBuf, u64>,
+    pub covered: &'a BTreeSet<PathBuf>,
     /// Whether it could write a path.
     pub could_write: &'a dyn Fn(&Path) -> bool,
     /// When it started.
@@ -56,7 +56,7 @@ impl Workspace {
         for targets in [false, true] {
             let before = notes.len();
             let is_new = |path: &&PathBuf| {
-                !suspect.covered.contains_key(*path) && (suspect.could_write)(path) && !self.was_approved(path)
+                !suspect.covered.contains(*path) && (suspect.could_write)(path) && !self.was_approved(path)
             };
             for (path, role) in
                 survey.protected.keys().filter(is_new).filter_map(|path| Some((path, *survey.roles.get(path)?)))
@@ -107,17 +107,21 @@ impl Workspace {
     fn disarm(&self, path: &Path, role: Role, since: SystemTime) -> Vec<String> {
         let folder = path.parent().unwrap_or(path);
         let text = read_ambient_text(path).filter(|_| !path.is_symlink());
+        // Through another name, a later command could change it while it is covered.
+        let has_one_name = path.symlink_metadata().is_ok_and(|found| found.nlink() == 1);
         let harmless = match (role, text) {
             // Whatever repository it names is looked over for itself.
             (Role::GitLink, _) => true,
             (Role::GitCommon, text) => {
-                text.is_some_and(|text| text == "../..\n") && repository::common_of_worktree(folder).is_some()
+                has_one_name
+                    && text.is_some_and(|text| text == "../..\n")
+                    && repository::common_of_worktree(folder).is_some()
             }
             (Role::GitConfig, Some(text)) => {
                 let inside =
                     |worktree: &str| trace_links(&folder.join(worktree)).iter().all(|real| self.is_plain_place(real));
                 let kept = harmless_part(&text, inside);
-                if kept != text {
+                if kept != text || !has_one_name {
                     let rewritten = rename_aside(path).and_then(|name| {
                         let (dir, own) = holder(path)?;
                         dir.open_with(own, cautious().write(true).create_new(true))?

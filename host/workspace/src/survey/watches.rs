@@ -63,7 +63,7 @@ mod linux {
                 match (self.folders.get(&event.wd()), event.file_name()) {
                     _ if event.events().contains(ReadFlags::IGNORED) => drop(self.folders.remove(&event.wd())),
                     (Some(folder), Some(name)) if !of_a_file => {
-                        drop(changed.insert(folder.join(OsStr::from_bytes(name.to_bytes()))))
+                        changed.insert(folder.join(OsStr::from_bytes(name.to_bytes())));
                     }
                     _ => {}
                 }
