@@ -38,7 +38,8 @@ impl RelPath {
 
     /// The last name; empty for the root.
     pub fn name(&self) -> &str {
-        self.0.rsplit_once('/').map_or(&self.0, |(_, name)| name)
+        // Names are short, and walks ask for each several times: a plain loop beats a search.
+        &self.0[self.0.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
     }
 
     /// The folder that holds this path; none for the root.
@@ -108,7 +109,11 @@ impl fmt::Display for RelPath {
 impl Ord for RelPath {
     fn cmp(&self, other: &Self) -> Ordering {
         let rank = |byte: u8| if byte == b'/' { 0 } else { byte };
-        match self.0.bytes().zip(other.0.bytes()).find(|(a, b)| a != b) {
+        let (ours, theirs) = (self.0.as_bytes(), other.0.as_bytes());
+        // Paths that are sorted together share long beginnings.
+        let same =
+            8 * ours.as_chunks::<8>().0.iter().zip(theirs.as_chunks::<8>().0).take_while(|(a, b)| a == b).count();
+        match ours[same..].iter().copied().zip(theirs[same..].iter().copied()).find(|(a, b)| a != b) {
             Some((a, b)) => rank(a).cmp(&rank(b)),
             None => self.0.len().cmp(&other.0.len()),
         }

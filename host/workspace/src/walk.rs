@@ -4,6 +4,7 @@
 //! path, so a folder swapped for a symlink would show names from outside the root. Descending by
 //! handle closes that, and spares the kernel from resolving each path from the top.
 
+mod entries;
 mod ignores;
 mod lines;
 mod listing;
@@ -15,7 +16,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 use ignore::overrides::{Override, OverrideBuilder};
 use toolcrib_policy::{Error, RelPath, quote};
@@ -61,6 +61,9 @@ pub struct Coverage {
 /// One thread's work on the entries that a walk selects.
 trait Visitor: Send {
     fn visit(&mut self, holder: &Dir, path: RelPath, kind: Kind) -> io::Result<()>;
+
+    /// The last of its work, while the other threads do theirs.
+    fn finish(&mut self) {}
 }
 
 struct Folder {
@@ -97,11 +100,11 @@ impl<'a> Walk<'a> {
     fn run<V: Visitor>(&self, visitor: impl Fn() -> V + Sync) -> Result<Vec<V>, Error> {
         let workspace = self.view.workspace;
         let failed = |error| file_error("read", &self.start, &error);
-        let dir = workspace.folder(&self.start).map_err(failed)?;
+        let dir = workspace.folder(&self.start).and_then(|dir| entries::open(&dir, ".")).map_err(failed)?;
         let ignores =
             if self.selection.include_ignored { Ignores::none() } else { Ignores::above(workspace, &self.start) };
         let tasks = self.read(Folder { dir, path: self.start.clone(), depth: 0, ignores }).map_err(failed)?;
-        let visitors = Queue::drain(tasks, visitor, |visitor, task| self.perform(visitor, task));
+        let visitors = Queue::drain(tasks, visitor, |visitor, task| self.perform(visitor, task), V::finish);
         self.view.check_not_cancelled()?;
         Ok(visitors)
     }
@@ -124,7 +127,7 @@ impl<'a> Walk<'a> {
         match task {
             Task::Descend(parent, path) => {
                 let (depth, ignores) = (parent.depth + 1, parent.ignores.clone());
-                let opened = parent.dir.open_dir_nofollow(path.name());
+                let opened = entries::open(&parent.dir, path.name());
                 self.tolerate(opened.and_then(|dir| self.read(Folder { dir, path, depth, ignores })))
             }
             Task::Visit(folder, entries) => {
@@ -148,21 +151,15 @@ impl<'a> Walk<'a> {
 
     fn read(&self, mut folder: Folder) -> io::Result<Vec<Task>> {
         let mut entries = Vec::new();
-        for entry in folder.dir.entries()? {
-            let entry = entry?;
-            let path = entry.file_name().to_str().and_then(|name| folder.path.child(name));
-            let Some(path) = path.filter(|path| path.as_str().len() <= LONGEST_PATH) else {
-                self.unreadable.fetch_add(1, Relaxed);
-                continue;
-            };
-            // Some file systems do not give the kind with the name.
-            let kind = match Kind::of(entry.file_type()?) {
-                Kind::Other => entry.metadata().map_or(Kind::Other, |found| Kind::of(found.file_type())),
-                kind => kind,
-            };
-            entries.push((path, kind));
-        }
-        folder.ignores.enter(&folder.dir, &folder.path, |name| entries.iter().any(|(path, _)| path.name() == name));
+        entries::list(&folder.dir, |name, kind| {
+            match name.and_then(|name| folder.path.child(name)).filter(|path| path.as_str().len() <= LONGEST_PATH) {
+                Some(path) => entries.push((path, kind)),
+                None => drop(self.unreadable.fetch_add(1, Relaxed)),
+            }
+        })?;
+        // Nearly every name can be passed over by its first letter.
+        let dotted: Vec<_> = entries.iter().map(|(path, _)| path.name()).filter(|name| name.starts_with('.')).collect();
+        folder.ignores.enter(&folder.dir, &folder.path, |name| dotted.contains(&name));
 
         let folder = Arc::new(folder);
         let descends = self.selection.max_depth.is_none_or(|deepest| folder.depth + 1 < deepest);

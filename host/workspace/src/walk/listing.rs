@@ -86,7 +86,8 @@ impl Collector<'_> {
             self.entries.select_nth_unstable_by(self.options.limit, order);
             self.entries.truncate(self.options.limit);
         }
-        self.entries.sort_unstable_by(order);
+        // This sort merges the threads' sorted parts instead of starting again.
+        self.entries.sort_by(order);
         self.bytes = 0;
         let fits = |entry: &&Metadata| {
             self.bytes += weight(entry);
@@ -98,6 +99,10 @@ impl Collector<'_> {
 }
 
 impl Visitor for Collector<'_> {
+    fn finish(&mut self) {
+        self.trim();
+    }
+
     fn visit(&mut self, holder: &Dir, path: RelPath, kind: Kind) -> io::Result<()> {
         if (kind != Kind::File && !self.options.include_folders) || self.after.is_some_and(|after| path <= *after) {
             return Ok(());

@@ -36,6 +36,7 @@ impl<T: Send> Queue<T> {
         tasks: Vec<T>,
         start: impl Fn() -> S + Sync,
         perform: impl Fn(&mut S, T) -> Vec<T> + Sync,
+        finish: impl Fn(&mut S) + Sync,
     ) -> Vec<S> {
         let queue = Self { state: Mutex::new(State { tasks, running: 0 }), changed: Condvar::new() };
         let work = || {
@@ -44,6 +45,7 @@ impl<T: Send> Queue<T> {
                 let mut running = Running { queue: &queue, more: Vec::new() };
                 running.more = perform(&mut own, task);
             }
+            finish(&mut own);
             own
         };
         thread::scope(|scope| {
