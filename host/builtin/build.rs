@@ -34,6 +34,8 @@ fn build() -> Result<(), Box<dyn Error>> {
     for name in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"] {
         cargo.env_remove(name);
     }
+    // The first costs a call nothing until it is used, and spares most calls from growing their memory.
+    cargo.env("CARGO_TARGET_WASM32_WASIP2_RUSTFLAGS", "-Clink-arg=--initial-memory=2097152 -Ctarget-feature=+simd128");
     if !cargo.status()?.success() {
         // Cargo shows a build script's stderr only if the script itself fails.
         eprintln!("the built-in packs did not compile");

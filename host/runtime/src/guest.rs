@@ -52,10 +52,10 @@ pub(crate) async fn run(
     prepared: &Prepared,
     frame: &Arc<Frame>,
     arguments: &str,
-    mut kept: Option<&mut Option<Guest>>,
+    kept: &mut Option<Guest>,
 ) -> Returned {
     let _ticking = prepared.started.ticker.keep_ticking();
-    let (mut store, exports) = match kept.as_mut().and_then(|kept| kept.take()) {
+    let (mut store, exports) = match kept.take() {
         Some(guest) => (guest.store, Some(guest.exports)),
         None => (new_store(prepared, frame), None),
     };
@@ -70,10 +70,8 @@ pub(crate) async fn run(
     }
     let (exports, returned) = called.map_err(|trap| traps::explain(frame, &trap, &printed))?;
     store.data_mut().unclaimed.claim(frame);
-    if let Some(kept) = kept {
-        store.data_mut().frame = None;
-        *kept = Some(Guest { store, exports });
-    }
+    store.data_mut().frame = None;
+    *kept = Some(Guest { store, exports });
     Ok(returned)
 }
 
@@ -122,6 +120,13 @@ fn new_store(prepared: &Prepared, frame: &Frame) -> Store<Context> {
         Ok(UpdateDeadline::Continue(1))
     });
     store
+}
+
+impl Guest {
+    /// Whether dropping it would close a file or end a child.
+    pub(crate) fn holds_handles(&self) -> bool {
+        !self.store.data().handles.is_empty()
+    }
 }
 
 impl Context {

@@ -64,17 +64,14 @@ pub use folders::Folders;
 pub use host::{Host, HostBuilder};
 pub use inbox::{Inbox, Posted, Waiting};
 pub use listing::{PackInfo, ToolInfo};
-#[allow(unused_imports)]
-pub use network::*;
 pub use pack::Pack;
 pub use session::{Session, SessionBuilder};
 pub use standing::StandingApproval;
 pub use tokio_util::sync::CancellationToken;
 pub use toolcrib_confine::{Support, support};
 pub use toolcrib_policy::{
-    Capabilities, Config, Confinement, Error, ErrorKind, Grant, Limits, Manifest, Mode, Origin, Rule, Size, Span, Tier,
-    ToolName, ToolSpec, Use, decode_document, did_you_mean, escape_controls, quote,
+    Capabilities, Config, Confinement, Error, ErrorKind, Grant, HookSettings, HookTime, Limits, Manifest, Mode, Origin,
+    Refusal, Rule, Size, Span, Tier, ToolName, ToolSpec, Use, decode_document, did_you_mean, escape_controls, quote,
 };
-pub use toolcrib_policy::{HookSettings, HookTime, Refusal};
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};
 pub use trust::{Trust, WorkspaceConfig};

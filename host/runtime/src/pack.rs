@@ -5,8 +5,8 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use sha2::{Digest, Sha256};
 use toolcrib_policy::{Error, Limits, MANIFEST_SECTION, Manifest, Origin, Refusal, Rule, Use, quote};
-use toolcrib_workspace::Version;
 use wasmparser::{ComponentTypeRef, Parser, Payload};
 
 use crate::folders::read_bounded;
@@ -92,7 +92,7 @@ impl Pack {
 
     /// The SHA-256 of the component, in hexadecimal.
     pub fn digest(&self) -> &str {
-        self.0.digest.get_or_init(|| Version::of(self.bytes()).to_string())
+        self.0.digest.get_or_init(|| format!("{:x}", Sha256::digest(self.bytes())))
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {

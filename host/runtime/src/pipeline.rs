@@ -195,28 +195,30 @@ async fn attempt(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
             let recovered = frame.session().recover().map(|all| all.iter().map(ToString::to_string).collect());
             frame.top.notes.lock().extend(recovered.unwrap_or_else(|error| vec![error.message]));
         }
-        let returned = guest::run(&prepared, &frame, &arguments, lease.as_mut().map(|lease| lease.guest())).await;
-        results::finish(&frame, returned)
+        let mut fresh = None;
+        let returned =
+            guest::run(&prepared, &frame, &arguments, lease.as_mut().map_or(&mut fresh, |lease| lease.guest())).await;
+        // Wiping a used instance's memory can wait until the caller has its result.
+        (results::finish(&frame, returned), fresh.filter(|guest| !guest.holds_handles()))
     };
     if nested {
         // Its caller's thread is waiting for it anyway.
-        return work.await;
+        return work.await.0;
     }
 
     // The guest is a future, so that it can be dropped wherever it waits. It has a thread to
     // itself, so that its imports can use files directly and its processor time can be measured.
-    let runtime = tokio::runtime::Handle::current();
-    let thread = tokio::task::spawn_blocking(move || {
-        runtime.block_on(async {
+    let (runtime, (done, outcome)) = (tokio::runtime::Handle::current(), tokio::sync::oneshot::channel());
+    tokio::task::spawn_blocking(move || {
+        let (outcome, _used) = runtime.block_on(async move {
             tokio::select! {
                 biased;
-                () = top.cancel.cancelled() => Err(cancelled().into()),
-                outcome = work => outcome,
-                error = top.idle.expired() => Err(error.into()),
+                () = top.cancel.cancelled() => (Err(cancelled().into()), None),
+                ended = work => ended,
+                error = top.idle.expired() => (Err(error.into()), None),
             }
-        })
+        });
+        drop(done.send(outcome));
     });
-    thread
-        .await
-        .unwrap_or_else(|error| Err(Error::failed(format!("The host failed while running the tool: {error}.")).into()))
+    outcome.await.unwrap_or_else(|_| Err(Error::failed("The host failed while running the tool.").into()))
 }

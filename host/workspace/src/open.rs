@@ -30,6 +30,19 @@ impl Workspace {
         }
     }
 
+    /// Whether `path` is known to exist under the root with no symlink on the way. This is the usual
+    /// case, and Linux can tell in one system call.
+    pub(crate) fn has_no_link(&self, path: &RelPath) -> bool {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{Mode, OFlags, ResolveFlags};
+            let how = ResolveFlags::NO_SYMLINKS | ResolveFlags::BENEATH;
+            rustix::fs::openat2(&self.dir, path.as_str(), OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), how).is_ok()
+        }
+        #[cfg(not(target_os = "linux"))]
+        path.is_root()
+    }
+
     pub(crate) fn describe(&self, path: &RelPath) -> io::Result<Metadata> {
         let (dir, name) = self.holder(path)?;
         dir.symlink_metadata(name)

@@ -4,7 +4,6 @@ use std::io;
 use std::os::unix::fs::FileExt;
 
 use cap_std::fs::MetadataExt;
-use sha2::{Digest, Sha256};
 use toolcrib_policy::{AdminArea, Error, RelPath, Size, quote};
 
 use crate::commit::is_staged;
@@ -203,7 +202,7 @@ impl View<'_> {
     /// The version of an open file's whole content.
     pub fn version(&self, file: &File) -> Result<Version, Error> {
         const CHUNK: usize = 1 << 20;
-        let (mut hasher, mut offset) = (Sha256::new(), 0);
+        let (mut hasher, mut offset) = (blake3::Hasher::new(), 0);
         loop {
             self.check_not_cancelled()?;
             let chunk = file.read(offset, CHUNK)?;

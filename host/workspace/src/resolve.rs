@@ -71,6 +71,11 @@ impl Workspace {
             return Err(outside(&[]));
         }
 
+        if let Some(path) = given.parse().ok().filter(|path| self.has_no_link(path)) {
+            self.rules.check_visible(&path)?;
+            return Ok(Resolved { path, links: Vec::new() });
+        }
+
         let name_of = |real: &Path| {
             if real.starts_with(&self.root) || !extra.is_empty() { self.name_of(real) } else { None }
         };

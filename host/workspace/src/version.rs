@@ -4,10 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use toolcrib_policy::{Error, quote};
 
-/// The SHA-256 of some bytes. Times and sizes would miss two quick edits of equal length.
+/// The BLAKE3 digest of some bytes. Times and sizes would miss two quick edits of equal length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Version([u8; 32]);
@@ -15,10 +14,10 @@ pub struct Version([u8; 32]);
 impl Version {
     /// The version of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
-        Self(Sha256::digest(bytes).into())
+        Self(blake3::hash(bytes).into())
     }
 
-    pub(crate) fn finish(hasher: Sha256) -> Self {
+    pub(crate) fn finish(hasher: blake3::Hasher) -> Self {
         Self(hasher.finalize().into())
     }
 }

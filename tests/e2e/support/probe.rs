@@ -13,7 +13,7 @@ const SECTION: &[u8] = b"toolcrib-manifest";
 const MANIFEST: &str = include_str!("../../packs/probe/pack.toml");
 
 static BUILT: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let packs = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("packs");
+    let packs = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("test-packs");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--locked", "-p", "toolcrib-test-probe", "--profile", "pack", "--target", "wasm32-wasip2"]);
     Ran::of(cargo.arg("--target-dir").arg(&packs).env_remove("RUSTFLAGS"), b"").ok();

@@ -3,7 +3,6 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use sha2::{Digest, Sha256};
 use similar::TextDiff;
 use toolcrib_policy::{Error, ErrorKind, RelPath};
 
@@ -64,7 +63,7 @@ impl Preview {
 
 impl Consent {
     fn to(plan: &Plan) -> Self {
-        let mut hasher = Sha256::new();
+        let mut hasher = blake3::Hasher::new();
         // A step's serial form has its path and both digests, and cannot fail to be written.
         let _ = serde_json::to_writer(&mut hasher, &plan.steps);
         Self(Version::finish(hasher))
