@@ -160,6 +160,7 @@ need_sandbox_tools() {
   need_program curl curl ca-certificates
   need_program unshare util-linux
   need_program script bsdutils
+  need_program gzip
   /usr/bin/python3 -c 'import ensurepip' 2>/dev/null || install_debian python3 python3-venv
   if is_installed "$folder" "$uv $pytest"; then return; fi
   say "installing $uv and $pytest"

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::os::unix::net::UnixListener;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 
 use super::{Shell, User, users};
@@ -126,7 +127,10 @@ fn pip_and_uv_make_environments_that_run_pytest() {
         let uv = "cd app && env -u VIRTUAL_ENV ~/.local/bin/uv run --offline --python /usr/bin/python3 pytest -q";
         assert!(shell.run(uv).contains("1 passed"));
         assert!(!user.exists("../home/.cache"));
-        assert!(!user.stray().contains("cache/") || user.stray().contains("pytest_cache"));
+        let is_own = |line: &&str| {
+            ["venv", "pycache", "pytest_cache", "test_a.py", "wheels", "app/"].iter().any(|name| line.contains(name))
+        };
+        assert_eq!(user.stray().lines().find(|line| !is_own(line)), None);
         assert!(
             user.outside(".venv/bin/pytest -q test_a.py && cd app && .venv/bin/pytest -q").matches("1 passed").count()
                 == 2
@@ -232,4 +236,32 @@ fn extra_folders_are_shown_as_granted() {
         shell.blocked("touch ../library/b", "Read-only");
         shell.blocked("cat ../library/.env", "Permission denied");
     }
+}
+
+/// These tests start servers of their own, so the whole of each runs again as the other user.
+#[test]
+fn downloads_and_authenticated_pushes_work_for_an_ordinary_user() {
+    let tests = [
+        "network::children::a_command_downloads_from_an_allowed_server",
+        "git::remotes::ssh_uses_an_agent_that_hooks_cannot_reach",
+        "git::remotes::https_uses_a_password_that_hooks_cannot_see",
+    ];
+    let user = users(&[]).last().unwrap();
+    std::fs::copy(std::env::current_exe().unwrap(), user.path("tests")).unwrap();
+    let mut command = user.program("unshare");
+    if user.is_other {
+        // sshd needs the user to have a shell. The mount is seen by these processes alone.
+        user.write("passwd", "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n");
+        let script =
+            r#"mount --bind passwd /etc/passwd && exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@""#;
+        command
+            .uid(0)
+            .gid(0)
+            .args(["--mount", "sh", "-c", script, "sh"])
+            .env("TOOLCRIB_TEST_CACHE", super::SHARED.join("cache"));
+    } else {
+        command = user.program("env");
+    }
+    command.args(["./tests", "--exact"]).args(tests).env("TOOLCRIB_TEST_BINARY", user.binary());
+    assert!(Ran::of(&mut command, b"").ok().contains("3 passed"));
 }

@@ -30,7 +30,8 @@ impl Project {
         let base = scratch.path().canonicalize().unwrap();
         let mut folders = Folders::under(base.join("toolcrib"));
         // All tests share compiled code.
-        folders.cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+        folders.cache = std::env::var_os("TOOLCRIB_TEST_CACHE")
+            .map_or_else(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"), PathBuf::from);
         let project = Self { root: base.join("shop"), folders, _scratch: scratch };
         for folder in [&project.root, &base.join("home")] {
             fs::create_dir(folder).unwrap();
