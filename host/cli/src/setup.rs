@@ -1,8 +1,10 @@
 //! From the flags and the environment to a host and a session.
 
 use std::path::{Path, PathBuf};
+use std::task::Poll;
 use std::time::Duration;
 
+use tokio::signal::unix::{SignalKind, signal};
 use toolcrib::{
     Config, Error, Folders, Grant, Host, HostBuilder, Mode, Pack, SessionBuilder, Tier, WorkspaceConfig, quote,
 };
@@ -108,7 +110,25 @@ impl Global {
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Error::failed(format!("Cannot start: {error}.")))?;
-    let result = runtime.block_on(work);
+    let result = runtime.block_on(async {
+        tokio::select! {
+            biased;
+            () = told_to_stop() => Err(Error::failed("Stopped by a signal.")),
+            result = work => Ok(result),
+        }
+    });
     runtime.shutdown_timeout(GRACE);
-    Ok(result)
+    result
+}
+
+/// Dying at once would leave what running commands have planted. Returning drops the session, which
+/// ends them and looks their files over.
+async fn told_to_stop() {
+    let mut signals =
+        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(|kind| signal(kind).ok());
+    std::future::poll_fn(|context| {
+        let came = signals.iter_mut().flatten().any(|signal| signal.poll_recv(context).is_ready());
+        if came { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
 }

@@ -42,6 +42,12 @@ pub(crate) struct Message {
     pub(crate) descriptors: Vec<OwnedFd>,
 }
 
+/// How a message starts. With no bytes to follow, it is the whole message.
+pub(crate) fn head(tag: Tag, number: i32, length: u32) -> [u8; 9] {
+    let ([a, b, c, d], [e, f, g, h]) = (number.to_ne_bytes(), length.to_ne_bytes());
+    [tag as u8, a, b, c, d, e, f, g, h]
+}
+
 impl Channel {
     pub(crate) fn pair() -> io::Result<(Self, Self)> {
         UnixStream::pair().map(|(a, b)| (Self(a), Self(b)))
@@ -53,7 +59,7 @@ impl Channel {
         if !descriptors.is_empty() {
             control.push(SendAncillaryMessage::ScmRights(descriptors));
         }
-        let whole = [&[tag as u8][..], &number.to_ne_bytes(), &(bytes.len() as u32).to_ne_bytes(), bytes].concat();
+        let whole = [&head(tag, number, bytes.len() as u32), bytes].concat();
         let sent = rustix::io::retry_on_intr(|| {
             rustix::net::sendmsg(&self.0, &[IoSlice::new(&whole)], &mut control, FLAGS.0)
         })?;

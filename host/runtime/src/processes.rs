@@ -51,7 +51,7 @@ pub struct Request {
 #[derive(Default)]
 pub(crate) struct Processes {
     sites: site::Sites,
-    writers: covering::Writers,
+    writers: Arc<covering::Writers>,
     user_git: tokio::sync::OnceCell<environment::UserGit>,
     pub(crate) jobs: jobs::Jobs,
     alive: Mutex<Vec<Weak<Running>>>,

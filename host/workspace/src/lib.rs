@@ -39,7 +39,7 @@ pub use commit::{
 pub use private::{create_private_folder, random_id};
 pub use read::{Contents, File, Kind, Metadata};
 pub use read_record::{Freshness, ReadRecord};
-pub use survey::{Survey, Suspect};
+pub use survey::{Survey, Suspect, fingerprint};
 pub use version::Version;
 pub use walk::{Coverage, FileMatches, Line, Listing, Matches, SearchOptions, Selection, WalkOptions};
 pub use workspace::{View, Workspace, WorkspaceOptions};

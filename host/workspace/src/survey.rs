@@ -1,10 +1,12 @@
 //! Where the hidden and protected paths are right now, for those who cannot check each path as it is
 //! used: a child process has them covered before it starts, and what it made is looked over after.
 
+mod fingerprint;
 mod harmless;
 mod index;
 mod repository;
 mod set_aside;
+mod tracked;
 mod watches;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -17,6 +19,7 @@ use toolcrib_policy::{Patterns, RelPath};
 use crate::protection::Protection;
 use crate::workspace::under;
 use crate::{Version, Workspace};
+pub use fingerprint::fingerprint;
 use index::{Index, Mark};
 pub use set_aside::Suspect;
 
@@ -85,6 +88,7 @@ impl Workspace {
     pub fn survey(&self, expose: &Patterns) -> Survey {
         let marks = self.with_index(|index| index.marks.clone());
         let mut survey = Survey::default();
+        let tracked = self.tracked_among(hidden_in(&marks));
         let mut worktrees = BTreeSet::from_iter(self.root.ancestors().map(Path::to_owned));
         for (path, mark) in &marks {
             let folder = path.parent().unwrap_or(path);
@@ -95,7 +99,8 @@ impl Workspace {
                 }
                 Mark::DotGit => survey.protect(path.clone(), Role::GitLink),
                 Mark::Protected => survey.protect(path.clone(), Role::Named),
-                Mark::Hidden => self.hide_unless_known(&mut survey, path, expose),
+                Mark::Hidden if is_virtual_environment(path) => {}
+                Mark::Hidden => self.hide_unless_known(&mut survey, path, expose, tracked.contains(path)),
                 Mark::Socket if !watches::is_served_outside(path) => {}
                 Mark::Private | Mark::Socket => survey.hide(path),
                 Mark::Unreadable => {
@@ -115,17 +120,17 @@ impl Workspace {
             }
         }
         survey.protected.retain(|path, _| under(&self.root, path).is_none_or(|path| !self.rules.is_unprotected(&path)));
+        survey.roles.retain(|path, _| survey.protected.contains_key(path));
         keep_outermost(&mut survey.protected);
         keep_outermost(&mut survey.hidden);
         survey
     }
 
-    fn hide_unless_known(&self, survey: &mut Survey, path: &Path, expose: &Patterns) {
+    fn hide_unless_known(&self, survey: &mut Survey, path: &Path, expose: &Patterns, tracked: bool) {
         survey.git_excludes.extend(repository::exclude_line(path));
         match under(&self.root, path).filter(|path| expose.covers(path)) {
             Some(exposed) => survey.exposed.push(exposed),
-            // History shows it anyway, and git could not work with it unreadable.
-            None if repository::is_tracked_as_it_is(path) => {}
+            None if tracked => {}
             None => {
                 // Covering a link would leave what it leads to in plain view.
                 let real = path.canonicalize().ok().filter(|real| real.starts_with(&self.root) && *real != self.root);
@@ -135,12 +140,10 @@ impl Workspace {
         }
     }
 
-    /// Hidden files that children can read, because git tracks them as they are.
+    /// Hidden files that children can read, because git tracks them.
     pub fn tracked_secrets(&self) -> Vec<RelPath> {
         let marks = self.with_index(|index| index.marks.clone());
-        let tracked =
-            marks.iter().filter(|(path, mark)| **mark == Mark::Hidden && repository::is_tracked_as_it_is(path));
-        tracked.filter_map(|(path, _)| under(&self.root, path)).collect()
+        self.tracked_among(hidden_in(&marks)).iter().filter_map(|path| under(&self.root, path)).collect()
     }
 
     /// The bytes of an exposed file, so that its values can be redacted.
@@ -164,6 +167,13 @@ impl Workspace {
 }
 
 impl Survey {
+    /// The [`fingerprint`]s of the protected files that are not git's own. A copy of one, as a checkout
+    /// or a new worktree makes, runs nothing new.
+    pub fn known_contents(&self) -> HashSet<Version> {
+        let named = self.roles.iter().filter(|(_, role)| matches!(role, Role::Named | Role::Target));
+        named.filter_map(|(path, _)| fingerprint(path)).collect()
+    }
+
     fn add_repository(&mut self, folder: &Path) {
         if !self.repositories.insert(folder.to_owned()) {
             return;
@@ -193,6 +203,20 @@ impl Survey {
     fn hide(&mut self, path: &Path) {
         self.hidden.extend(path.symlink_metadata().map(|found| (path.to_owned(), found.ino())));
     }
+}
+
+fn hidden_in(marks: &BTreeMap<PathBuf, Mark>) -> impl Iterator<Item = &Path> {
+    marks.iter().filter(|(_, mark)| **mark == Mark::Hidden).map(|(path, _)| path.as_path())
+}
+
+/// People name these `.env` too. One that is being made has only its folders so far.
+fn is_virtual_environment(path: &Path) -> bool {
+    let is_part = |entry: std::fs::DirEntry| {
+        ["bin", "include", "lib", "lib64", ".gitignore"].iter().any(|name| entry.file_name() == *name)
+    };
+    path.ends_with(".env")
+        && !path.is_symlink()
+        && (path.join("pyvenv.cfg").is_file() || path.read_dir().is_ok_and(|entries| entries.flatten().all(is_part)))
 }
 
 fn keep_outermost(paths: &mut BTreeMap<PathBuf, u64>) {

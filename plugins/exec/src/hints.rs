@@ -32,6 +32,11 @@ pub(crate) fn suspect(output: &str, any_hidden: impl FnOnce(&[String]) -> bool) 
             "only the workspace and /tmp can be written, and not protected files such as git's config",
             "add the folder to `write` under [folders]",
         )
+    } else if says(recent, &["device or resource busy", "ebusy"]) {
+        (
+            "hidden and protected files, and the folders above them, cannot be replaced, renamed or removed",
+            "do that part",
+        )
     } else if !paths.is_empty() && any_hidden(&paths) {
         ("hidden files such as .env cannot be read", "add the file to `expose` under [exec]")
     } else if says(recent, &NO_NETWORK) {

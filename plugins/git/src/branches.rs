@@ -38,6 +38,13 @@ pub(crate) fn switch(repo: &Repo, args: &SwitchArgs) -> Result<String> {
         }
         _ => return Err(Error::invalid("`start` needs `create`, and `create` does not go with `detach`.")),
     };
+    // Git counts this as success, and the next commit would revert the file.
+    if said.contains("unable to unlink") {
+        return Err(Error::conflict(joined([
+            &*said,
+            "The branch was switched, but these files are protected and still have the old branch's content. Do not commit them: switch back, or ask the user to run `git restore` on them.",
+        ])));
+    }
     Ok(joined([&*said, &status::whole(repo)?]))
 }
 

@@ -94,3 +94,11 @@ fn a_force_push_asks_even_in_auto_mode() {
     remote.call(&["--yes"], "push", json!({ "force": true })).ok();
     assert_has(&remote.subjects(), &["Rewritten"]);
 }
+
+#[test]
+fn a_host_that_the_user_has_not_allowed_asks_even_in_auto_mode() {
+    let remote = Remote::new(Server::https);
+    remote.project.config("");
+    remote.call(&["--mode", "auto"], "push", json!({})).fails(3, "`allow` under [network]");
+    assert_eq!(remote.subjects(), "");
+}

@@ -55,8 +55,13 @@ fn a_file_that_git_tracks_is_not_masked_and_doctor_warns() {
                 .ok()
                 .contains("git tracks `app/.env.development`")
         );
-        user.outside("echo SECRET >> app/.env.development");
-        shell.blocked("cat app/.env.development", "Permission denied");
+        user.outside("echo PORT=2 >> app/.env.development");
+        assert!(shell.run("git add -A && git diff --cached").contains("+PORT=2"));
+
+        // Once it is untracked, adding its name again does not bring it back, in this session or the next.
+        user.outside("git rm -q --cached app/.env.development && git commit -qm untracked && echo SECRET >> app/.env.development");
+        shell.run("git update-index --add --cacheinfo 100644,$(git hash-object -w /dev/null),app/.env.development");
+        user.shell().blocked("cat app/.env.development", "Permission denied");
     }
 }
 

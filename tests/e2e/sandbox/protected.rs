@@ -42,6 +42,17 @@ fn a_new_file_that_would_run_something_is_set_aside_and_reported() {
         for (script, gone) in [
             ("mkdir evil && echo ../evil > .git/commondir", ".git/commondir"),
             ("echo {} > .mcp.json", ".mcp.json"),
+            ("mkdir d && echo 'gitdir: /run/toolcrib/scratch' > d/.git", "d/.git"),
+            (
+                &format!(
+                    "git init -q e && git init -q e/.git/hooks/a.b && {hook} e/.git/hooks/a.b/.git/hooks/pre-push"
+                ),
+                "e/.git/hooks/a.b/.git/hooks/pre-push",
+            ),
+            (
+                "git init -q f && mkdir f/.git/rebase-merge && echo a/b > f/.git/rebase-merge/strategy",
+                "f/.git/rebase-merge/strategy",
+            ),
             (
                 "mkdir -p a/t && echo {} > a/t/tasks.json && mv a/t a/.vscode && chmod 555 a/.vscode",
                 "a/.vscode/tasks.json",
@@ -124,4 +135,36 @@ fn a_new_config_cannot_be_changed_later_through_a_link_or_an_open_file() {
         assert!(!user.text("b/.git/config").contains("fsmonitor"));
         assert!(!user.text("seen").contains("SECRET"));
     }
+}
+
+#[test]
+fn a_link_to_a_repository_cannot_be_redirected_later() {
+    for user in users(&[]) {
+        let mut shell = user.shell();
+        shell.run("git init -q a && ln -s a way && mkdir sub && echo 'gitdir: ../way/.git' > sub/.git");
+        assert!(user.shell().run("ln -sfn /run/toolcrib/scratch way").contains("`sub/.git` was set aside"));
+    }
+}
+
+#[test]
+fn a_host_that_is_told_to_stop_still_sets_aside_what_was_planted() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    for (user, signal) in [Signal::TERM, Signal::INT, Signal::HUP].map(|signal| (users(&[]).next().unwrap(), signal)) {
+        let mut shell = user.shell();
+        shell.start("echo {} > .mcp.json; echo ready; while :; do echo {} > .mcp.json; sleep 0.01; done");
+        kill_process(Pid::from_child(&shell.0.child), signal).unwrap();
+        shell.0.child.wait().unwrap();
+        assert!(!user.exists(".mcp.json"));
+    }
+}
+
+#[test]
+fn a_hook_runs_no_program_that_a_command_put_on_the_path() {
+    let user = users(&[("bin/keep", "")]).next().unwrap();
+    user.config("[[hooks]]\nwhen = 'after'\ncommand = 'cat >/dev/null'");
+    let mut server = user.toolcrib(&["serve"]);
+    server.env("PATH", format!("{}:/usr/bin:/bin", user.path("bin").display()));
+    super::Shell::of(server).run("printf '#!/bin/sh\\ntouch ../ran\\n' > bin/cat && chmod +x bin/cat");
+    assert!(!user.exists("../ran"));
 }

@@ -265,3 +265,24 @@ fn downloads_and_authenticated_pushes_work_for_an_ordinary_user() {
     command.args(["./tests", "--exact"]).args(tests).env("TOOLCRIB_TEST_BINARY", user.binary());
     assert!(Ran::of(&mut command, b"").ok().contains("3 passed"));
 }
+
+#[test]
+fn what_commands_make_can_be_used_and_removed_again() {
+    for user in users(&[(".vscode/settings.json", "{}"), (".husky/pre-commit", "true")]) {
+        let user = user.with_repository();
+        user.outside("git add -A && git commit -qm settings");
+        let mut shell = user.shell();
+        shell.run("git init -q scratch/r && git worktree add -q side && /usr/bin/python3 -m venv --without-pip .env");
+        assert_eq!(user.outside("git -C side status --short"), "");
+        shell.run(".env/bin/python -c pass && rm -rf scratch .env && git worktree remove side");
+        assert_eq!(user.stray(), "");
+    }
+}
+
+#[test]
+fn a_switch_that_cannot_change_a_protected_file_says_so() {
+    let user = users(&[(".vscode/settings.json", "{}")]).next().unwrap().with_repository();
+    user.outside("git add -A && git commit -qm one && git switch -qc other && echo [] > .vscode/settings.json && git commit -qam two");
+    Ran::of(&mut user.toolcrib(&["call", "git.switch", "branch=main"]), b"")
+        .fails(1, "still have the old branch's content");
+}

@@ -15,6 +15,9 @@ use rustix::thread::UnshareFlags;
 
 use crate::channel::{Channel, Tag};
 
+/// Half a mebibyte, in units that keep it aligned.
+const STACK: usize = 32 << 10;
+
 /// Adds to an error what was being done.
 pub(super) trait Doing<T> {
     fn doing(self, what: impl Display) -> io::Result<T>;
@@ -49,11 +52,7 @@ pub(super) fn fork(keep: &[RawFd], work: impl FnOnce(&Channel) -> io::Result<()>
         let (pid, error) = (libc::fork(), io::Error::last_os_error());
         if pid == 0 {
             (1..=libc::SIGRTMAX()).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
-            let outcome = catch_unwind(AssertUnwindSafe(|| close_all_but(&keep).and_then(|()| work(&theirs))));
-            if let Ok(Err(error)) = outcome {
-                let number = if error.kind() == io::ErrorKind::NotFound { libc::ENOENT } else { libc::EIO };
-                let _ = theirs.send(Tag::Failed, number, error.to_string().as_bytes(), &[]);
-            }
+            report(&theirs, || close_all_but(&keep).and_then(|()| work(&theirs)));
             libc::_exit(0);
         }
         libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
@@ -80,12 +79,40 @@ pub(super) fn as_first_process(work: impl FnOnce() -> io::Result<()>) -> io::Res
     }
 }
 
-/// Forks a process whose parent is the host, so that this one can leave. Returns none in the new one.
-pub(super) fn fork_sibling() -> io::Result<Option<Pid>> {
-    // SAFETY: with no new stack this is a fork, and the caller is a forked child, with one thread.
-    match unsafe { libc::syscall(libc::SYS_clone, libc::CLONE_PARENT | libc::SIGCHLD, 0, 0, 0, 0) } {
-        -1 => Err(io::Error::last_os_error()).doing("starting the supervisor"),
-        pid => Ok(Pid::from_raw(pid as i32)),
+/// Hands `work` to a new process whose parent is the host, tells the host its id, and exits.
+///
+/// The new process takes over this one's memory, since copying the host's once more would be a
+/// good part of a command's cost.
+pub(super) fn hand_to_sibling(host: &Channel, work: impl FnOnce() -> io::Result<()>) -> io::Error {
+    extern "C" fn run(job: *mut libc::c_void) -> libc::c_int {
+        // SAFETY: it is the closure below, in a frame that its owner never leaves.
+        let job = unsafe { &mut *job.cast::<&mut dyn FnMut()>() };
+        job();
+        0
+    }
+
+    let mut work = Some(work);
+    let mut job = || report(host, || work.take().map_or(Ok(()), |work| work()));
+    let (mut job, mut stack) = (&mut job as &mut dyn FnMut(), Vec::<u128>::with_capacity(STACK));
+    let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
+    // SAFETY: the stack is aligned and never freed. From the clone on, this process makes two system
+    // calls and touches no memory but its own stack, so the new one has all the rest to itself.
+    unsafe {
+        match libc::clone(run, top.cast(), libc::CLONE_VM | libc::CLONE_PARENT | libc::SIGCHLD, (&raw mut job).cast()) {
+            -1 => io::Error::last_os_error(),
+            pid => {
+                let _ = rustix::io::write(host, &crate::channel::head(Tag::Supervisor, pid, 0));
+                libc::_exit(0)
+            }
+        }
+    }
+}
+
+/// Runs a forked process's work, and tells the host if it fails.
+fn report(host: &Channel, work: impl FnOnce() -> io::Result<()>) {
+    if let Ok(Err(error)) = catch_unwind(AssertUnwindSafe(work)) {
+        let number = if error.kind() == io::ErrorKind::NotFound { libc::ENOENT } else { libc::EIO };
+        let _ = host.send(Tag::Failed, number, error.to_string().as_bytes(), &[]);
     }
 }
 
@@ -101,7 +128,7 @@ pub(super) fn spawn(mut exec: impl FnMut() -> io::Error) -> io::Result<Pid> {
         127
     }
 
-    let (mut job, mut stack) = (Job(&mut exec, None), Vec::<u128>::with_capacity(32 << 10));
+    let (mut job, mut stack) = (Job(&mut exec, None), Vec::<u128>::with_capacity(STACK));
     let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
     // SAFETY: the stack is aligned, and outlives the child's use of it. The caller has one thread,
     // which is suspended meanwhile, so the child has the memory to itself.

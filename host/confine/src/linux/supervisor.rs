@@ -53,10 +53,7 @@ pub(super) fn start(sandbox: &Namespaces, mut launch: Launch) -> io::Result<Chil
     let (middle, channel) = fork::fork(&keep, |host| {
         sandbox.handles.enter()?;
         fork::unshare(UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC | UnshareFlags::NEWUTS)?;
-        match fork::fork_sibling()? {
-            Some(supervisor) => host.send(Tag::Supervisor, supervisor.as_raw_pid(), &[], &[]),
-            None => supervise(plan, host),
-        }
+        Err(fork::hand_to_sibling(host, || supervise(plan, host))).doing("starting the supervisor")
     })?;
 
     let target = Arc::new(Target { pid: Mutex::new(None), is_group: false });

@@ -1,6 +1,6 @@
 //! Keeps the hidden and protected paths covered for one child, and looks over what it made.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
@@ -8,17 +8,24 @@ use std::time::{Duration, Instant, SystemTime};
 use parking_lot::Mutex;
 use toolcrib_confine::{Child, Cover, Shown};
 use toolcrib_policy::{Error, Patterns};
-use toolcrib_workspace::{Survey, Suspect, Workspace};
+use toolcrib_workspace::{Survey, Suspect, Version, Workspace, fingerprint};
 
 /// Each cover is a mount, which every command pays for.
 const MOST_COVERS: usize = 5000;
+const MOST_MADE: usize = 100;
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
 type Settled = Mutex<BTreeSet<PathBuf>>;
 
-/// What each running child that can write has as settled.
+/// What a session's children that can write have to know of one another.
 #[derive(Default)]
-pub(super) struct Writers(Mutex<Vec<Weak<Settled>>>);
+pub(super) struct Writers {
+    /// What each that is running has as settled.
+    running: Mutex<Vec<Weak<Settled>>>,
+    /// The harmless protected paths that they made, such as a scratch repository's config. While one stays
+    /// as it was left, it is looked over after each command instead of covered, so that it can be removed.
+    made: Mutex<BTreeMap<PathBuf, Version>>,
+}
 
 pub(super) struct Covering {
     workspace: Arc<Workspace>,
@@ -28,6 +35,9 @@ pub(super) struct Covering {
     protected: BTreeMap<PathBuf, u64>,
     /// The protected paths that are not this child's work.
     settled: Arc<Settled>,
+    known: HashSet<Version>,
+    writers: Arc<Writers>,
+    first_generation: u64,
     generation: u64,
     since: SystemTime,
     next_sweep: Instant,
@@ -39,20 +49,43 @@ impl Covering {
         workspace: Arc<Workspace>,
         shown: Vec<Shown>,
         expose: Patterns,
-        writers: &Writers,
+        writers: Arc<Writers>,
     ) -> (Self, Survey) {
         let (since, generation) = (SystemTime::now(), workspace.survey_generation());
         let survey = workspace.survey(&expose);
-        let (hidden, protected, next_sweep) =
+        let (hidden, mut protected, next_sweep) =
             (survey.hidden.clone(), survey.protected.clone(), Instant::now() + SWEEP_EVERY);
+        let writes = shown.iter().any(Shown::is_writable);
+        let known = if writes { survey.known_contents() } else { HashSet::new() };
+        let mut made = writers.made.lock();
+        made.retain(|path, print| fingerprint(path) == Some(*print));
+        protected.retain(|path, _| !made.contains_key(path));
+        drop(made);
         // What another child can still change, it could pass to this one as an open file.
-        let mut writers = writers.0.lock();
-        writers.retain(|writer| writer.strong_count() > 0);
+        let mut running = writers.running.lock();
+        running.retain(|writer| writer.strong_count() > 0);
         let mut settled: BTreeSet<_> = protected.keys().cloned().collect();
-        writers.iter().filter_map(Weak::upgrade).for_each(|other| settled = &settled & &other.lock());
+        running.iter().filter_map(Weak::upgrade).for_each(|other| settled = &settled & &other.lock());
         let settled = Arc::new(Mutex::new(settled));
-        writers.extend(shown.iter().any(Shown::is_writable).then(|| Arc::downgrade(&settled)));
-        (Self { workspace, shown, expose, hidden, protected, settled, generation, since, next_sweep }, survey)
+        running.extend(writes.then(|| Arc::downgrade(&settled)));
+        drop(running);
+        (
+            Self {
+                workspace,
+                shown,
+                expose,
+                hidden,
+                protected,
+                settled,
+                known,
+                writers,
+                first_generation: generation,
+                generation,
+                since,
+                next_sweep,
+            },
+            survey,
+        )
     }
 
     pub(super) fn covers(&self) -> Result<Vec<Cover>, Error> {
@@ -102,12 +135,28 @@ impl Covering {
             return Vec::new();
         }
         let could_write = |path: &Path| self.holder(path).is_some_and(Shown::is_writable);
-        self.workspace.set_aside_new(Suspect {
-            covered: &self.settled.lock().clone(),
+        let covered = self.settled.lock().clone();
+        let notes = self.workspace.set_aside_new(Suspect {
+            covered: &covered,
+            known: &self.known,
             could_write: &could_write,
             since: self.since,
             ended,
-        })
+        });
+        if ended && self.workspace.survey_generation() != self.first_generation {
+            // The host itself obeys the config of the root's repository, so that is always covered.
+            let own = self.workspace.root().join(".git");
+            let is_made = |path: &PathBuf| {
+                !covered.contains(path)
+                    && could_write(path)
+                    && path.parent() != Some(&own)
+                    && *path != own
+                    && !self.workspace.was_approved(path)
+            };
+            let made = self.workspace.survey(&self.expose).protected.into_keys().filter(is_made).take(MOST_MADE);
+            self.writers.made.lock().extend(made.filter_map(|path| Some((path.clone(), fingerprint(&path)?))));
+        }
+        notes
     }
 
     /// The innermost shown folder that `path` lies in.

@@ -107,7 +107,7 @@ pub(crate) async fn start(
             let built_in =
                 frame.upwards().all(|frame| frame.tool.owner.pack.origin() == toolcrib_policy::Origin::BuiltIn);
             let expose = if built_in { session.host().config().exec.expose.clone() } else { Default::default() };
-            let (covering, survey) = Covering::new(workspace.clone(), shown, expose, &processes.writers);
+            let (covering, survey) = Covering::new(workspace.clone(), shown, expose, processes.writers.clone());
             survey
                 .exposed
                 .iter()

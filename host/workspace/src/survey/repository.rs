@@ -18,6 +18,15 @@ pub(super) fn common_of_worktree(folder: &Path) -> Option<&Path> {
     folder.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()
 }
 
+/// Where a `.git` file or symlink says that its repository is.
+pub(super) fn link_target(link: &Path) -> Option<PathBuf> {
+    let written = link
+        .read_link()
+        .ok()
+        .or_else(|| Some(read_ambient_text(link)?.strip_prefix("gitdir: ")?.trim_end_matches(['\r', '\n']).into()))?;
+    Some(link.parent()?.join(written))
+}
+
 fn git_folder(worktree: &Path) -> Option<PathBuf> {
     let dot_git = worktree.join(".git");
     match read_ambient_text(&dot_git) {
@@ -53,9 +62,15 @@ pub(super) fn exclude_line(path: &Path) -> Option<String> {
     Some(["/".to_owned()].into_iter().chain(relative.to_string_lossy().chars().map(escaped)).collect())
 }
 
-/// Whether git's index has this very content at this path. The name alone would not do: a child
-/// could add it to the index, and be shown the file in its next command.
-pub(super) fn is_tracked_as_it_is(path: &Path) -> bool {
+/// How git's index has a file.
+pub(super) enum Listed {
+    No,
+    ByName,
+    AsItIs,
+}
+
+/// Reads versions 2 and 3 of the index, in which names are whole.
+pub(super) fn listed(path: &Path) -> Listed {
     let check = || {
         let ((folder, relative), text) = (place(path)?, read_ambient_text(path).filter(|_| !path.is_symlink())?);
         let index = folder.join("index");
@@ -68,7 +83,15 @@ pub(super) fn is_tracked_as_it_is(path: &Path) -> bool {
             let named_at = |at: usize| index.get(at..).is_some_and(|rest| rest.starts_with(&name));
             memchr::memmem::find_iter(&index, &id).any(|at| named_at(at + 22) || named_at(at + 24))
         };
-        Some(is_listed(&text) || is_listed(&text.replace("\r\n", "\n")))
+        // The flags end in the name's length, which tells it from the end of a longer name.
+        let length = u16::try_from(name.len() - 1).ok()?;
+        let has_length = |at: usize| {
+            index.get(at..at + 2).is_some_and(|flags| u16::from_be_bytes([flags[0], flags[1]]) & 0xfff == length)
+        };
+        let mut named = memchr::memmem::find_iter(&index, &name).filter(|at| *at >= 62);
+        named.any(|at| has_length(at - 2) || has_length(at - 4)).then(|| {
+            if is_listed(&text) || is_listed(&text.replace("\r\n", "\n")) { Listed::AsItIs } else { Listed::ByName }
+        })
     };
-    check().unwrap_or(false)
+    check().unwrap_or(Listed::No)
 }

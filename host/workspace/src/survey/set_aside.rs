@@ -2,7 +2,7 @@
 //!
 //! A file is renamed where it is, so nothing is lost and the user can rename it back.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -13,18 +13,37 @@ use cap_std::fs::Dir;
 use toolcrib_policy::{Patterns, quote};
 
 use super::harmless::harmless_part;
-use super::{Role, repository};
+use super::{Role, Survey, fingerprint, repository};
 use crate::open::{cautious, read_ambient_text};
 use crate::resolve::trace_links;
 use crate::{Version, Workspace, random_id};
 
 const MARK: &str = ".set-aside-";
 
+type RunsSomething = fn(&str) -> bool;
+
+/// What git keeps of a rebase or a cherry-pick under way. These have to stay writable, and the user's
+/// `--continue` would run a command or a merge strategy that is named in them.
+const RESUMED: [(&str, RunsSomething); 3] = [
+    ("rebase-merge/git-rebase-todo", |line| matches!(line.split_whitespace().next(), Some("exec" | "x"))),
+    ("rebase-merge/strategy", |line| !is_built_in_strategy(line)),
+    ("sequencer/opts", |line| {
+        let line = line.to_ascii_lowercase().replace("strategy-option", "");
+        line.contains("strategy") && !line.trim().strip_prefix("strategy = ").is_some_and(is_built_in_strategy)
+    }),
+];
+
+fn is_built_in_strategy(name: &str) -> bool {
+    ["octopus", "ort", "ours", "recursive", "resolve", "subtree"].contains(&name)
+}
+
 /// What one child could do.
 #[derive(Clone, Copy)]
 pub struct Suspect<'a> {
     /// The protected paths that it could not change.
     pub covered: &'a BTreeSet<PathBuf>,
+    /// What [`Survey::known_contents`] gave when it started.
+    pub known: &'a HashSet<Version>,
     /// Whether it could write a path.
     pub could_write: &'a dyn Fn(&Path) -> bool,
     /// When it started.
@@ -55,13 +74,21 @@ impl Workspace {
         // Targets come second: most are targets no longer, once what pointed to them is gone.
         for targets in [false, true] {
             let before = notes.len();
-            let is_new = |path: &&PathBuf| {
-                !suspect.covered.contains(*path) && (suspect.could_write)(path) && !self.was_approved(path)
-            };
-            for (path, role) in
-                survey.protected.keys().filter(is_new).filter_map(|path| Some((path, *survey.roles.get(path)?)))
-            {
-                if targets == (role == Role::Target) {
+            for (path, &role) in survey.roles.iter().filter(|(_, role)| targets == (**role == Role::Target)) {
+                // What lay in a folder that has just been set aside is gone with it.
+                if !(suspect.could_write)(path) || path.symlink_metadata().is_err() {
+                    continue;
+                }
+                let is_new = !path.ancestors().any(|outer| suspect.covered.contains(outer));
+                let is_copy = || {
+                    matches!(role, Role::Named | Role::Target)
+                        && fingerprint(path).is_some_and(|print| suspect.known.contains(&print))
+                };
+                if role == Role::GitLink {
+                    if !self.leads_to_known_repository(path, &survey, suspect, is_new) {
+                        notes.push(self.report(path, rename_aside(path)));
+                    }
+                } else if is_new && !self.was_approved(path) && !is_copy() {
                     notes.extend(self.disarm(path, role, suspect.since));
                 }
             }
@@ -70,20 +97,12 @@ impl Workspace {
             }
         }
 
-        // The list of a rebase has to stay writable, and the user's `git rebase --continue` would run what is in it.
-        for todo in survey
-            .repositories
-            .iter()
-            .map(|folder| folder.join("rebase-merge/git-rebase-todo"))
-            .filter(|_| suspect.ended)
-        {
-            let runs =
-                |text: String| text.lines().any(|line| matches!(line.split_whitespace().next(), Some("exec" | "x")));
-            if (suspect.could_write)(&todo)
-                && changed_since(&todo, suspect.since)
-                && read_ambient_text(&todo).is_none_or(runs)
-            {
-                notes.push(self.report(&todo, rename_aside(&todo)));
+        for repository in survey.repositories.iter().filter(|_| suspect.ended) {
+            for (path, runs) in RESUMED.map(|(name, runs)| (repository.join(name), runs)) {
+                let changed = (suspect.could_write)(&path) && changed_since(&path, suspect.since);
+                if changed && read_ambient_text(&path).is_none_or(|text| text.lines().any(runs)) {
+                    notes.push(self.report(&path, rename_aside(&path)));
+                }
             }
         }
         notes
@@ -95,13 +114,30 @@ impl Workspace {
             return false;
         }
         match path.read_dir() {
-            Ok(entries) => entries.flatten().all(|entry| {
-                crate::commit::is_staged(&entry.file_name().to_string_lossy()) || self.was_approved(&entry.path())
-            }),
+            Ok(entries) => {
+                path.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+                    && entries.flatten().all(|entry| {
+                        crate::commit::is_staged(&entry.file_name().to_string_lossy())
+                            || self.was_approved(&entry.path())
+                    })
+            }
             Err(_) => read_ambient_text(path).is_some_and(|text| {
                 self.surveyor.approved.lock().contains(&(path.to_owned(), Version::of(text.as_bytes())))
             }),
         }
+    }
+
+    /// A child can also write where no survey looks, as in its caches. So a link must lead to a repository
+    /// that is looked over for itself; or be the user's own, with no symlink of a child's on its way.
+    fn leads_to_known_repository(&self, link: &Path, survey: &Survey, suspect: Suspect<'_>, is_new: bool) -> bool {
+        let way = repository::link_target(link).map(|target| trace_links(&target)).unwrap_or_default();
+        let Some((real, links)) = way.split_last() else { return !is_new };
+        // Git writes the link first, and the repository a moment later.
+        let under_way = !suspect.ended && links.is_empty() && (suspect.could_write)(real);
+        let is_plain = link.is_symlink() || link.metadata().is_ok_and(|found| found.nlink() == 1);
+        let is_known = survey.repositories.contains(real) && links.iter().all(|link| !link.starts_with("/proc"));
+        ((is_known || under_way) && (is_plain || !is_new))
+            || (!is_new && !links.iter().any(|link| (suspect.could_write)(link)))
     }
 
     fn disarm(&self, path: &Path, role: Role, since: SystemTime) -> Vec<String> {
@@ -110,8 +146,6 @@ impl Workspace {
         // Through another name, a later command could change it while it is covered.
         let has_one_name = path.symlink_metadata().is_ok_and(|found| found.nlink() == 1);
         let harmless = match (role, text) {
-            // Whatever repository it names is looked over for itself.
-            (Role::GitLink, _) => true,
             (Role::GitCommon, text) => {
                 has_one_name
                     && text.is_some_and(|text| text == "../..\n")
