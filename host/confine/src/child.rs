@@ -71,11 +71,12 @@ impl Child {
 
     /// Waits for the command's end. At the full level, none of its processes is left when this returns.
     pub fn wait(&self) -> Ended {
-        let Ok(message) = self.channel.receive() else {
-            // The supervisor was killed, and the kernel is ending the rest.
+        let message = self.channel.receive();
+        // Unless the supervisor says that it was alone, the kernel is still ending the rest.
+        if !message.as_ref().is_ok_and(|message| message.bytes.is_empty()) {
             drop(self.reaper.lock().take().map(std::thread::JoinHandle::join));
-            return Ended { exit: Exit::Signal(libc::SIGKILL), leftovers: Vec::new() };
-        };
+        }
+        let Ok(message) = message else { return Ended { exit: Exit::Signal(libc::SIGKILL), leftovers: Vec::new() } };
         let status = ExitStatus::from_raw(message.number);
         let names = message.bytes.split(|&byte| byte == 0).filter(|name| !name.is_empty());
         Ended {

@@ -99,7 +99,8 @@ fn supervise(plan: Plan<'_>, host: &Channel) -> io::Result<()> {
             status = status.or((pid == command).then_some(ended.as_raw()));
         }
         if let Some(status) = status {
-            return host.send(Tag::Ended, status, &end_the_rest(), &[]);
+            // When this process exits, the kernel ends every other one of the namespace.
+            return host.send(Tag::Ended, status, &leftovers(), &[]);
         }
     }
 }
@@ -177,8 +178,8 @@ fn add_cover(host: &Channel) -> io::Result<()> {
     }
 }
 
-/// Ends every other process of the namespace, and returns their names, each followed by NUL.
-fn end_the_rest() -> Vec<u8> {
+/// The names of the namespace's other processes, each followed by NUL. Not empty if there may be any.
+fn leftovers() -> Vec<u8> {
     // With no child left, there is nobody else.
     if rustix::process::wait(WaitOptions::NOHANG).is_err() {
         return Vec::new();
@@ -190,11 +191,7 @@ fn end_the_rest() -> Vec<u8> {
     let names = others
         .filter_map(|entry| fs::read(entry.path().join("comm")).ok())
         .flat_map(|name| [name.trim_ascii(), b"\0"].concat());
-    let names = names.collect();
-    // SAFETY: this is the first process of a PID namespace of its own, so -1 reaches only that namespace.
-    unsafe { libc::kill(-1, libc::SIGKILL) };
-    while rustix::io::retry_on_intr(|| rustix::process::wait(WaitOptions::empty())).is_ok() {}
-    names
+    names.chain([0]).collect()
 }
 
 /// Every signal has been blocked since the fork, so SIGCHLD waits to be read here.
