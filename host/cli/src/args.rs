@@ -67,6 +67,9 @@ pub(crate) enum Command {
     Trust(crate::commands::trust::Args),
     /// Print a session's timeline and each tool's figures
     Trace(crate::commands::trace::Args),
+    /// Make, try and look into packs
+    #[command(subcommand)]
+    Pack(crate::commands::pack::Command),
     /// Print the settings in force, and where they come from
     Config,
     /// Check the config, the folders, the workspace and the packs

@@ -5,6 +5,7 @@ mod call;
 mod connect;
 mod doctor;
 mod explain;
+pub(crate) mod pack;
 mod serve;
 mod tools;
 pub(crate) mod trace;
@@ -35,6 +36,7 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Approve(args) => approve::approve(global, &args),
         Command::Trust(args) => trust::trust(global, &args),
         Command::Trace(args) => trace::trace(global, &args),
+        Command::Pack(command) => pack::run(global, &command),
         Command::Config => config(global),
         Command::Doctor => Ok(doctor::doctor(global)),
         Command::Completions { shell } => Ok(completions(shell)),

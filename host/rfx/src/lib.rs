@@ -1,0 +1,1 @@
+//! Turns RFX definitions into a pack.

@@ -1,0 +1,1 @@
+//! Tries a pack on its author's cases and on generated arguments.
