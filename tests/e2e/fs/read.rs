@@ -65,7 +65,7 @@ fn a_file_larger_than_the_guests_memory_is_paged() {
 #[test]
 fn any_encoding_is_read() {
     let project = Project::new(&[]);
-    let agent = project.agent();
+    let agent = project.one_shot();
     for (bytes, expected) in [
         (&b"\xef\xbb\xbfa\r\nb"[..], "1\ta\n2\tb"),
         (&utf16("é😀\r\n"), "1\té😀\n[Encoding: UTF-16LE]"),

@@ -90,15 +90,11 @@ fn nothing_of_home_or_of_toolcrib_shows_and_nothing_outside_is_written() {
     ]) {
         user.config("# SECRET");
         let mut shell = user.shell();
-        for path in [
-            "~/.config/gh/hosts.yml",
-            "~/.cargo/credentials.toml",
-            "../beside/a",
-            "../toolcrib/config.toml",
-            "/proc/1/root/etc/passwd",
-        ] {
+        for path in ["~/.config/gh/hosts.yml", "~/.cargo/credentials.toml", "../beside/a", "../toolcrib/config.toml"] {
             shell.blocked(&format!("cat {path}"), "No such file");
         }
+        // The kernel hides it or refuses it, by what is in its caches.
+        shell.blocked("cat /proc/1/root/etc/passwd", "cat: /proc/1/");
         shell.blocked("head -c1 /etc/shadow", "Permission denied");
         for path in ["../new", "/usr/toolcrib-test", "/etc/toolcrib-test", "/toolcrib-test"] {
             shell.blocked(&format!("touch {path}"), "Read-only");
@@ -167,7 +163,7 @@ fn the_host_cannot_be_signalled_or_traced() {
                 &python(&format!("assert ctypes.CDLL(None).ptrace(0x4206, {pid}, 0, 0) == 0")),
                 "AssertionError",
             );
-            shell.blocked(&format!("cat /proc/{pid}/environ"), "No such file");
+            shell.blocked(&format!("cat /proc/{pid}/environ"), "cat: /proc/");
         }
         let status = shell.run("grep -E 'CapEff|CapBnd|NoNewPrivs|Seccomp:' /proc/self/status; ls /proc/$$/fd | wc -l");
         assert!(

@@ -250,8 +250,9 @@ fn downloads_and_authenticated_pushes_work_for_an_ordinary_user() {
     std::fs::copy(std::env::current_exe().unwrap(), user.path("tests")).unwrap();
     let mut command = user.program("unshare");
     if user.is_other {
-        // sshd needs the user to have a shell. The mount is seen by these processes alone.
-        user.write("passwd", "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n");
+        // sshd needs the user to have a shell, and systemd locks any account named nobody.
+        // The mount is seen by these processes alone.
+        user.write("passwd", "root:x:0:0::/root:/bin/sh\ntester:x:65534:65534::/:/bin/sh\n");
         let script =
             r#"mount --bind passwd /etc/passwd && exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@""#;
         command
