@@ -44,7 +44,7 @@ pub(crate) enum Command {
     Connect(Connect),
     /// Run one tool
     Call(Call),
-    /// Run one tool of a pack file, which holds only what you allow here
+    /// Run one tool of a pack file or a plain component, which holds only what you allow here
     Run(Run),
     /// List the tools, or show one with its parameters
     Tools {
@@ -70,6 +70,9 @@ pub(crate) enum Command {
     /// Make, try and look into packs
     #[command(subcommand)]
     Pack(crate::commands::pack::Command),
+    /// Keep secrets, which the host adds to packs' requests
+    #[command(subcommand)]
+    Secret(crate::commands::secret::Command),
     /// Print the settings in force, and where they come from
     Config,
     /// Check the config, the folders, the workspace and the packs
@@ -150,4 +153,7 @@ pub(crate) struct GrantFlags {
     /// Grant a capability, such as read=src, or with `all` whatever the manifest asks for; may be repeated
     #[arg(long, value_name = "KIND=VALUE")]
     pub(crate) allow: Vec<String>,
+    /// Give one of the pack's settings; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub(crate) set: Vec<String>,
 }

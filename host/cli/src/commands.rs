@@ -6,6 +6,7 @@ mod connect;
 mod doctor;
 mod explain;
 pub(crate) mod pack;
+pub(crate) mod secret;
 mod serve;
 mod tools;
 pub(crate) mod trace;
@@ -37,6 +38,7 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Trust(args) => trust::trust(global, &args),
         Command::Trace(args) => trace::trace(global, &args),
         Command::Pack(command) => pack::run(global, &command),
+        Command::Secret(command) => secret::run(&command),
         Command::Config => config(global),
         Command::Doctor => Ok(doctor::doctor(global)),
         Command::Completions { shell } => Ok(completions(shell)),

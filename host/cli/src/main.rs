@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod granting;
 mod log;
 mod report;
 mod setup;

@@ -1,12 +1,13 @@
 //! From the flags and the environment to a host and a session.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 use toolcrib::{
-    Config, Error, Folders, Grant, Host, HostBuilder, Mode, Pack, SessionBuilder, Tier, WorkspaceConfig, quote,
+    Config, Error, Folders, Grant, Host, HostBuilder, Mode, Pack, SecretStore, SessionBuilder, WorkspaceConfig, quote,
 };
 
 use crate::args::{Global, GrantFlags, PackFlags};
@@ -43,34 +44,29 @@ impl Setup {
 
     /// A host with the built-in packs, and those that the flags add.
     pub(crate) fn host_with(&self, PackFlags { files, grant: flags }: &PackFlags) -> Result<HostBuilder, Error> {
-        if files.is_empty() && (flags.tier.is_some() || !flags.allow.is_empty()) {
+        if files.is_empty() && !flags.is_empty() {
             return Err(Error::invalid(
-                "--tier and --allow are for --pack. To narrow a built-in pack, use [packs.NAME] in the config.",
+                "--tier, --allow and --set are for --pack. To narrow a built-in pack, use [packs.NAME] in the config.",
             ));
         }
-        files.iter().try_fold(self.host(), |host, file| {
-            let (pack, grant) = self.pack(file, flags)?;
+        Ok(flags.packs(files, &self.config.limits)?.into_iter().fold(self.host(), |host, (pack, grant)| {
             // Otherwise the user would see a tool missing from the list, and no reason.
             let manifest = pack.manifest();
             manifest.tools.iter().filter_map(|tool| grant.admits(manifest, tool, pack.origin()).err()).for_each(warn);
-            Ok(host.pack(pack, grant))
-        })
+            host.pack(pack, grant)
+        }))
     }
 
     /// A host with the built-in packs.
     pub(crate) fn host(&self) -> HostBuilder {
         let host = Host::builder(self.folders.clone()).config(self.config.clone()).user_ignore_file();
+        let host = host.secrets(Arc::new(SecretStore::new(&self.folders)));
         host.built_in(toolcrib_builtin::PACKS).audit(log::audit(&self.folders))
     }
 
     /// A pack file, and the grant that the flags give it.
     pub(crate) fn pack(&self, file: &Path, flags: &GrantFlags) -> Result<(Pack, Grant), Error> {
-        let pack = Pack::from_file(file, &self.config.limits)?;
-        let tier = flags.tier.unwrap_or(Tier::Safe);
-        let all = flags.allow.iter().any(|allow| allow == "all");
-        let mut grant = if all { Grant::as_requested(pack.manifest(), tier) } else { Grant::new(tier) };
-        flags.allow.iter().filter(|allow| *allow != "all").try_for_each(|allow| grant.allow(allow))?;
-        Ok((pack, grant))
+        flags.pack(file, &self.config.limits)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 
+use rustix::termios::{self, LocalModes, OptionalActions};
 use toolcrib::{Answer, ApprovalRequest, Approver, Prompt, Refusal, Rule, async_trait, escape_controls};
 
 use crate::args::Global;
@@ -49,14 +50,28 @@ pub(crate) fn ask(prompt: &Prompt) -> Answer {
 
 /// Shows `text`, and returns the line typed after it, in lower case. It is empty if none came.
 pub(crate) fn reply(text: &str) -> String {
-    let mut line = String::new();
-    match io::stderr().write_all(escape_controls(text).as_bytes()).and_then(|()| io::stdin().read_line(&mut line)) {
-        Ok(_) => line.trim().to_ascii_lowercase(),
-        Err(_) => String::new(),
-    }
+    line(text).unwrap_or_default().to_ascii_lowercase()
 }
 
-fn is_present() -> bool {
+/// The same, as it was typed.
+pub(crate) fn line(text: &str) -> io::Result<String> {
+    let mut line = String::new();
+    io::stderr().write_all(escape_controls(text).as_bytes())?;
+    io::stdin().read_line(&mut line).map(|_| line.trim().to_owned())
+}
+
+/// The same, without showing what is typed.
+pub(crate) fn unseen_line(text: &str) -> io::Result<String> {
+    let before = termios::tcgetattr(io::stdin())?;
+    let mut quiet = before.clone();
+    quiet.local_modes = quiet.local_modes.difference(LocalModes::ECHO).union(LocalModes::ECHONL);
+    termios::tcsetattr(io::stdin(), OptionalActions::Now, &quiet)?;
+    let typed = line(text);
+    termios::tcsetattr(io::stdin(), OptionalActions::Now, &before)?;
+    typed
+}
+
+pub(crate) fn is_present() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 

@@ -6,7 +6,7 @@ use toolcrib_policy::{Error, quote};
 use url::Url;
 
 use crate::exchange::{HOP_BY_HOP, LONGEST_HEAD};
-use crate::{Body, Cleared, Egress, Response, Target};
+use crate::{Body, Cleared, Credential, Egress, Response, Target};
 
 const LONGEST_URL: usize = 16 << 10;
 const MOST_HEADERS: usize = 100;
@@ -77,6 +77,16 @@ impl Request {
         &self.target
     }
 
+    /// The headers that the pack set.
+    pub fn headers(&self) -> Vec<(String, String)> {
+        crate::response::as_text(&self.headers)
+    }
+
+    /// Whether nobody on the way can read it: it uses TLS, or stays on this machine.
+    pub fn is_private(&self) -> bool {
+        self.url.scheme() == "https" || self.target.host.is_loopback()
+    }
+
     /// The request that a redirect with this status asks for. It is yet to be cleared.
     pub fn redirected(mut self, status: u16, location: &str) -> Result<Self, Error> {
         let (url, target) = locate(Some(&self.url), location)?;
@@ -91,12 +101,24 @@ impl Request {
         Ok(Self { url, target, ..self })
     }
 
-    /// Sends it once, and waits for the head of the response. No redirect is followed.
-    pub async fn send(&self, egress: &Egress, cleared: &Cleared) -> Result<Response, Error> {
+    /// Sends it once, and waits for the head of the response. No redirect is followed, and the
+    /// credentials are not kept for one.
+    pub async fn send(
+        &self,
+        egress: &Egress,
+        cleared: &Cleared,
+        credentials: &[Credential],
+    ) -> Result<Response, Error> {
         let mut request = http::Request::new(self.body.stream());
         *request.method_mut() = self.method.clone();
         let headers = request.headers_mut();
         headers.clone_from(&self.headers);
+        for Credential { header, value } in credentials {
+            headers.insert(header, value.clone());
+            // An echo of it could not be found in a reply that is cut into ranges, or packed some other way.
+            headers.remove(RANGE);
+            headers.remove(ACCEPT_ENCODING);
+        }
         // A piece from the middle of a compressed body cannot be decompressed.
         let encodings = if headers.contains_key(RANGE) { "identity" } else { "gzip, deflate" };
         let agent = concat!("toolcrib/", env!("CARGO_PKG_VERSION"));

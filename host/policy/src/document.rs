@@ -22,7 +22,8 @@ impl DocumentError {
         Self { line: None, message: escape_controls(&message.to_string()).into_owned() }
     }
 
-    pub(crate) fn at(text: &str, offset: usize, message: impl fmt::Display) -> Self {
+    /// A mistake at this byte of `text`.
+    pub fn at(text: &str, offset: usize, message: impl fmt::Display) -> Self {
         let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
         Self { line: Some(line), ..Self::new(message) }
     }
@@ -54,7 +55,7 @@ pub fn decode_document(bytes: &[u8]) -> Result<Cow<'_, str>, DocumentError> {
 }
 
 /// Parses a document whose `format` key, if it has one, must be 1.
-pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, DocumentError> {
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, DocumentError> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         format: u64,

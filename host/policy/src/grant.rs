@@ -50,7 +50,8 @@ impl Grant {
 
     /// Adds one capability, written as `KIND=VALUE`, such as `read=src`.
     pub fn allow(&mut self, text: &str) -> Result<(), Error> {
-        const KINDS: [&str; 9] = ["read", "write", "programs", "hosts", "env", "tools", "model", "memory", "cpu"];
+        const KINDS: [&str; 11] =
+            ["read", "write", "folders", "secrets", "programs", "hosts", "env", "tools", "model", "memory", "cpu"];
         let held = &mut self.capabilities;
         match text.split_once('=').unwrap_or((text, "")) {
             ("model", "" | "true") => held.model = true,
@@ -59,6 +60,8 @@ impl Grant {
             }
             ("read", path) => held.read.add(path)?,
             ("write", path) => held.write.add(path)?,
+            ("folder" | "folders", path) => held.folders.add(path)?,
+            ("secret" | "secrets", _) => return Err(Error::invalid("A secret is granted as a manifest declares it.")),
             ("program" | "programs", name) => held.programs.add(name)?,
             ("host" | "hosts", name) => held.hosts.add(name)?,
             ("env", name) => held.env.add(name)?,
@@ -74,6 +77,21 @@ impl Grant {
                 )));
             }
         }
+        Ok(())
+    }
+
+    /// Adds the secret that `manifest` asks for under this name, for the host that it names.
+    pub fn allow_secret(&mut self, manifest: &Manifest, name: &str) -> Result<(), Error> {
+        let asked = &manifest.capabilities.secrets;
+        if !asked.iter().any(|secret| secret.name == name) {
+            let near = did_you_mean(name, asked.iter().map(|secret| secret.name.as_str()));
+            return Err(Error::invalid(format!(
+                "The pack `{}` asks for no secret {}.{near}",
+                manifest.name,
+                quote(name)
+            )));
+        }
+        self.capabilities.secrets.extend(asked.iter().filter(|secret| secret.name == name).cloned());
         Ok(())
     }
 

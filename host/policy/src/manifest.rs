@@ -109,6 +109,7 @@ struct WrittenTool {
     description: String,
     tier: Tier,
     uses: Option<Vec<Use>>,
+    capabilities: Option<Capabilities>,
     modes: Option<Vec<Mode>>,
     output_cap: Option<NonZeroUsize>,
     #[serde(default)]
@@ -128,7 +129,9 @@ impl Manifest {
         let text = decode_document(bytes)?;
         let Written { name, version, description, keywords, lifetime, settings, capabilities, tools, .. } =
             parse(&text)?;
-        settings.check().map_err(|why| DocumentError::new(format!("[settings]: {why}")))?;
+        let near = |words: &str, why| DocumentError::at(&text, text.find(words).unwrap_or(0), why);
+        settings.check().map_err(|why| near("[settings", format!("[settings]: {why}")))?;
+        crate::settings::check(&settings, &capabilities).map_err(|(words, why)| near(&words, why))?;
         if tools.is_empty() {
             return Err(DocumentError::new("a pack needs at least one [tools.NAME] table"));
         }
@@ -148,13 +151,16 @@ impl Manifest {
 
 impl WrittenTool {
     fn resolve(self, pack: &PackName, name: &str, asked: &Capabilities) -> Result<ToolSpec, String> {
-        let Self { description, tier, uses, modes, output_cap, retry, polling, params } = self;
+        let Self { description, tier, uses, capabilities: own, modes, output_cap, retry, polling, params } = self;
         let name = ToolName::new(pack, name).map_err(|error| error.message)?;
         params.check()?;
         if let Some(kind) = uses.iter().flatten().find(|&&kind| !asked.has(kind)) {
             return Err(format!("`uses` names `{kind}`, which [capabilities] does not ask for"));
         }
-        let capabilities = uses.map_or_else(|| asked.clone(), |uses| asked.share(&uses));
+        let mut capabilities = uses.map_or_else(|| asked.clone(), |uses| asked.share(&uses));
+        if let Some(own) = own {
+            capabilities = Capabilities { memory: asked.memory, cpu: asked.cpu, ..capabilities.intersect(&own) };
+        }
         if tier == Tier::Safe && capabilities.can_upload() {
             return Err("a safe tool cannot have hosts together with files, programs, environment or other tools: \
                         say which it needs with `uses`, or make it sensitive"
@@ -210,6 +216,28 @@ path = { type = "string", description = "Folder to scan", default = "." }
     }
 
     #[test]
+    fn a_tools_own_capabilities_only_narrow() {
+        let manifest =
+            Manifest::parse(format!("{TODO}[tools.list.capabilities]\nread = 'src'\nenv = 'HOME'").as_bytes());
+        let held = manifest.unwrap().tools.remove(0).capabilities;
+        assert!(held.read.to_string() == "`src`" && !held.has(Use::Env));
+    }
+
+    #[test]
+    fn a_setting_names_one_host() {
+        let manifest = Manifest::parse(TODO.as_bytes()).unwrap();
+        let bind = |site: &str| manifest.with_settings(serde_json::Map::from_iter([("site".into(), site.into())]));
+        let (bound, values) = bind(" https://Acme.Example/ ").unwrap();
+        assert_eq!(values, r#"{"site":"acme.example"}"#);
+        assert_eq!(bound.capabilities.hosts.to_string(), "`acme.example`");
+        assert_eq!(bound.capabilities.secrets.first().unwrap().host, "acme.example");
+        for wrong in ["*", "acme.*", "", "a.test/path", "me@a.test", "a.test b.test", "{site}", "a.test#"] {
+            assert!(bind(wrong).unwrap_err().message.contains("must be a host"), "{wrong}");
+        }
+        assert!(manifest.with_settings(Default::default()).unwrap_err().message.contains("--set site="));
+    }
+
+    #[test]
     fn defaults_cannot_multiply_without_end() {
         let many = vec!["{}"; 200].join(",");
         let nest = |inner, _| {
@@ -233,6 +261,14 @@ path = { type = "string", description = "Folder to scan", default = "." }
             ("tools.list", "tools.a_name_that_is_far_too_long_for_any_client_to_take", "48 characters"),
             ("\"todo\"\n", "\"to_do\"\n", "line 2: `to_do` is not a pack name"),
             ("format = 1", "format = 2", "upgrade"),
+            (
+                "[\"{site}\"]",
+                "[\"{stie}\"]",
+                "line 15: `{stie}` names no string under [settings]. Did you mean `site`?",
+            ),
+            ("host = \"{site}\"", "host = \"other.test\"", "line 18: the secret `TOKEN` is for `other.test`, which"),
+            ("host = \"{site}\"", "host = \"*\"", "line 18: the secret `TOKEN` must name one host"),
+            ("\"bearer\"", "{ header = \"Host\" }", "line 18: the secret `TOKEN` cannot go in the header `Host`"),
         ] {
             let error = Manifest::parse(TODO.replace(right, wrong).as_bytes()).unwrap_err().to_string();
             assert!(error.contains(expected), "{error}");

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 use toolcrib_policy::{Error, Limits, Refusal, Rule};
-use wasmtime::component::Linker;
+use wasmtime::component::{InstancePre, Linker};
 use wasmtime::{Enabled, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 use crate::Pack;
@@ -40,8 +40,15 @@ pub(crate) struct Started {
 /// A compiled and linked pack.
 #[derive(Clone)]
 pub(crate) struct Prepared {
-    pub(crate) pre: BuiltinPre<Context>,
+    pub(crate) entry: Entry,
     pub(crate) started: Arc<Started>,
+}
+
+/// How its tools are reached.
+#[derive(Clone)]
+pub(crate) enum Entry {
+    Pack(BuiltinPre<Context>),
+    Plain(InstancePre<Context>),
 }
 
 impl Engine {
@@ -63,10 +70,13 @@ impl Engine {
             let cause = format!("the pack `{name}` wants an import that this host does not have: {error:#}");
             Refusal::new(Rule::Import, cause, "Build it against this host's WIT, or upgrade Toolcrib.")
         })?;
+        if pack.is_plain() {
+            return Ok(Prepared { entry: Entry::Plain(linked), started });
+        }
         let pre = BuiltinPre::new(linked).map_err(|error| {
             Error::failed(format!("The pack `{name}` has the wrong export: {error:#}. Build it with the SDK."))
         })?;
-        Ok(Prepared { pre, started })
+        Ok(Prepared { entry: Entry::Pack(pre), started })
     }
 
     pub(crate) fn check_cache(&self) -> Result<(), Error> {
@@ -87,6 +97,7 @@ fn start(limits: &Limits) -> wasmtime::Result<Started> {
         wasmtime::Engine::new(config.memory_reservation(0).memory_reservation_for_growth(16 << 20))
     })?;
     let mut linker = Linker::new(&engine);
+    crate::wasi::add_to_linker(&mut linker)?;
     imports::add_to_linker(&mut linker)?;
     Ok(Started { ticker: Ticker::start(engine.clone())?, engine, memory_in_use: Arc::default(), linker })
 }

@@ -1,5 +1,6 @@
 //! One instance of a pack, and one run of it.
 
+mod buffers;
 mod memory;
 mod printed;
 mod traps;
@@ -13,20 +14,21 @@ use wasmtime::component::ResourceTable;
 use wasmtime::{Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-use crate::engine::Prepared;
+use crate::engine::{Entry, Prepared};
 use crate::frame::{Frame, cancelled};
 use crate::imports::{Builtin, wit};
 use crate::processes::Unclaimed;
 use crate::results::Returned;
+use crate::{plain, wasi};
+pub(crate) use buffers::{Buffers, Charge};
 use memory::Memory;
-use printed::Printed;
-
-const MOST_RANDOM_BYTES: u64 = 1 << 20;
+pub(crate) use printed::Printed;
 
 /// An instance between calls.
 pub(crate) struct Guest {
     store: Store<Context>,
-    exports: Builtin,
+    /// None for a plain component, which is never used twice.
+    exports: Option<Builtin>,
 }
 
 /// What an instance's imports work with.
@@ -34,11 +36,12 @@ pub(crate) struct Context {
     /// None between calls, so that an idle instance holds neither its session nor a slot.
     frame: Option<Arc<Frame>>,
     pub(crate) handles: ResourceTable,
-    /// The bytes that the host keeps behind those handles.
-    pub(crate) buffered: usize,
+    /// What the host keeps behind those handles.
+    pub(crate) buffers: Buffers,
     pub(crate) printed: Printed,
     pub(crate) unclaimed: Unclaimed,
-    wasi: WasiCtx,
+    pub(crate) wasi: WasiCtx,
+    pub(crate) faces: wasi::Faces,
     memory: Memory,
     cpu_limit: Span,
     cpu_at_start: Duration,
@@ -55,22 +58,27 @@ pub(crate) async fn run(
     kept: &mut Option<Guest>,
 ) -> Returned {
     let _ticking = prepared.started.ticker.keep_ticking();
-    let (mut store, exports) = match kept.take() {
-        Some(guest) => (guest.store, Some(guest.exports)),
-        None => (new_store(prepared, frame), None),
+    let (mut store, mut exports) = match kept.take() {
+        Some(Guest { store, exports: exports @ Some(_) }) => (store, exports),
+        _ => (new_store(prepared, frame), None),
     };
     let context = store.data_mut();
     (context.frame, context.cpu_at_start) = (Some(frame.clone()), thread_cpu_time());
+    let requests = context.faces.begin(frame);
     store.set_epoch_deadline(1);
 
-    let called = call(prepared, &mut store, exports, frame, arguments).await;
-    let printed = store.data().printed.take();
+    let called = call(prepared, &mut store, &mut exports, frame, arguments).await;
+    drop(requests);
+    let context = store.data_mut();
+    let mut printed = context.printed.take();
     if !printed.is_empty() {
+        frame.session().0.redactor.redact(&mut printed);
         tracing::debug!("{} printed {printed:?}", frame.name());
     }
-    let (exports, returned) = called.map_err(|trap| traps::explain(frame, &trap, &printed))?;
-    store.data_mut().unclaimed.claim(frame);
-    store.data_mut().frame = None;
+    let returned = called.map_err(|trap| context.faces.explain(frame, traps::explain(frame, &trap, &printed)))?;
+    let returned = context.faces.end(frame, returned).await?;
+    context.unclaimed.claim(frame);
+    context.frame = None;
     *kept = Some(Guest { store, exports });
     Ok(returned)
 }
@@ -78,34 +86,32 @@ pub(crate) async fn run(
 async fn call(
     prepared: &Prepared,
     store: &mut Store<Context>,
-    exports: Option<Builtin>,
+    exports: &mut Option<Builtin>,
     frame: &Frame,
     arguments: &str,
-) -> wasmtime::Result<(Builtin, Result<wit::Output, wit::Error>)> {
-    let exports = match exports {
-        Some(exports) => exports,
-        None => prepared.pre.instantiate_async(&mut *store).await?,
+) -> wasmtime::Result<Result<wit::Output, wit::Error>> {
+    let exports = match (&prepared.entry, exports) {
+        (Entry::Plain(pre), _) => return Box::pin(plain::call(pre, store, frame, arguments)).await,
+        (_, Some(exports)) => exports,
+        (Entry::Pack(pre), none) => none.insert(pre.instantiate_async(&mut *store).await?),
     };
-    let returned = exports.toolcrib_pack_tool().call_call(store, frame.name().tool(), arguments).await?;
-    Ok((exports, returned))
+    exports.toolcrib_pack_tool().call_call(store, frame.name().tool(), arguments).await
 }
 
 fn new_store(prepared: &Prepared, frame: &Frame) -> Store<Context> {
     let (limits, held) = (frame.limits(), frame.authority.held());
-    let printed = Printed::new(limits.logs);
-    let mut wasi = WasiCtx::builder();
-    wasi.stdout(printed.clone()).stderr(printed.clone()).max_random_size(MOST_RANDOM_BYTES);
-    wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+    let (printed, buffers) = (Printed::new(limits), Buffers::new(limits.buffers));
     let mut handles = ResourceTable::new();
     handles.set_max_capacity(limits.handles);
     let memory_limit = held.memory.map_or(limits.memory, |granted| granted.max(limits.memory));
     let context = Context {
         frame: None,
         handles,
-        buffered: 0,
         unclaimed: Unclaimed::default(),
+        wasi: wasi::builder(frame, &printed).build(),
+        faces: wasi::Faces::new(&buffers),
+        buffers,
         printed,
-        wasi: wasi.build(),
         memory: Memory::new(memory_limit, limits.total_memory, prepared.started.memory_in_use.clone()),
         cpu_limit: held.cpu.map_or(limits.cpu, |granted| granted.max(limits.cpu)),
         cpu_at_start: Duration::ZERO,

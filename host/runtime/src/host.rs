@@ -1,5 +1,6 @@
 //! What every session shares.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use toolcrib_policy::{Config, Error, Grant, Origin, Tier, did_you_mean};
 use crate::engine::Engine;
 use crate::registry::Registry;
 use crate::slots::Slots;
-use crate::{AuditSink, Folders, Pack, SessionBuilder};
+use crate::{AuditSink, Folders, HttpStandIn, Pack, SecretSource, SessionBuilder};
 
 /// The engine, the packs and the limits. Cloning it is cheap, and clones share all of them.
 #[derive(Clone)]
@@ -25,6 +26,9 @@ pub(crate) struct Shared {
     pub(crate) slots: Slots,
     pub(crate) egress: Arc<toolcrib_egress::Egress>,
     pub(crate) audit: Option<Arc<dyn AuditSink>>,
+    pub(crate) secrets: Option<Arc<dyn SecretSource>>,
+    pub(crate) http_stand_in: Option<Arc<dyn HttpStandIn>>,
+    variables: Option<BTreeMap<String, String>>,
     pub(crate) calls_made: AtomicU64,
 }
 
@@ -37,13 +41,26 @@ pub struct HostBuilder {
     built_in: Vec<&'static [u8]>,
     packs: Vec<(Pack, Grant)>,
     audit: Option<Arc<dyn AuditSink>>,
+    secrets: Option<Arc<dyn SecretSource>>,
+    http_stand_in: Option<Arc<dyn HttpStandIn>>,
+    variables: Option<BTreeMap<String, String>>,
 }
 
 impl Host {
     /// A host with no packs and the default config, which keeps its files in `folders`.
     pub fn builder(folders: Folders) -> HostBuilder {
-        let (config, built_in, packs) = Default::default();
-        HostBuilder { folders, config, user_ignore_file: false, built_in, packs, audit: None }
+        let (config, built_in, packs, audit, secrets, http_stand_in, variables) = Default::default();
+        HostBuilder {
+            folders,
+            config,
+            user_ignore_file: false,
+            built_in,
+            packs,
+            audit,
+            secrets,
+            http_stand_in,
+            variables,
+        }
     }
 
     /// Starts a session in the workspace at `root`.
@@ -71,6 +88,18 @@ impl Host {
     /// Says why compiled code cannot be kept, if it cannot. Packs then compile at every start.
     pub fn check_cache(&self) -> Result<(), Error> {
         self.0.engine.check_cache()
+    }
+
+    /// The variables that packs can be granted.
+    pub(crate) fn variable_names(&self) -> Vec<String> {
+        match &self.0.variables {
+            Some(given) => given.keys().cloned().collect(),
+            None => std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect(),
+        }
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        self.0.variables.as_ref().map_or_else(|| std::env::var(name).ok(), |given| given.get(name).cloned())
     }
 }
 
@@ -112,9 +141,28 @@ impl HostBuilder {
         self
     }
 
+    /// Takes the secrets that packs were granted from `source`, such as a [`SecretStore`](crate::SecretStore).
+    pub fn secrets(mut self, source: Arc<dyn SecretSource>) -> Self {
+        self.secrets = Some(source);
+        self
+    }
+
+    /// Lets `stand_in` answer packs' own requests.
+    pub fn http_stand_in(mut self, stand_in: Arc<dyn HttpStandIn>) -> Self {
+        self.http_stand_in = Some(stand_in);
+        self
+    }
+
+    /// Gives packs, and their children, the variables that they were granted from these instead of from the process's.
+    pub fn variables(mut self, variables: BTreeMap<String, String>) -> Self {
+        self.variables = Some(variables);
+        self
+    }
+
     /// Reads the manifests. Nothing is compiled, and no file is written.
     pub fn build(self) -> Result<Host, Error> {
-        let Self { folders, config, user_ignore_file, built_in, packs, audit } = self;
+        let Self { folders, config, user_ignore_file, built_in, packs, audit, secrets, http_stand_in, variables } =
+            self;
         let mut registry = Registry::default();
         for component in built_in {
             let pack = Pack::new(component.into(), Origin::BuiltIn)?;
@@ -129,7 +177,7 @@ impl HostBuilder {
             let near = did_you_mean(name.as_str(), registry.packs().map(|entry| entry.pack.manifest().name.as_str()));
             return Err(Error::invalid(format!("The config has [packs.{name}], which is not a built-in pack.{near}")));
         }
-        packs.into_iter().try_for_each(|(pack, grant)| registry.add(pack, grant))?;
+        packs.into_iter().try_for_each(|(pack, grant)| registry.add(pack.with_default_settings()?, grant))?;
         crate::rules::check_names(&config, &registry)?;
         crate::hooks::check_names(&config, &registry)?;
         let egress = Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?);
@@ -144,6 +192,9 @@ impl HostBuilder {
             slots,
             egress,
             audit,
+            secrets,
+            http_stand_in,
+            variables,
             calls_made,
         })))
     }

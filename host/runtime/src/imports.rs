@@ -18,6 +18,7 @@ use wasmtime::component::{HasSelf, Linker, ResourceTableError};
 
 pub(crate) use bindings::toolcrib::pack::types as wit;
 pub(crate) use bindings::{Builtin, BuiltinPre};
+pub(crate) use changes::{commit_asking, note_commit};
 
 use crate::CallError;
 use crate::guest::Context;
@@ -64,7 +65,6 @@ mod bindings {
 }
 
 pub(crate) fn add_to_linker(linker: &mut Linker<Context>) -> wasmtime::Result<()> {
-    wasmtime_wasi::p2::add_to_linker_async(linker)?;
     Builtin::add_to_linker::<_, HasSelf<_>>(linker, |context| context)
 }
 

@@ -41,6 +41,7 @@ mod listing;
 mod network;
 mod pack;
 mod pipeline;
+mod plain;
 mod processes;
 mod records;
 mod redaction;
@@ -48,11 +49,13 @@ mod registry;
 mod repeats;
 mod results;
 mod rules;
+mod secrets;
 mod session;
 mod slots;
 mod standing;
 mod stores;
 mod trust;
+mod wasi;
 
 pub use approval::{Answer, ApprovalRequest, Approver, Prompt};
 pub use async_trait::async_trait;
@@ -64,14 +67,18 @@ pub use folders::Folders;
 pub use host::{Host, HostBuilder};
 pub use inbox::{Inbox, Posted, Waiting};
 pub use listing::{PackInfo, ToolInfo};
+pub use network::{HttpReply, HttpRequest, HttpStandIn};
 pub use pack::Pack;
+pub use plain::Adopted;
+pub use secrets::{FoundSecret, SecretKey, SecretSource, SecretStore};
 pub use session::{Session, SessionBuilder};
 pub use standing::StandingApproval;
 pub use tokio_util::sync::CancellationToken;
 pub use toolcrib_confine::{Support, support};
 pub use toolcrib_policy::{
-    Capabilities, Config, Confinement, Error, ErrorKind, Grant, HookSettings, HookTime, Limits, Manifest, Mode, Origin,
-    Refusal, Rule, Size, Span, Tier, ToolName, ToolSpec, Use, decode_document, did_you_mean, escape_controls, quote,
+    Capabilities, Config, Confinement, DocumentError, Error, ErrorKind, Grant, HookSettings, HookTime, Lifetime,
+    Limits, Manifest, Mode, Origin, Param, ParamType, Params, Refusal, Rule, Secret, SecretScheme, Size, Span, Tier,
+    ToolName, ToolSpec, Use, decode_document, did_you_mean, escape_controls, parse_document, quote,
 };
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};
 pub use trust::{Trust, WorkspaceConfig};

@@ -4,7 +4,9 @@
 mod admission;
 mod fetch;
 mod gate;
+mod keyring;
 mod lending;
+mod stand_in;
 mod transport;
 mod user_git;
 mod visits;
@@ -23,6 +25,7 @@ use crate::standing;
 pub(crate) use fetch::{Draft, Fetched};
 use gate::Gate;
 pub(crate) use lending::Loan;
+pub use stand_in::{HttpReply, HttpRequest, HttpStandIn};
 pub(crate) use visits::Visit;
 
 /// Among a command's own files, the one with every trusted certificate authority.
@@ -106,6 +109,9 @@ impl Gateway {
 
     /// Takes the same port outside if it is free, and any other if not.
     pub(crate) fn publish(&self, port: u16) -> Result<Published, Error> {
+        if self.gate.stand_in.is_some() {
+            return Err(Error::failed("No port can be published while the network is stood in for."));
+        }
         let network = self.network.clone();
         let connect = move || {
             let network = network.clone();

@@ -1,52 +1,55 @@
 //! A component and its manifest, read without running or compiling any of it.
 
+mod imports;
+mod outline;
+
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
-use toolcrib_policy::{Error, Limits, MANIFEST_SECTION, Manifest, Origin, Refusal, Rule, Use, quote};
-use wasmparser::{ComponentTypeRef, Parser, Payload};
+use toolcrib_policy::{Error, Grant, Limits, MANIFEST_SECTION, Manifest, Origin, Refusal, Rule, Use, quote};
 
 use crate::folders::read_bounded;
-
-const INTERFACES: [&str; 7] = ["types", "workspace", "process", "http", "state", "session", "model"];
-/// Language runtimes import all of these whether a program uses them or not. They are linked
-/// closed: no folder is opened, and no socket can be made.
-const WASI_PACKAGES: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "sockets"];
+use crate::plain::{self, Exports};
+pub(crate) use outline::Outline;
+use outline::{ASSET_SECTION, add_section};
 
 /// A WebAssembly component with a valid manifest.
 #[derive(Clone)]
-pub struct Pack(Arc<Inner>);
-
-struct Inner {
-    bytes: Cow<'static, [u8]>,
-    manifest: Manifest,
-    origin: Origin,
-    digest: OnceLock<String>,
+pub struct Pack {
+    file: Arc<File>,
+    manifest: Arc<Manifest>,
+    /// A JSON object, once they are given.
+    settings: Option<Arc<str>>,
 }
 
-/// What a component shows without being compiled.
-#[derive(Default)]
-struct Outline<'a> {
-    manifests: Vec<&'a [u8]>,
-    imports: Vec<&'a str>,
-    exports: Vec<&'a str>,
+struct File {
+    bytes: Cow<'static, [u8]>,
+    origin: Origin,
+    digest: OnceLock<String>,
+    imports: Vec<String>,
+    assets: BTreeMap<String, Range<usize>>,
+    /// What its tools are, if it does not export `toolcrib:pack/tool`.
+    plain: Option<Exports>,
 }
 
 impl Pack {
     /// Reads a pack's file.
     pub fn from_file(path: &Path, limits: &Limits) -> Result<Self, Error> {
-        let named = |mut error: Error| {
-            error.message = format!("{}: {}", quote(&path.to_string_lossy()), error.message);
-            error
-        };
-        match read_bounded(path, limits.pack_file.0) {
-            Ok(Some(bytes)) => Self::from_bytes(bytes, limits).map_err(named),
-            Ok(None) => Err(named(too_large(limits))),
-            Err(error) => Err(named(Error::invalid(format!("cannot read it: {error}.")))),
-        }
+        with_file(path, limits, |bytes| Self::from_bytes(bytes, limits))
+    }
+
+    /// The same, but a component with no manifest is adopted under its file's name: see [`Self::adopt`].
+    pub fn from_any_file(path: &Path, asks: &Grant, limits: &Limits) -> Result<Self, Error> {
+        with_file(path, limits, |bytes| match Outline::of(&bytes)?.manifests.is_empty() {
+            true => Self::adopt(bytes, &plain::name_for(path), asks, limits).map(|adopted| adopted.pack),
+            false => Self::from_bytes(bytes, limits),
+        })
     }
 
     /// Reads a pack from memory.
@@ -57,6 +60,22 @@ impl Pack {
         Self::new(bytes.into(), Origin::File)
     }
 
+    /// Makes a pack of a component, the bytes of a `pack.toml` unless it has its own, and read-only files.
+    pub fn assemble(
+        mut component: Vec<u8>,
+        manifest: Option<&[u8]>,
+        assets: &[(String, Vec<u8>)],
+        limits: &Limits,
+    ) -> Result<Self, Error> {
+        let added = assets.iter().map(|(name, bytes)| name.len() + bytes.len()).sum::<usize>();
+        if component.len() + added > limits.pack_file.bytes() {
+            return Err(too_large(limits));
+        }
+        manifest.into_iter().for_each(|manifest| add_section(&mut component, MANIFEST_SECTION, manifest));
+        assets.iter().for_each(|(name, bytes)| add_section(&mut component, &format!("{ASSET_SECTION}{name}"), bytes));
+        Self::from_bytes(component, limits)
+    }
+
     pub(crate) fn new(bytes: Cow<'static, [u8]>, origin: Origin) -> Result<Self, Error> {
         let outline = Outline::of(&bytes)?;
         let manifest = match outline.manifests[..] {
@@ -64,39 +83,84 @@ impl Pack {
                 Manifest::parse(text).map_err(|error| Error::invalid(format!("its manifest is wrong: {error}")))?
             }
             [] => {
-                return Err(Error::invalid("this component has no manifest. Build it with the SDK, from a pack.toml."));
+                return Err(Error::invalid(
+                    "this component has no manifest. Build it with `toolcrib pack build`, or use `toolcrib pack import`.",
+                ));
             }
             _ => return Err(Error::invalid("this component has several manifests, and a pack has one.")),
         };
         if origin != Origin::BuiltIn {
             check_stranger(&manifest)?;
         }
-        outline.imports.iter().try_for_each(|import| check_import(import, origin))?;
-        if !outline.exports.iter().any(|name| name.starts_with("toolcrib:pack/tool@1.")) {
-            return Err(Error::invalid(
-                "this component does not export `toolcrib:pack/tool@1`. Build it with the SDK.",
-            ));
-        }
-        Ok(Self(Arc::new(Inner { bytes, manifest, origin, digest: OnceLock::new() })))
+        outline.imports.iter().try_for_each(|import| imports::check(import, origin))?;
+        let plain =
+            (!outline.exports_tools()).then(|| Exports::for_manifest(&bytes, &outline, &manifest)).transpose()?;
+        let (imports, assets) = (outline.imports.iter().map(ToString::to_string).collect(), outline.assets);
+        let file = Arc::new(File { bytes, origin, digest: OnceLock::new(), imports, assets, plain });
+        Ok(Self { file, manifest: Arc::new(manifest), settings: None })
+    }
+
+    /// This pack with its user's settings, which its manifest's hosts and secrets then name. Grant it
+    /// afterwards, so that the grant names them too.
+    pub fn with_settings(&self, values: Map<String, Value>) -> Result<Self, Error> {
+        let unbound = match self.settings {
+            Some(_) => Self::new(self.file.bytes.clone(), self.origin())?.manifest,
+            None => self.manifest.clone(),
+        };
+        let (manifest, settings) = unbound.with_settings(values)?;
+        Ok(Self { file: self.file.clone(), manifest: Arc::new(manifest), settings: Some(settings.into()) })
+    }
+
+    pub(crate) fn with_default_settings(self) -> Result<Self, Error> {
+        if self.settings.is_some() { Ok(self) } else { self.with_settings(Map::new()) }
     }
 
     /// Its manifest.
     pub fn manifest(&self) -> &Manifest {
-        &self.0.manifest
+        &self.manifest
     }
 
     /// Where it came from.
     pub fn origin(&self) -> Origin {
-        self.0.origin
+        self.file.origin
     }
 
     /// The SHA-256 of the component, in hexadecimal.
     pub fn digest(&self) -> &str {
-        self.0.digest.get_or_init(|| format!("{:x}", Sha256::digest(self.bytes())))
+        self.file.digest.get_or_init(|| format!("{:x}", Sha256::digest(self.bytes())))
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
-        &self.0.bytes
+    /// The component, as a file would hold it.
+    pub fn bytes(&self) -> &[u8] {
+        &self.file.bytes
+    }
+
+    /// The names of the interfaces that it imports.
+    pub fn imports(&self) -> impl Iterator<Item = &str> {
+        self.file.imports.iter().map(String::as_str)
+    }
+
+    /// The names of the read-only files that it carries, in order.
+    pub fn assets(&self) -> impl Iterator<Item = &str> {
+        self.file.assets.keys().map(String::as_str)
+    }
+
+    /// One of those files.
+    pub fn asset(&self, name: &str) -> Option<&[u8]> {
+        self.file.assets.get(name).map(|place| &self.bytes()[place.clone()])
+    }
+
+    /// Whether its tools are the exports of a component that was not written for Toolcrib.
+    pub fn is_plain(&self) -> bool {
+        self.file.plain.is_some()
+    }
+
+    pub(crate) fn plain(&self) -> Option<&Exports> {
+        self.file.plain.as_ref()
+    }
+
+    pub(crate) fn settings(&self) -> &str {
+        self.settings.as_deref().unwrap_or("{}")
     }
 }
 
@@ -106,50 +170,21 @@ impl fmt::Debug for Pack {
     }
 }
 
-impl<'a> Outline<'a> {
-    fn of(bytes: &'a [u8]) -> Result<Self, Error> {
-        if Parser::is_core_wasm(bytes) {
-            return Err(Error::invalid(
-                "this is a core WebAssembly module, not a component. Build it for wasm32-wasip2.",
-            ));
-        }
-        if !Parser::is_component(bytes) {
-            return Err(Error::invalid(
-                "this is not a WebAssembly component. A pack is a .wasm file built with the SDK.",
-            ));
-        }
-        Self::read(bytes)
-            .map_err(|error| Error::invalid(format!("this component is damaged: {error}. Get or build it again.")))
-    }
-
-    fn read(bytes: &'a [u8]) -> wasmparser::Result<Self> {
-        let (mut outline, mut depth) = (Self::default(), 0);
-        for payload in Parser::new(0).parse_all(bytes) {
-            match payload? {
-                Payload::Version { .. } => depth += 1,
-                Payload::End(_) => depth -= 1,
-                // The Rust SDK's section ends up in the core module inside.
-                Payload::CustomSection(section) if section.name() == MANIFEST_SECTION => {
-                    outline.manifests.push(section.data())
-                }
-                Payload::ComponentImportSection(imports) if depth == 1 => {
-                    for import in imports {
-                        let import = import?;
-                        if !matches!(import.ty, ComponentTypeRef::Type(_)) {
-                            outline.imports.push(import.name.name);
-                        }
-                    }
-                }
-                Payload::ComponentExportSection(exports) if depth == 1 => {
-                    for export in exports {
-                        outline.exports.push(export?.name.name);
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(outline)
-    }
+/// Reads a component's file, and names it in any error.
+pub(crate) fn with_file<T>(
+    path: &Path,
+    limits: &Limits,
+    read: impl FnOnce(Vec<u8>) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let outcome = match read_bounded(path, limits.pack_file.0) {
+        Ok(Some(bytes)) => read(bytes),
+        Ok(None) => Err(too_large(limits)),
+        Err(error) => Err(Error::invalid(format!("cannot read it: {error}."))),
+    };
+    outcome.map_err(|mut error| {
+        error.message = format!("{}: {}", quote(&path.to_string_lossy()), error.message);
+        error
+    })
 }
 
 fn check_stranger(manifest: &Manifest) -> Result<(), Error> {
@@ -160,22 +195,6 @@ fn check_stranger(manifest: &Manifest) -> Result<(), Error> {
         return Err(Refusal::new(Rule::Import, "it asks for `admin`", "Only built-in packs may have that.").into());
     }
     Ok(())
-}
-
-fn check_import(import: &str, origin: Origin) -> Result<(), Refusal> {
-    let (name, version) = import.split_once('@').unwrap_or((import, ""));
-    let (package, interface) = name.split_once('/').unwrap_or((name, ""));
-    let is_wasi = package.strip_prefix("wasi:").is_some_and(|package| WASI_PACKAGES.contains(&package));
-    let remedy = match (package, interface) {
-        _ if is_wasi && version.starts_with("0.2.") => return Ok(()),
-        ("toolcrib:pack", _) if !version.starts_with("1.0.") => {
-            "This Toolcrib has version 1.0 of that package: upgrade it."
-        }
-        ("toolcrib:pack", "admin") if origin != Origin::BuiltIn => "Only built-in packs may import that.",
-        ("toolcrib:pack", _) if interface == "admin" || INTERFACES.contains(&interface) => return Ok(()),
-        _ => "A pack may import `toolcrib:pack`, and WASI 0.2 other than HTTP. Build it without that import.",
-    };
-    Err(Refusal::new(Rule::Import, format!("it imports {}", quote(import)), remedy))
 }
 
 fn too_large(limits: &Limits) -> Error {

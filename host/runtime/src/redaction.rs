@@ -20,6 +20,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::Session;
+pub(crate) use forms::of as forms;
 
 const MARK: &str = "[redacted]";
 /// Anything shorter is in every text.

@@ -15,6 +15,7 @@ mod journal;
 mod judge;
 mod node;
 mod place;
+mod places;
 mod plan;
 mod preview;
 mod recover;
@@ -26,6 +27,7 @@ pub use changeset::{Changeset, Expect};
 pub(crate) use journal::Journal;
 pub use journal::{ChangeId, Summary};
 pub(crate) use place::is_staged;
+pub use places::{Move, Place};
 pub use preview::{Consent, Preview};
 pub use recover::Recovery;
 

@@ -8,7 +8,7 @@ use std::task::{Context, Poll};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::io::AsyncWrite;
-use toolcrib_policy::{Error, Size};
+use toolcrib_policy::{Error, Limits, Size};
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError};
 
@@ -19,6 +19,8 @@ const CHUNK: usize = 64 << 10;
 #[derive(Clone)]
 pub(crate) struct Printed {
     limit: Size,
+    /// The limit's key in the config.
+    key: &'static str,
     state: Arc<Mutex<State>>,
 }
 
@@ -29,8 +31,13 @@ struct State {
 }
 
 impl Printed {
-    pub(super) fn new(limit: Size) -> Self {
-        Self { limit, state: Arc::default() }
+    pub(super) fn new(limits: &Limits) -> Self {
+        Self { limit: limits.logs, key: "logs", state: Arc::default() }
+    }
+
+    /// For a command, whose stdout is its result.
+    pub(crate) fn as_result(limits: &Limits) -> Self {
+        Self { limit: limits.result_size, key: "result_size", state: Arc::default() }
     }
 
     /// Counts output against the limit without keeping it.
@@ -38,13 +45,14 @@ impl Printed {
         let mut state = self.state.lock();
         state.counted = state.counted.saturating_add(bytes);
         if state.counted > self.limit.bytes() {
-            return Err(Error::limit(format!("it printed or logged more than {} (`logs` under [limits])", self.limit)));
+            let Self { limit, key, .. } = self;
+            return Err(Error::limit(format!("it printed or logged more than {limit} (`{key}` under [limits])")));
         }
         Ok(())
     }
 
     /// All that was printed. The next call starts afresh.
-    pub(super) fn take(&self) -> String {
+    pub(crate) fn take(&self) -> String {
         String::from_utf8_lossy(&std::mem::take(&mut *self.state.lock()).bytes).into_owned()
     }
 

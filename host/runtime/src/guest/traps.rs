@@ -6,8 +6,8 @@ use wasmtime::{PoolConcurrencyLimitError, Trap};
 
 use crate::frame::Frame;
 
-/// Enough for a panic's message.
-const LAST_WORDS: usize = 1000;
+/// Enough for a panic's message, or the end of a traceback.
+const LAST_WORDS: usize = 4000;
 
 pub(super) fn explain(frame: &Frame, trap: &wasmtime::Error, printed: &str) -> Error {
     let (tool, limits) = (frame.name(), frame.limits());

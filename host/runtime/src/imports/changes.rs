@@ -15,7 +15,7 @@ use crate::guest::Context;
 pub type HeldChangeset = Held<Result<Changeset, Error>>;
 
 /// Makes a commit. If it touches a protected path, a person is shown the diff first.
-pub(super) async fn commit_asking(
+pub(crate) async fn commit_asking(
     frame: &Frame,
     commit: impl Fn(View<'_>, Option<Consent>) -> Result<Outcome, Error>,
 ) -> Result<Committed, Error> {
@@ -44,12 +44,16 @@ pub(super) async fn commit_asking(
             }
         }
     };
+    note_commit(frame, &committed);
+    Ok(committed)
+}
+
+pub(crate) fn note_commit(frame: &Frame, committed: &Committed) {
     if let Some(id) = committed.id {
         frame.note_effect();
         frame.top.changes.lock().push(id);
         frame.recorder.record(|| AuditKind::Committed { id, changes: committed.changes.clone() });
     }
-    Ok(committed)
 }
 
 impl Context {

@@ -47,8 +47,9 @@ impl api::Host for Context {
         Ok(())
     }
 
-    fn log(&mut self, level: api::Level, message: String) -> Result<()> {
+    fn log(&mut self, level: api::Level, mut message: String) -> Result<()> {
         self.printed.count(message.len() + LINE_OVERHEAD)?;
+        self.frame().session().0.redactor.redact(&mut message);
         let tool = self.frame().name();
         match level {
             api::Level::Debug => tracing::debug!("{tool} logs {message:?}"),

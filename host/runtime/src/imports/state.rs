@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use toolcrib_policy::{Error, did_you_mean, quote};
 use wasmtime::component::Resource;
 
 use super::bindings::toolcrib::pack::state as api;
@@ -25,15 +26,17 @@ impl api::Host for Context {
     }
 
     fn settings(&mut self) -> Result<String, Fault> {
-        Err(unavailable("a pack's settings"))
+        Ok(self.frame().tool.owner.pack.settings().to_owned())
     }
 
     fn assets(&mut self) -> Result<Vec<String>, Fault> {
-        Err(unavailable("a pack's assets"))
+        Ok(self.frame().tool.owner.pack.assets().map(str::to_owned).collect())
     }
 
-    fn asset(&mut self, _: String) -> Result<Vec<u8>, Fault> {
-        Err(unavailable("a pack's assets"))
+    fn asset(&mut self, name: String) -> Result<Vec<u8>, Fault> {
+        let pack = &self.frame().tool.owner.pack;
+        let missing = || format!("The pack has no asset {}.{}", quote(&name), did_you_mean(&name, pack.assets()));
+        Ok(pack.asset(&name).ok_or_else(|| Error::not_found(missing()))?.to_vec())
     }
 }
 

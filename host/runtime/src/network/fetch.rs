@@ -11,6 +11,8 @@ use toolcrib_policy::{Error, Refusal, Rule, Span, Tier, quote};
 use toolcrib_workspace::File;
 
 use super::admission::Holder;
+use super::keyring::Keyring;
+use super::stand_in;
 use crate::approval::Question;
 use crate::frame::Frame;
 
@@ -26,6 +28,8 @@ pub struct Draft {
     request: Result<Request, Error>,
     parts: Vec<Part>,
     pub(crate) time: Duration,
+    /// A shorter time for the head of each response.
+    pub(crate) head_time: Option<Duration>,
     pub(crate) redirects: u32,
     pub(crate) always_ask: bool,
 }
@@ -56,7 +60,14 @@ struct OpenFile {
 impl Draft {
     pub(crate) fn new(method: &str, url: &str) -> Self {
         let request = Request::new(method, url);
-        Self { request, parts: Vec::new(), time: USUAL_TIME, redirects: USUAL_REDIRECTS, always_ask: false }
+        Self {
+            request,
+            parts: Vec::new(),
+            time: USUAL_TIME,
+            head_time: None,
+            redirects: USUAL_REDIRECTS,
+            always_ask: false,
+        }
     }
 
     pub(crate) fn header(&mut self, name: &str, value: &str) {
@@ -96,19 +107,31 @@ impl Draft {
         }
 
         let (_counted, time) = (slots.open_file()?, self.time.min(LONGEST_TIME));
-        let mut deadline = Deadline { time, at: Instant::now() + time };
-        let most = self.redirects.min(MOST_REDIRECTS);
+        let mut deadline = Deadline::after(time);
+        let (most, keyring) = (self.redirects.min(MOST_REDIRECTS), Keyring::of(frame)?);
         for hop in 0..=most {
-            let cleared = holder.clear(request.target())?;
+            let (cleared, began) = (holder.clear(request.target())?, Instant::now());
+            let (secrets, credentials) = keyring.for_request(&request).await?;
             if !request.only_reads() || (self.always_ask && hop == 0) {
-                let began = Instant::now();
                 frame.ask(question(frame, &request, &files, self.always_ask)?).await?;
-                deadline.at += began.elapsed();
             }
+            deadline.at += began.elapsed();
             if !request.only_reads() {
                 frame.note_effect();
             }
-            let response = deadline.keep(request.send(&holder.egress, &cleared)).await?;
+            let send = async {
+                let head = Deadline::after(self.head_time.unwrap_or(time).min(time));
+                let mut response = head.keep(request.send(&holder.egress, &cleared, &credentials)).await?;
+                keyring.masks.iter().for_each(|masks| response.mask(masks));
+                Ok(response)
+            };
+            let response = match &frame.session().host().0.http_stand_in {
+                Some(stand_in) => {
+                    let most = frame.limits().file_size;
+                    deadline.keep(stand_in::exchange(&**stand_in, (&request, secrets), most, send)).await?
+                }
+                None => deadline.keep(send).await?,
+            };
             frame.top.idle.restart();
             match response.location().filter(|_| most > 0) {
                 Some(location) => request = request.redirected(response.status(), &location)?,
@@ -148,6 +171,10 @@ impl Fetched {
 }
 
 impl Deadline {
+    fn after(time: Duration) -> Self {
+        Self { time, at: Instant::now() + time }
+    }
+
     async fn keep<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
         // A timer alone would never stop a body that always has more ready.
         if Instant::now() < self.at

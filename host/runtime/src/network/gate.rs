@@ -11,13 +11,14 @@ use super::visits::Visits;
 use crate::approval::Question;
 use crate::frame::Frame;
 use crate::session::State;
-use crate::{Session, standing};
+use crate::{HttpStandIn, Session, standing};
 
 /// The subject of the one approval that covers every public package registry.
 const REGISTRIES: &str = "registries";
 
 pub(super) struct Gate {
     pub(super) visits: Visits,
+    pub(super) stand_in: Option<Arc<dyn HttpStandIn>>,
     holder: Holder,
     /// A built-in pack ships with every host, so no person has yet agreed to any. Another pack's
     /// hosts were granted by one.
@@ -32,6 +33,7 @@ impl Gate {
     pub(super) fn new(frame: &Frame) -> Self {
         Self {
             visits: Visits::default(),
+            stand_in: frame.session().host().0.http_stand_in.clone(),
             holder: Holder::of(frame),
             asks: frame.tool.owner.pack.origin() == Origin::BuiltIn,
             chain: super::chain(frame),
@@ -66,6 +68,7 @@ impl Gate {
 impl proxy::Gate for Gate {
     async fn admit(&self, target: &Target) -> Result<Cleared, Error> {
         let cleared = self.holder.clear(target)?;
+        self.stand_in.iter().try_for_each(|stand_in| stand_in.admit_command(&target.to_string()))?;
         if !self.asks || self.holder.naming(target) == Naming::Exact {
             self.visits.record_allowed(Rule::Grant, format!("`{target}` is among the pack's hosts"));
         } else if self.holder.egress.rules().allows(target) {

@@ -86,7 +86,7 @@ impl Environment {
         let mut env = Self(inherited_environment().into_iter().collect());
         env.set(UNATTENDED);
         env.set(std::env::home_dir().map(|home| ("npm_config_store_dir", home.join(".local/share/pnpm/store"))));
-        let granted = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let granted = frame.session().host().variable_names().into_iter();
         env.set(
             granted.filter_map(|name| {
                 Some((name.clone(), is_passed(frame, &name).then(|| read_variable(frame, &name))??))
@@ -142,7 +142,7 @@ fn is_passed(frame: &Frame, name: &str) -> bool {
 }
 
 fn read_variable(frame: &Frame, name: &str) -> Option<String> {
-    let value = std::env::var(name).ok()?;
+    let value = frame.session().host().variable(name)?;
     if ["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"].iter().any(|word| name.to_ascii_uppercase().contains(word)) {
         frame.session().0.redactor.add(&value);
     }

@@ -8,13 +8,17 @@ use serde_json::Value;
 const SHORTEST_PIECE: usize = 8;
 
 /// The secret itself, its lines, and its JSON, URL and base64 encodings.
-pub(super) fn of(secret: &str) -> Vec<String> {
+pub(crate) fn of(secret: &str) -> Vec<String> {
     let json = Value::from(secret).to_string();
     let form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
     let mut forms = vec![json[1..json.len() - 1].to_owned(), form.replace('+', "%20"), form];
+    // PHP and others escape slashes in JSON, and many encoders leave them alone in an address.
+    forms.extend([forms[0].replace('/', "\\/"), forms[1].replace("%2F", "/")]);
     // A reader that numbers lines breaks up a key that has several.
     forms.extend(secret.lines().map(str::trim).filter(|line| !line.starts_with("-----")).map(str::to_owned));
     for encoded in (0..3).map(|shift| base64_within(secret, shift)).chain([BASE64_STANDARD.encode(secret)]) {
+        let in_address = encoded.replace('+', "%2B").replace('=', "%3D");
+        forms.extend([encoded.replace('/', "\\/"), in_address.replace('/', "%2F"), in_address]);
         forms.extend([encoded.replace('+', "-").replace('/', "_"), encoded]);
     }
     forms.retain(|form| form.len() >= SHORTEST_PIECE);

@@ -13,7 +13,7 @@ use crate::read::too_large;
 use crate::resolve::{LastLink, Resolved};
 
 const DEEPEST: usize = 65;
-const MOST_FILES: usize = 10_000;
+pub(super) const MOST_FILES: usize = 10_000;
 
 /// Each path's state before and after.
 #[derive(Default)]

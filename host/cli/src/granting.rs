@@ -1,0 +1,100 @@
+//! From `--tier`, `--allow` and `--set` to packs that are ready to be added to a host.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+use toolcrib::{Error, Grant, Limits, Manifest, Pack, Tier, did_you_mean, quote};
+
+use crate::args::GrantFlags;
+use crate::terminal;
+
+impl GrantFlags {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.tier.is_none() && self.allow.is_empty() && self.set.is_empty()
+    }
+
+    /// What the flags give whatever the manifest says. A component with no manifest asks for just this.
+    fn outright(&self) -> Result<Grant, Error> {
+        let mut grant = Grant::new(self.tier.unwrap_or(Tier::Safe));
+        self.spelled_out().try_for_each(|allow| grant.allow(allow)).map(|()| grant)
+    }
+
+    /// Each pack with its settings, and its grant. A setting or a secret goes to the packs that have one of that name.
+    pub(crate) fn packs(&self, files: &[PathBuf], limits: &Limits) -> Result<Vec<(Pack, Grant)>, Error> {
+        let outright = self.outright()?;
+        let packs: Vec<_> =
+            files.iter().map(|file| Pack::from_any_file(file, &outright, limits)).collect::<Result<_, _>>()?;
+        let manifests: Vec<_> = packs.iter().map(Pack::manifest).collect();
+        for pair in &self.set {
+            let (key, _) =
+                pair.split_once('=').ok_or_else(|| Error::invalid(format!("{} is not KEY=VALUE.", quote(pair))))?;
+            if manifests.iter().all(|manifest| setting(manifest, key).is_none()) {
+                let names = manifests.iter().flat_map(|manifest| manifest.settings.iter().map(|(name, _)| name));
+                return Err(Error::invalid(format!("There is no setting {}.{}", quote(key), did_you_mean(key, names))));
+            }
+        }
+        let granted: Vec<_> = packs.iter().map(|pack| self.grant(pack)).collect::<Result<_, _>>()?;
+        let secrets = || {
+            granted
+                .iter()
+                .flat_map(|(pack, _)| &pack.manifest().capabilities.secrets)
+                .map(|secret| secret.name.as_str())
+        };
+        match self.secrets().find(|name| secrets().all(|known| known != *name)) {
+            Some(name) => {
+                Err(Error::invalid(format!("No secret {} is asked for.{}", quote(name), did_you_mean(name, secrets()))))
+            }
+            None => Ok(granted),
+        }
+    }
+
+    pub(crate) fn pack(&self, file: &Path, limits: &Limits) -> Result<(Pack, Grant), Error> {
+        Ok(self.packs(&[file.to_owned()], limits)?.remove(0))
+    }
+
+    fn grant(&self, pack: &Pack) -> Result<(Pack, Grant), Error> {
+        let pairs = self.set.iter().filter_map(|pair| pair.split_once('='));
+        let given = pairs.filter_map(|(key, value)| Some((setting(pack.manifest(), key)?.to_owned(), value.into())));
+        let pack = pack.with_settings(ask_for_the_rest(pack.manifest(), given.collect()))?;
+
+        let (manifest, tier) = (pack.manifest(), self.tier.unwrap_or(Tier::Safe));
+        let all = self.allow.iter().any(|allow| allow == "all");
+        let mut grant = if all { Grant::as_requested(manifest, tier) } else { Grant::new(tier) };
+        self.spelled_out().try_for_each(|allow| grant.allow(allow))?;
+        let is_asked_for = |name: &&str| manifest.capabilities.secrets.iter().any(|secret| secret.name == *name);
+        self.secrets().filter(is_asked_for).try_for_each(|name| grant.allow_secret(manifest, name))?;
+        Ok((pack, grant))
+    }
+
+    fn spelled_out(&self) -> impl Iterator<Item = &str> {
+        self.allow.iter().map(String::as_str).filter(|allow| *allow != "all" && secret_in(allow).is_none())
+    }
+
+    fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.allow.iter().filter_map(|allow| secret_in(allow))
+    }
+}
+
+fn secret_in(allow: &str) -> Option<&str> {
+    allow.strip_prefix("secrets=").or_else(|| allow.strip_prefix("secret="))
+}
+
+/// The setting that `KEY` or `PACK.KEY` names in this pack.
+fn setting<'a>(manifest: &Manifest, key: &'a str) -> Option<&'a str> {
+    let name = key.split_once('.').filter(|(pack, _)| *pack == manifest.name.as_str()).map_or(key, |(_, name)| name);
+    manifest.settings.iter().any(|(known, _)| known == name).then_some(name)
+}
+
+/// Asks a person at the terminal for each setting that the pack needs and was not given.
+fn ask_for_the_rest(manifest: &Manifest, mut given: Map<String, Value>) -> Map<String, Value> {
+    for (name, param) in manifest.needed_settings() {
+        if !given.contains_key(name) && terminal::is_present() {
+            let about = param.description.as_deref().map(|text| format!(", which it describes as {}", quote(text)));
+            let question =
+                format!("The pack `{}` needs its setting `{name}`{}: ", manifest.name, about.unwrap_or_default());
+            let typed = terminal::line(&question).ok().filter(|typed| !typed.is_empty());
+            given.extend(typed.map(|typed| (name.to_owned(), typed.into())));
+        }
+    }
+    given
+}
