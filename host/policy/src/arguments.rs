@@ -3,7 +3,14 @@
 //! Models send `"40"` for 40 and a JSON array inside a string. Whatever has one plain reading is
 //! accepted; the rest is an error that names the argument and what it should be.
 
+mod choice;
+mod pattern;
+mod room;
+
 use serde_json::{Map, Number, Value};
+
+pub(crate) use pattern::Pattern;
+pub(crate) use room::Room;
 
 use crate::{Error, Limits, Param, ParamType, Params, did_you_mean, quote};
 
@@ -17,7 +24,7 @@ pub fn check_arguments(tool: &str, params: &Params, arguments: Value, limits: &L
             return Err(Error::invalid(format!("{tool} takes a JSON object of arguments, not {}.", shown(&other))));
         }
     };
-    let conformed = conform_object(params, given, "", &mut Room(limits.arguments.bytes().max(Room::LEAST)))
+    let conformed = conform_object(params, None, given, "", &mut Room::for_a_call(limits))
         .map_err(|why| Error::invalid(format!("{tool}: {why}")))?;
     let conformed = Value::Object(conformed);
     check_depth(&conformed, limits)?;
@@ -30,31 +37,6 @@ pub fn check_arguments(tool: &str, params: &Params, arguments: Value, limits: &L
         )));
     }
     Ok(text)
-}
-
-/// What filling in defaults may still add. Defaults of arrays of objects with defaults multiply, so
-/// that a small manifest or call could otherwise fill the host's memory.
-pub(crate) struct Room(pub(crate) usize);
-
-impl Room {
-    pub(crate) const LEAST: usize = 16 << 10;
-    /// About what a parsed value takes beyond its text.
-    const PER_VALUE: usize = 64;
-
-    fn spend(&mut self, cost: usize) -> Result<(), String> {
-        self.0 = self.0.checked_sub(cost).ok_or("with its defaults filled in, this is too large.")?;
-        Ok(())
-    }
-
-    fn cost(value: &Value) -> usize {
-        Self::PER_VALUE
-            + match value {
-                Value::String(text) => text.len(),
-                Value::Array(items) => items.iter().map(Self::cost).sum(),
-                Value::Object(map) => map.iter().map(|(key, value)| key.len() + Self::cost(value)).sum(),
-                _ => 0,
-            }
-    }
 }
 
 fn check_depth(value: &Value, limits: &Limits) -> Result<(), Error> {
@@ -76,12 +58,13 @@ fn check_depth(value: &Value, limits: &Limits) -> Result<(), Error> {
 
 fn conform_object(
     params: &Params,
+    others: Option<&Param>,
     mut given: Map<String, Value>,
     prefix: &str,
     room: &mut Room,
 ) -> Result<Map<String, Value>, String> {
-    given.retain(|_, value| !value.is_null());
-    if let Some(unknown) = given.keys().find(|name| params.get(name).is_none()) {
+    given.retain(|name, value| !value.is_null() || (others.is_some() && params.get(name).is_none()));
+    if let Some(unknown) = given.keys().find(|name| others.is_none() && params.get(name).is_none()) {
         let known: Vec<_> = params.iter().map(|(name, _)| name).collect();
         let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
         let near = did_you_mean(unknown, known);
@@ -100,16 +83,23 @@ fn conform_object(
             None => {}
         }
     }
+    if let Some(others) = others {
+        for (name, value) in given {
+            let value = conform(others, value, &format!("{prefix}{name}"), room)?;
+            conformed.insert(name, value);
+        }
+    }
+    if let Some(whole) = params.whole() {
+        conform(whole, conformed.clone().into(), prefix.strip_suffix('.').unwrap_or("arguments"), room)?;
+    }
     Ok(conformed)
 }
 
 pub(crate) fn conform(param: &Param, value: Value, place: &str, room: &mut Room) -> Result<Value, String> {
     let wrong = |wanted: &str, value: &Value| format!("{} must be {wanted}, not {}.", quote(place), shown(value));
     let conformed = match param.kind {
-        ParamType::String => {
-            let text = to_text(value).map_err(|value| wrong("a string", &value))?;
-            Value::String(choose(param, text, place)?)
-        }
+        ParamType::Any => value,
+        ParamType::String => to_text(value).map_err(|value| wrong("a string", &value))?.into(),
         ParamType::Integer => to_integer(&value).ok_or_else(|| wrong("a whole number", &value))?.into(),
         ParamType::Number => to_number(&value).ok_or_else(|| wrong("a number", &value))?.into(),
         ParamType::Boolean => to_boolean(&value).ok_or_else(|| wrong("true or false", &value))?.into(),
@@ -126,7 +116,9 @@ pub(crate) fn conform(param: &Param, value: Value, place: &str, room: &mut Room)
             items.into_iter().enumerate().map(each).collect::<Result<_, _>>()?
         }
         ParamType::Object => match (unwrap_json(value), &param.properties) {
-            (Value::Object(given), Some(params)) => conform_object(params, given, &format!("{place}."), room)?.into(),
+            (Value::Object(given), Some(params)) => {
+                conform_object(params, param.values.as_deref(), given, &format!("{place}."), room)?.into()
+            }
             (Value::Object(given), None) => given
                 .into_iter()
                 .map(|(key, value)| {
@@ -136,8 +128,14 @@ pub(crate) fn conform(param: &Param, value: Value, place: &str, room: &mut Room)
             (other, _) => return Err(wrong("an object, or valid JSON for one", &other)),
         },
     };
+    let conformed = choice::among_values(param, conformed, place, room)?;
     check_bounds(param, &conformed).map_err(|why| format!("{} must {why}.", quote(place)))?;
-    Ok(conformed)
+    if let (Some(pattern), Value::String(text)) = (&param.pattern, &conformed)
+        && !Pattern::new(pattern)?.matches(text, room)?
+    {
+        return Err(format!("{} must match {}, and {} does not.", quote(place), quote(pattern), quote(text)));
+    }
+    choice::among_alternatives(param, conformed, place, room)
 }
 
 fn conform_inner(param: &Option<Box<Param>>, value: Value, place: &str, room: &mut Room) -> Result<Value, String> {
@@ -187,19 +185,6 @@ fn to_boolean(value: &Value) -> Option<bool> {
     }
 }
 
-fn choose(param: &Param, text: String, place: &str) -> Result<String, String> {
-    match &param.choices {
-        Some(choices) if !choices.contains(&text) => Err(format!(
-            "{} must be one of {}, not {}.{}",
-            quote(place),
-            choices.join(", "),
-            quote(&text),
-            did_you_mean(&text, choices.iter().map(String::as_str))
-        )),
-        _ => Ok(text),
-    }
-}
-
 fn check_bounds(param: &Param, value: &Value) -> Result<(), String> {
     if let Some(minimum) = param.minimum.as_ref().filter(|bound| value.as_f64() < bound.as_f64()) {
         return Err(format!("be at least {minimum}, not {value}"));
@@ -225,59 +210,4 @@ fn shown(value: &Value) -> String {
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::{ErrorKind, Size};
-
-    fn check(arguments: Value) -> Result<Value, Error> {
-        let params = toml::from_str(
-            r#"
-            path = { type = "string", required = true }
-            limit = { type = "integer", minimum = 1, default = 5 }
-            all = { type = "boolean" }
-            sort = { type = "string", enum = ["modified", "path"] }
-            paths = { type = "array", items = { type = "string" } }
-            edits = { type = "array", items = { type = "object", properties = { old = { type = "string" } } } }
-            any = { type = "object" }
-            "#,
-        );
-        let limits = Limits { arguments: Size(1000), ..Limits::default() };
-        check_arguments("t.x", &params.unwrap(), arguments, &limits).map(|text| text.parse().unwrap())
-    }
-
-    #[test]
-    fn plain_readings_are_accepted() {
-        let given = json!({"path": 7, "limit": "40", "all": "True", "paths": "[\"a\", \"b\"]", "sort": null});
-        assert_eq!(check(given).unwrap(), json!({"path": "7", "limit": 40, "all": true, "paths": ["a", "b"]}));
-        let given = json!({"path": "[1]", "paths": "[id].tsx"});
-        assert_eq!(check(given).unwrap(), json!({"path": "[1]", "limit": 5, "paths": ["[id].tsx"]}));
-    }
-
-    #[test]
-    fn mistakes_name_the_argument_and_the_fix() {
-        for (given, expected) in [
-            (json!({"file_path": "a"}), "Did you mean `path`?"),
-            (json!({"path": null}), "`path` is required. The schema: {\"type\":\"object\""),
-            (json!({"path": 1.10}), "`path` must be a string"),
-            (json!({"path": "a", "limit": 0}), "`limit` must be at least 1"),
-            (json!({"path": "a", "limit": 1.5}), "a whole number"),
-            (json!({"path": "a", "sort": "modifed"}), "Did you mean `modified`?"),
-            (json!({"path": "a", "paths": "[\"a\","}), "valid JSON"),
-            (json!({"path": "a", "edits": [{"odl": ""}]}), "`edits[0].odl`. Did you mean `old`?"),
-            (json!([1]), "takes a JSON object"),
-        ] {
-            let error = check(given).unwrap_err();
-            assert!(error.kind == ErrorKind::InvalidArguments && error.message.contains(expected), "{error}");
-        }
-    }
-
-    #[test]
-    fn size_and_depth_are_limited_even_inside_a_string() {
-        let deep = format!("{}1{}", "{\"a\":".repeat(70), "}".repeat(70));
-        for given in [json!({"path": "a".repeat(2000)}), json!({"path": "a", "any": deep})] {
-            assert_eq!(check(given).unwrap_err().kind, ErrorKind::Limit);
-        }
-    }
-}
+mod tests;

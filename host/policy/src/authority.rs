@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use crate::scope::FolderSet;
 use crate::{
     AdminArea, Capabilities, Grant, Manifest, Mode, NameSet, Origin, PackName, Refusal, RelPath, Rule, Scope, Tier,
     ToolName, ToolSpec,
@@ -57,6 +58,9 @@ impl Authority {
         let mut held = tool.capabilities.intersect(&grant.capabilities);
         if origin != Origin::BuiltIn {
             held.admin.clear();
+        } else if held.read.contains(&RelPath::root()) {
+            // A built-in pack cannot name the user's folders, so they go with the whole root.
+            held.folders = FolderSet::everything();
         }
         let mut editing: Vec<_> = mode.edits().map(|_| mode.clone()).into_iter().collect();
         if let Some(caller) = caller {
@@ -94,8 +98,9 @@ impl Authority {
         &self.held
     }
 
-    /// Whether the call may read, and write, the user's extra folders: it may if it holds the whole
-    /// root, under a built-in pack. A mode may narrow writing further, as it does in the root.
+    /// Whether the call may read, and write, all of the user's extra folders: it may if it holds the
+    /// whole root, under a built-in pack. A mode may narrow writing further, as it does in the root.
+    /// Any other call reads only those that it holds as `folders`.
     pub fn holds_extra_folders(&self) -> (bool, bool) {
         let holds = |scope: &Scope| self.under_built_in && scope.contains(&RelPath::root());
         (holds(&self.held.read), holds(&self.held.write))
@@ -103,6 +108,9 @@ impl Authority {
 
     /// Refuses a resolved path that the call may not read.
     pub fn check_read(&self, path: &RelPath) -> Result<(), Refusal> {
+        if self.held.folders.contains(path) {
+            return Ok(());
+        }
         let needed = self.scope_for(path)?;
         self.check(
             |held| held.read.contains(&needed),
@@ -182,7 +190,7 @@ impl Authority {
             (true, false) => Err(Refusal::new(
                 Rule::Root,
                 format!("{} is outside the workspace", path.quoted()),
-                "Only built-in packs reach the extra folders.",
+                "Only built-in packs write the extra folders. Another reads those that it is granted as `folders`.",
             )),
         }
     }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::scope::FolderSet;
 use crate::{NameSet, Scope, Size, Span};
 
 /// A request in a manifest, or the same granted. The default is nothing.
@@ -16,6 +17,8 @@ pub struct Capabilities {
     pub read: Scope,
     /// Paths to write.
     pub write: Scope,
+    /// Folders outside the root to read. They count only where `[folders]` in the config opens them too.
+    pub folders: FolderSet,
     /// Programs to start.
     pub programs: NameSet,
     /// Hosts to reach.
@@ -93,6 +96,7 @@ pub enum AdminArea {
 pub enum Use {
     Read,
     Write,
+    Folders,
     Programs,
     Hosts,
     Env,
@@ -120,6 +124,7 @@ impl Capabilities {
         Self {
             read: self.read.intersect(&other.read),
             write: self.write.intersect(&other.write),
+            folders: self.folders.intersect(&other.folders),
             programs: self.programs.intersect(&other.programs),
             hosts: self.hosts.intersect(&other.hosts),
             env: self.env.intersect(&other.env),
@@ -140,6 +145,7 @@ impl Capabilities {
         Self {
             read: kept(&self.read, uses.contains(&Use::Read)),
             write: kept(&self.write, uses.contains(&Use::Write)),
+            folders: kept(&self.folders, uses.contains(&Use::Folders)),
             programs: kept(&self.programs, uses.contains(&Use::Programs)),
             hosts: kept(&self.hosts, uses.contains(&Use::Hosts)),
             env: kept(&self.env, uses.contains(&Use::Env)),
@@ -157,6 +163,7 @@ impl Capabilities {
         match kind {
             Use::Read => !self.read.is_empty(),
             Use::Write => !self.write.is_empty(),
+            Use::Folders => !self.folders.is_empty(),
             Use::Programs => !self.programs.is_empty(),
             Use::Hosts => !self.hosts.is_empty(),
             Use::Env => !self.env.is_empty(),
@@ -169,7 +176,7 @@ impl Capabilities {
 
     /// Whether it could both learn something private and send it away, which a safe tool may not.
     pub(crate) fn can_upload(&self) -> bool {
-        self.has(Use::Hosts)
-            && [Use::Read, Use::Programs, Use::Env, Use::Tools, Use::Admin].into_iter().any(|kind| self.has(kind))
+        let learning = [Use::Read, Use::Folders, Use::Programs, Use::Env, Use::Tools, Use::Admin];
+        self.has(Use::Hosts) && learning.into_iter().any(|kind| self.has(kind))
     }
 }

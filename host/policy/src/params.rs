@@ -1,11 +1,14 @@
 //! A tool's parameters, and the JSON Schema that clients are shown.
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Number, Value, json};
 
-use crate::arguments::{Room, conform};
+use crate::arguments::{Pattern, Room, conform};
 use crate::quote;
+
+/// In place of a name, this holds alternatives that all the parameters together must fit.
+const WHOLE: &str = "*";
 
 /// A tool's parameters, or an object's properties, in the order written.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -14,7 +17,7 @@ pub struct Params(IndexMap<String, Param>);
 /// The JSON type of a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[expect(missing_docs, reason = "each is the JSON Schema type of that name")]
+#[expect(missing_docs, reason = "each but the last is the JSON Schema type of that name")]
 pub enum ParamType {
     String,
     Integer,
@@ -22,11 +25,13 @@ pub enum ParamType {
     Boolean,
     Array,
     Object,
+    /// Any JSON value.
+    Any,
 }
 
 /// One parameter.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(remote = "Self", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Param {
     /// Its type.
@@ -39,14 +44,19 @@ pub struct Param {
     pub required: bool,
     /// Its value when a call does not.
     pub default: Option<Value>,
-    /// The only values that a string may have.
+    /// The only values that it may have: strings, numbers or booleans.
     #[serde(rename = "enum")]
+    pub allowed: Option<Vec<Value>>,
+    /// The same as text, if it is a string.
+    #[serde(skip)]
     pub choices: Option<Vec<String>>,
+    /// A regular expression that must match somewhere in a string.
+    pub pattern: Option<String>,
     /// An array's items.
     pub items: Option<Box<Param>>,
     /// An object's properties. Without them it may have any.
     pub properties: Option<Params>,
-    /// The values of an object without `properties`.
+    /// The values of an object's other keys. With `properties` and without this, it has no others.
     pub values: Option<Box<Param>>,
     /// A number's lowest value.
     pub minimum: Option<Number>,
@@ -56,16 +66,33 @@ pub struct Param {
     pub min_length: Option<usize>,
     /// The most characters of a string, or items of an array.
     pub max_length: Option<usize>,
+    /// It must also fit at least one of these.
+    pub any_of: Option<Vec<Param>>,
+    /// It must also fit exactly one of these.
+    pub one_of: Option<Vec<Param>>,
+}
+
+impl<'de> Deserialize<'de> for Param {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut param = Self::deserialize(deserializer)?;
+        let texts = |allowed: &Vec<Value>| allowed.iter().filter_map(Value::as_str).map(str::to_owned).collect();
+        param.choices = param.allowed.as_ref().filter(|_| param.kind == ParamType::String).map(texts);
+        Ok(param)
+    }
 }
 
 impl Params {
     /// Each name and its parameter.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Param)> {
-        self.0.iter().map(|(name, param)| (name.as_str(), param))
+        self.0.iter().map(|(name, param)| (name.as_str(), param)).filter(|(name, _)| *name != WHOLE)
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Param> {
-        self.0.get(name)
+        self.0.get(name).filter(|_| name != WHOLE)
+    }
+
+    pub(crate) fn whole(&self) -> Option<&Param> {
+        self.0.get(WHOLE)
     }
 
     /// A plain JSON Schema: inlined, with no `$ref` and no exclusive bounds, which some model APIs reject.
@@ -76,11 +103,16 @@ impl Params {
         if !required.is_empty() {
             schema.insert("required".into(), required.into());
         }
+        // They also reject `anyOf` and `oneOf` at the top.
+        if let Some(whole) = self.whole() {
+            schema.insert("description".into(), format!("Must also fit {}", Value::Object(whole.schema())).into());
+        }
         schema
     }
 
     /// Finds keys that do not fit together.
     pub(crate) fn check(&self) -> Result<(), String> {
+        self.whole().map_or(Ok(()), Param::check).map_err(|why| format!("parameter `{WHOLE}`: {why}"))?;
         self.iter().try_for_each(|(name, param)| {
             let is_word = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
             let checked =
@@ -95,10 +127,12 @@ impl Param {
         let mut schema = self.properties.as_ref().map_or_else(Map::new, Params::schema);
         let (min, max) =
             if self.kind == ParamType::Array { ("minItems", "maxItems") } else { ("minLength", "maxLength") };
+        let each = |list: &Vec<Self>| list.iter().map(Self::schema).collect::<Vec<_>>();
         let keys = [
-            ("type", json!(self.kind)),
+            ("type", json!(Some(self.kind).filter(|kind| *kind != ParamType::Any))),
             ("description", json!(self.description)),
-            ("enum", json!(self.choices)),
+            ("enum", json!(self.allowed)),
+            ("pattern", json!(self.pattern)),
             ("default", json!(self.default)),
             ("items", json!(self.items.as_deref().map(Self::schema))),
             ("additionalProperties", json!(self.values.as_deref().map(Self::schema))),
@@ -106,16 +140,20 @@ impl Param {
             ("maximum", json!(self.maximum)),
             (min, json!(self.min_length)),
             (max, json!(self.max_length)),
+            ("anyOf", json!(self.any_of.as_ref().map(each))),
+            ("oneOf", json!(self.one_of.as_ref().map(each))),
         ];
         schema
             .extend(keys.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value)));
         schema
     }
 
-    fn check(&self) -> Result<(), String> {
-        use ParamType::{Array, Integer, Number, Object, String};
-        let belongs: [(&str, bool, &[ParamType]); 6] = [
-            ("`enum`", self.choices.is_some(), &[String]),
+    /// Finds keys that do not fit together, and says why without a full stop.
+    pub fn check(&self) -> Result<(), String> {
+        use ParamType::{Any, Array, Boolean, Integer, Number, Object, String};
+        let belongs: [(&str, bool, &[ParamType]); 7] = [
+            ("`enum`", self.allowed.is_some(), &[String, Integer, Number, Boolean, Any]),
+            ("`pattern`", self.pattern.is_some(), &[String]),
             ("`items`", self.items.is_some(), &[Array]),
             ("`properties`", self.properties.is_some(), &[Object]),
             ("`values`", self.values.is_some(), &[Object]),
@@ -125,19 +163,29 @@ impl Param {
         if let Some((key, ..)) = belongs.iter().find(|(_, present, kinds)| *present && !kinds.contains(&self.kind)) {
             return Err(format!("{key} does not apply to the type {}", json!(self.kind)));
         }
+        let is_of_the_type = |value: &Value| match value {
+            Value::String(_) => matches!(self.kind, String | Any),
+            Value::Bool(_) => matches!(self.kind, Boolean | Any),
+            Value::Number(number) => matches!(self.kind, Number | Any) || (self.kind == Integer && number.is_i64()),
+            _ => false,
+        };
+        let alternatives = || self.any_of.iter().chain(&self.one_of);
         let mistakes = [
             (self.kind == Array && self.items.is_none(), "an array needs `items`, such as { type = \"string\" }"),
-            (self.properties.is_some() && self.values.is_some(), "give `properties` or `values`, not both"),
-            (self.choices.as_ref().is_some_and(Vec::is_empty), "`enum` needs at least one value"),
+            (self.allowed.as_ref().is_some_and(Vec::is_empty), "`enum` needs at least one value"),
+            (!self.allowed.iter().flatten().all(is_of_the_type), "each value in `enum` must be a scalar of its type"),
+            (alternatives().any(Vec::is_empty), "a list of alternatives needs at least one"),
             (self.required && self.default.is_some(), "a required parameter cannot have a default"),
         ];
         if let Some((_, why)) = mistakes.iter().find(|(made, _)| *made) {
             return Err((*why).to_owned());
         }
         self.items.iter().chain(&self.values).try_for_each(|inner| inner.check())?;
+        alternatives().flatten().try_for_each(Self::check)?;
+        self.pattern.iter().try_for_each(|pattern| Pattern::new(pattern).map(drop))?;
         self.properties.iter().try_for_each(Params::check)?;
         match &self.default {
-            Some(default) => conform(self, default.clone(), "default", &mut Room(Room::LEAST)).map(drop),
+            Some(default) => conform(self, default.clone(), "default", &mut Room::for_a_default()).map(drop),
             None => Ok(()),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,11 @@ use crate::{Error, RelPath, quote};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "OneOrMany")]
 pub struct Scope(BTreeSet<RelPath>);
+
+/// Folders outside the root, by real, absolute path.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "OneOrMany")]
+pub struct FolderSet(BTreeSet<RelPath>);
 
 /// Names, each exact or ending in `*`, which stands for any rest.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -50,6 +56,32 @@ impl Scope {
     /// Whether `folder` lies in the scope or on the way to it.
     pub fn reaches(&self, folder: &RelPath) -> bool {
         self.0.iter().any(|inner| folder.is_within(inner) || inner.is_within(folder))
+    }
+
+    /// What lies in both.
+    pub fn intersect(&self, other: &Self) -> Self {
+        Self(narrower(&self.0, &other.0, RelPath::is_within))
+    }
+}
+
+impl FolderSet {
+    /// Every folder.
+    pub fn everything() -> Self {
+        Self(RelPath::outside(Path::new("/")).into_iter().collect())
+    }
+
+    /// Adds a folder.
+    pub fn add(&mut self, path: &str) -> Result<(), Error> {
+        let folder = RelPath::outside(Path::new(path)).filter(|_| !path.contains(['*', '?'])).ok_or_else(|| {
+            Error::invalid(format!("{} is not a folder's absolute path, without `..` or a glob", quote(path)))
+        })?;
+        self.0.insert(folder);
+        Ok(())
+    }
+
+    /// Whether `path` is one of the folders or lies in one.
+    pub fn contains(&self, path: &RelPath) -> bool {
+        self.0.iter().any(|folder| path.is_within(folder))
     }
 
     /// What lies in both.
@@ -139,4 +171,4 @@ macro_rules! set_of {
     )*};
 }
 
-set_of!(Scope => RelPath, NameSet => String);
+set_of!(Scope => RelPath, FolderSet => RelPath, NameSet => String);

@@ -4,6 +4,7 @@
 //! path: the same rules, the same opening by handle, the same journal. What lies under the root
 //! keeps its relative name even if an extra folder holds the root, so no file has two names.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -11,8 +12,8 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use toolcrib_policy::{Error, FolderSettings, PathRules, Refusal, RelPath, Rule, quote};
 
-use crate::Workspace;
 use crate::workspace::under;
+use crate::{View, Workspace};
 
 /// The open extra folders, each before those in it.
 #[derive(Debug, Default)]
@@ -65,6 +66,25 @@ impl ExtraFolders {
         };
         let remedy = format!("The user can add {folder} to `write` under [folders] in Toolcrib's config.");
         Err(Refusal::new(Rule::Root, format!("{} {cause}", path.quoted()), remedy))
+    }
+}
+
+impl View<'_> {
+    /// The extra folders, or the parts of them, that this call holds, as [`Workspace::extra_folders`] gives them.
+    pub fn extra_folders(&self) -> Cow<'_, [(PathBuf, bool)]> {
+        let listed = self.workspace.extra_folders();
+        if self.authority.holds_extra_folders() != (false, false) {
+            return listed.into();
+        }
+        let mut shared = BTreeMap::new();
+        for held in self.authority.held().folders.iter().map(|folder| Path::new(folder.as_str())) {
+            shared.extend(listed.iter().filter_map(|(folder, _)| match () {
+                () if folder.starts_with(held) => Some((folder.clone(), false)),
+                () if held.starts_with(folder) && !held.starts_with(&self.workspace.root) => Some((held.into(), false)),
+                () => None,
+            }));
+        }
+        shared.into_iter().collect()
     }
 }
 

@@ -239,7 +239,7 @@ impl View<'_> {
     pub(crate) fn shows(&self, path: &RelPath, is_folder: bool) -> bool {
         let scope = &self.authority.held().read;
         let in_scope = match () {
-            () if path.is_outside() => self.authority.holds_extra_folders().0 && !self.workspace.is_second_name(path),
+            () if path.is_outside() => self.authority.check_read(path).is_ok() && !self.workspace.is_second_name(path),
             () if is_folder => scope.reaches(path),
             () => scope.contains(path),
         };

@@ -31,8 +31,8 @@ pub(crate) enum LastLink {
 impl View<'_> {
     /// Resolves a path, which may lead into an extra folder if the call holds those.
     pub(crate) fn resolve(&self, given: &str, last_link: LastLink) -> Result<Resolved, Error> {
-        let (reads, writes) = self.authority.holds_extra_folders();
-        self.workspace.resolve_among(given, last_link, (reads || writes).then(|| self.workspace.extra_folders()))
+        let holds_all = self.authority.holds_extra_folders() != (false, false);
+        self.workspace.resolve_among(given, last_link, &self.extra_folders(), holds_all)
     }
 
     /// Resolves a file or a folder that the call may read all of.
@@ -55,7 +55,13 @@ impl View<'_> {
 impl Workspace {
     /// Refuses a path that leaves the root or passes through a hidden one. Whether anything exists
     /// makes no difference to the answer, so that a call learns nothing of what is outside its scope.
-    fn resolve_among(&self, given: &str, last_link: LastLink, extra: Option<&Folders>) -> Result<Resolved, Error> {
+    fn resolve_among(
+        &self,
+        given: &str,
+        last_link: LastLink,
+        extra: &Folders,
+        holds_all: bool,
+    ) -> Result<Resolved, Error> {
         if given.len() > LONGEST_PATH || given.contains('\0') {
             return Err(Error::invalid(format!("{} is not a path: it is too long, or holds a NUL.", quote(given))));
         }
@@ -63,9 +69,8 @@ impl Workspace {
             let through =
                 links.last().map(|link| format!(", through the symlink {}", link.quoted())).unwrap_or_default();
             let cause = format!("{} leads outside the workspace{through}", quote(given));
-            Error::from(Refusal::new(Rule::Root, cause, way_in(extra)))
+            Error::from(Refusal::new(Rule::Root, cause, way_in(extra, holds_all)))
         };
-        let extra = extra.unwrap_or_default();
         // A shell would take this for home. Taken as a name, it would make a folder called `~`.
         if given == "~" || given.starts_with("~/") {
             return Err(outside(&[]));
@@ -77,7 +82,8 @@ impl Workspace {
         }
 
         let name_of = |real: &Path| {
-            if real.starts_with(&self.root) || !extra.is_empty() { self.name_of(real) } else { None }
+            let is_held = real.starts_with(&self.root) || extra.iter().any(|(folder, _)| real.starts_with(folder));
+            is_held.then(|| self.name_of(real)).flatten()
         };
         let leads_in =
             |real: &Path| self.root.starts_with(real) || extra.iter().any(|(folder, _)| folder.starts_with(real));
@@ -124,7 +130,8 @@ impl Workspace {
     /// The steps of a path, last first. An absolute path may spell the root, or one of `extra`,
     /// through a symlink.
     fn steps(&self, path: &Path, extra: &Folders) -> Vec<OsString> {
-        let opened = extra.iter().zip(self.extra.opened()).map(|((real, _), (_, dir))| (real, dir));
+        let opened = self.extra_folders().iter().zip(self.extra.opened()).map(|((real, _), (_, dir))| (real, dir));
+        let opened = opened.filter(|(real, _)| extra.iter().any(|(held, _)| held.starts_with(real)));
         let tops: Vec<_> = [(&self.root, &self.dir)].into_iter().chain(opened).collect();
         if path.is_relative() || tops.iter().any(|(real, _)| path.starts_with(real)) {
             return steps(path);
@@ -144,10 +151,12 @@ impl Workspace {
 }
 
 /// The remedy for a path that leads outside, for a call that holds these extra folders.
-fn way_in(extra: Option<&Folders>) -> String {
-    let Some(extra) = extra else { return "Use a path under the root; the user sets that with `--root`.".to_owned() };
+fn way_in(extra: &Folders, holds_all: bool) -> String {
+    let grant = if holds_all { "" } else { " A pack must also ask for one as `folders`, and be granted it." };
     let others: String = extra.iter().map(|(folder, _)| format!(" or {}", quote(&folder.to_string_lossy()))).collect();
-    format!("Use a path under the root{others}; the user sets that with `--root`, and adds others under [folders].")
+    format!(
+        "Use a path under the root{others}; the user sets that with `--root`, and adds others under [folders].{grant}"
+    )
 }
 
 fn steps(path: &Path) -> Vec<OsString> {

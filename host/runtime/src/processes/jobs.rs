@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
-use toolcrib_policy::{Error, PackName, Refusal, Rule, Scope, Tier, Use, quote};
+use toolcrib_policy::{Capabilities, Error, PackName, Refusal, Rule, Tier, Use, quote};
 use toolcrib_workspace::Workspace;
 
 use super::{Output, Request, Running};
@@ -27,8 +27,8 @@ pub(crate) struct Job {
     pub(crate) running: Arc<Running>,
     log: File,
     pack: PackName,
-    /// Its log may show any of this.
-    read: Scope,
+    /// Its log may show whatever this can read.
+    held: Capabilities,
     /// Whether the call that started it is still waiting for it.
     foreground: Mutex<bool>,
     seen_ended: Mutex<Option<Instant>>,
@@ -54,7 +54,7 @@ impl Jobs {
         let (id, [writer, log]) = workspace.create_output()?;
         let started =
             super::start(frame, request, Output::Log(writer)).await.inspect_err(|_| workspace.remove_output(&id));
-        let (pack, read) = (frame.tool.owner.pack.manifest().name.clone(), frame.authority.held().read.clone());
+        let (pack, held) = (frame.tool.owner.pack.manifest().name.clone(), frame.authority.held().clone());
         // It counts from when there is room for it, which is checked again now that time has passed.
         let (running, seen_ended) = (started?.0, Mutex::default());
         let job = Arc::new(Job {
@@ -64,7 +64,7 @@ impl Jobs {
             running,
             log,
             pack,
-            read,
+            held,
             foreground: Mutex::new(true),
             seen_ended,
         });
@@ -86,7 +86,9 @@ impl Jobs {
         }
         self.prune();
         let is_visible = |job: &&Arc<Job>| {
-            job.pack == frame.tool.owner.pack.manifest().name && job.read.iter().all(|path| held.read.contains(path))
+            job.pack == frame.tool.owner.pack.manifest().name
+                && job.held.read.iter().all(|path| held.read.contains(path))
+                && job.held.folders.iter().all(|folder| held.folders.contains(folder))
         };
         Ok(self.0.lock().iter().filter(is_visible).cloned().collect())
     }

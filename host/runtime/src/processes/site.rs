@@ -92,10 +92,14 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
     shown.extend(linked.and_then(|folder| Shown::new(folder, write.contains(&whole))));
 
     let (reads_extra, writes_extra) = authority.holds_extra_folders();
-    let extra = workspace.extra_folders().iter().filter(|_| reads_extra);
-    shown.extend(extra.filter_map(|(folder, writable)| {
-        Shown::new(folder.clone(), *writable && writes_extra && write.contains(&whole))
-    }));
+    for (folder, writable) in frame.files(|files| files.extra_folders().into_owned()) {
+        let is_held = RelPath::outside(&folder).is_some_and(|name| authority.held().folders.contains(&name));
+        // A folder around the root would show all of the root with it.
+        let shows_more = workspace.root().starts_with(&folder) && !read.contains(&whole);
+        if reads_extra || (is_held && !shows_more && !frame.files(|files| files.hides(&folder.to_string_lossy()))) {
+            shown.extend(Shown::new(folder, writable && writes_extra && write.contains(&whole)));
+        }
+    }
     if !offline && frame.upwards().all(|frame| frame.tool.owner.pack.origin() == Origin::BuiltIn) {
         let sockets =
             frame.session().host().config().network.services.values().filter(|address| address.starts_with('/'));
@@ -117,7 +121,8 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
 fn own_folder(frame: &Frame, offline: bool) -> PathBuf {
     let (pack, held) = (frame.tool.owner.pack.clone(), frame.authority.held());
     let owner = if pack.origin() == Origin::BuiltIn { "" } else { pack.digest() };
-    let authority = serde_json::json!([owner, offline, held.read, frame.authority.children_write(), held.hosts]);
+    let authority =
+        serde_json::json!([owner, offline, held.read, frame.authority.children_write(), held.hosts, held.folders]);
     let digest = Version::of(authority.to_string().as_bytes()).to_string();
     frame.session().0.workspace.state_folder().join("sandboxes").join(format!(
         "{}-{}",

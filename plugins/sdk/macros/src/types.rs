@@ -53,6 +53,7 @@ impl Types {
             ParamType::Boolean => quote!(bool),
             ParamType::Array => quote!(Vec<#inner>),
             ParamType::Object => quote!(::std::collections::BTreeMap<String, #inner>),
+            ParamType::Any => quote!(::toolcrib_sdk::Value),
         }
     }
 
