@@ -8,6 +8,8 @@ use std::process::Command;
 use std::{env, fs};
 
 const PACKS: [&str; 4] = ["exec", "fs", "git", "tools"];
+/// Not a pack until `pack import` gives it a manifest.
+const RFX: &str = "rfx";
 const TARGET: &str = "wasm32-wasip2";
 
 fn main() {
@@ -18,7 +20,7 @@ fn main() {
 
 fn build() -> Result<(), Box<dyn Error>> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
-    for source in ["plugins", "wit", "host/policy/src", "Cargo.toml", "Cargo.lock"] {
+    for source in ["plugins", "wit", "host/dialect/src", "host/policy/src", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed=../../{source}");
     }
     check_target()?;
@@ -29,7 +31,8 @@ fn build() -> Result<(), Box<dyn Error>> {
     let packs = out.ancestors().nth(4).unwrap_or(&out).join("packs");
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(&root).args(["build", "--locked", "--profile", "pack", "--target", TARGET]);
-    cargo.arg("--target-dir").arg(&packs).args(PACKS.map(|pack| format!("--package=toolcrib-pack-{pack}")));
+    cargo.arg("--target-dir").arg(&packs);
+    cargo.args(PACKS.iter().chain([&RFX]).map(|pack| format!("--package=toolcrib-pack-{pack}")));
     // The host's flags, and clippy, are not for the guests.
     for name in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"] {
         cargo.env_remove(name);
@@ -42,12 +45,11 @@ fn build() -> Result<(), Box<dyn Error>> {
         std::process::exit(1);
     }
 
-    let mut list = String::new();
-    for pack in PACKS {
-        let file = format!("toolcrib_pack_{pack}.wasm");
+    let file = |pack: &str| format!("toolcrib_pack_{pack}.wasm");
+    for file in PACKS.into_iter().chain([RFX]).map(file) {
         fs::copy(packs.join(TARGET).join("pack").join(&file), out.join(&file))?;
-        list += &format!("include_bytes!({file:?}), ");
     }
+    let list = PACKS.map(|pack| format!("include_bytes!({:?})", file(pack))).join(", ");
     Ok(fs::write(out.join("packs.rs"), format!("&[{list}]"))?)
 }
 

@@ -1,0 +1,102 @@
+//! Keeps values from running in a command.
+//!
+//! A value never enters the shell's text. It is put in a variable, and its placeholder becomes a
+//! reference to that, quoted for where it stands. The text is thus fixed at import, and bash does not
+//! parse what a variable expands to: misjudging a context could garble a value, but not run it.
+//!
+//! That leaves the places where a script hands data back to be read as code. The command guard
+//! finds those that start a shell or a program, and [`hazards`] the rest. Each is refused, or makes a
+//! [`Demand`] that the interpreter checks.
+
+mod documents;
+mod expansions;
+mod hazards;
+mod interpreters;
+mod scanner;
+
+use std::path::{Path, PathBuf};
+
+use toolcrib_guard::{Place, Verdict, judge_shell};
+use toolcrib_policy::CommandSettings;
+use toolcrib_rfx_plan::{Demand, Part, Source, Text};
+
+use crate::template::Known;
+use scanner::{MARK, Scanner, variable};
+
+/// A command whose values are in variables.
+pub(crate) struct Script {
+    pub(crate) text: String,
+    pub(crate) variables: Vec<(String, Text)>,
+    pub(crate) demands: Vec<(Source, Demand)>,
+}
+
+/// `fed` says that values reach it in another way too, such as its stdin.
+pub(crate) fn compile(text: &[Part], fed: bool, known: Known<'_>) -> Result<Script, String> {
+    let (mut marked, mut sources) = (String::new(), Vec::new());
+    for part in text {
+        match part {
+            Part::Literal(text) if text.contains(MARK) => return Err("a command cannot hold a NUL".to_owned()),
+            Part::Literal(text) => marked += text,
+            Part::Value(source) => {
+                let index = sources.iter().take_while(|seen| **seen != source).count();
+                sources.extend((index == sources.len()).then_some(source));
+                marked += &format!("{MARK}{index}{MARK}");
+            }
+        }
+    }
+    if sources.is_empty() && !fed {
+        return Ok(Script { text: marked, variables: Vec::new(), demands: Vec::new() });
+    }
+    let mut scanned = Scanner::scan(marked)?;
+    let tame: Vec<_> = sources.iter().map(|source| known.is_tame(source)).collect();
+    hazards::check(&mut scanned, &tame)?;
+
+    let (mut used, mut demands) = (scanned.seen, scanned.demands);
+    used.sort_unstable();
+    used.dedup();
+    demands.extend(used.iter().map(|&index| (index, Demand::Fits)));
+    demands.extend(used.iter().filter(|&&index| scanned.rereads && !tame[index]).map(|&index| (index, Demand::Inert)));
+    let variables: Vec<_> =
+        used.iter().map(|&index| (variable(index), vec![Part::Value(sources[index].clone())])).collect();
+    ask_the_guard(&scanned.out, &variables)?;
+    let demands = demands.into_iter().map(|(index, demand)| (sources[index].clone(), demand)).collect();
+    Ok(Script { text: scanned.out, variables, demands })
+}
+
+/// The same checks for words that no shell reads, since the program may be one.
+pub(crate) fn check_words(words: &[Text], known: Known<'_>) -> Result<Vec<(Source, Demand)>, String> {
+    let quoted = |part: &Part| match part {
+        Part::Literal(text) => Part::Literal(format!("'{}'", text.replace('\'', r"'\''"))),
+        value @ Part::Value(_) => value.clone(),
+    };
+    let line: Vec<_> = words
+        .iter()
+        .flat_map(|word| [Part::Literal(" ''".to_owned())].into_iter().chain(word.iter().map(quoted)))
+        .collect();
+    compile(&line, false, known).map(|script| script.demands)
+}
+
+/// Given any rule to uphold, the guard asks about each command that it cannot name. It follows
+/// wrappers, variables and pipes to find them.
+fn ask_the_guard(text: &str, variables: &[(String, Text)]) -> Result<(), String> {
+    const CANNOT_TELL: &str = ", so it cannot be checked against the rules";
+    let mut settings = CommandSettings::default();
+    settings.deny.push("no-such-program".to_owned());
+    let variables: Vec<_> = variables.iter().map(|(name, _)| (name.clone(), "VALUE".to_owned())).collect();
+    let (root, disposable) = (Path::new("/workspace"), [PathBuf::from("/tmp")]);
+    match judge_shell(
+        text,
+        Place { root, folder: root, home: None, disposable: &disposable, variables: &variables },
+        &settings,
+    ) {
+        Verdict::Deny { why, remedy } => Err(format!("{why}. {remedy}")),
+        Verdict::Ask { why, .. } => match why.split_once(CANNOT_TELL) {
+            Some((doubt, _)) => Err(format!(
+                "a value could run as a command here. {doubt}. Name each program outright, and give another \
+                 shell its values as arguments, as in `sh -c 'echo \"$1\"' sh {{{{ params.NAME }}}}`"
+            )),
+            None => Ok(()),
+        },
+        Verdict::Allow { .. } => Ok(()),
+    }
+}
