@@ -170,6 +170,17 @@ need_sandbox_tools() {
   mark_installed "$folder" "$uv $pytest"
 }
 
+# What `toolcrib pack build` runs. It installs the rest itself, under a scratch home, so it is told the user's registries.
+need_pack_compilers() {
+  local index
+  need_python
+  need_node
+  python3 -c 'import pip' 2>/dev/null || install_debian python3-pip
+  if index=$(python3 -m pip config get global.index-url 2>/dev/null); then export PIP_INDEX_URL=${PIP_INDEX_URL:-$index}; fi
+  NPM_CONFIG_REGISTRY=$(npm config get registry)
+  export NPM_CONFIG_REGISTRY
+}
+
 need_ssh() {
   need_program ssh openssh-client
   [[ -x /usr/sbin/sshd ]] || install_debian openssh-server

@@ -1,0 +1,75 @@
+/** `fetch` through the host, which connects, speaks TLS, adds secrets and decompresses. */
+
+import * as host from "toolcrib:pack/http@1.0.0";
+
+import { checked, Failed, Transient } from "../src/errors.ts";
+import { release } from "../src/values.ts";
+
+/** These describe a connection or an encoding, which are the host's business. */
+const HOSTS_OWN = /^(accept-encoding|connection|content-length|expect|host|keep-alive|te|trailer|transfer-encoding|upgrade)$/;
+const NO_BODY = [204, 205, 304];
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+/** A request blocks, so no timer could stop it: the host is given the deadline instead. */
+const timeouts = new WeakMap<AbortSignal, number>();
+
+/** Replaces the engine's own, whose errors would not say which rule refused. */
+export function installFetch(): void {
+  globalThis.fetch = fetchThroughHost;
+  AbortSignal.timeout = (milliseconds) => {
+    const controller = new AbortController();
+    timeouts.set(controller.signal, Date.now() + milliseconds);
+    return controller.signal;
+  };
+}
+
+async function fetchThroughHost(input: RequestInfo | URL, init: RequestInit = {}): Promise<Response> {
+  const asked = new Request(input, init);
+  const signal = init.signal ?? (input instanceof Request ? input.signal : undefined);
+  const body = new Uint8Array(await asked.arrayBuffer());
+  signal?.throwIfAborted();
+
+  const request = new host.Request(asked.method, asked.url);
+  for (const [name, value] of asked.headers) if (!HOSTS_OWN.test(name)) request.header(name, value);
+  if (body.length > 0) request.body(body);
+  if ((init.redirect ?? "follow") !== "follow") request.maxRedirects(0);
+  const deadline = signal && timeouts.get(signal);
+  if (deadline !== undefined) request.timeout(BigInt(Math.max(0, Math.ceil(deadline - Date.now()))));
+
+  const reply = asNetwork(() => host.send(request));
+  const [status, url, headers] = [reply.status(), reply.url(), reply.headers()];
+  const refused = init.redirect === "error" && REDIRECTS.includes(status);
+  const empty = refused || asked.method === "HEAD" || NO_BODY.includes(status);
+  if (empty) release(reply);
+  if (refused) throw new TypeError(`fetch failed: ${url} redirects`);
+  const response = new Response(empty ? null : stream(reply), { status, headers });
+  const redirected = url.split("#")[0] !== asked.url.split("#")[0];
+  return Object.defineProperties(response, { url: { value: url }, redirected: { value: redirected } });
+}
+
+function stream(reply: host.Response): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    pull(controller) {
+      const piece = asNetwork(() => reply.read(1 << 16));
+      if (piece.length > 0) {
+        controller.enqueue(piece);
+        return;
+      }
+      release(reply);
+      controller.close();
+    },
+    cancel() {
+      release(reply);
+    },
+  });
+}
+
+/** A failed connection is a `TypeError`, as callers of `fetch` expect. A refusal stays a `Denied`. */
+function asNetwork<T>(step: () => T): T {
+  try {
+    return checked(step);
+  } catch (error) {
+    if (error instanceof Transient || error instanceof Failed) throw new TypeError(error.message, { cause: error });
+    throw error;
+  }
+}

@@ -1,0 +1,1 @@
+"""What runs around a pack's own code: its imports, its HTTP clients and its export."""

@@ -1,0 +1,31 @@
+"""The running call and the session around it."""
+
+import json
+from typing import Literal
+
+from wit_world.imports import session as host
+
+from .errors import checked
+from .results import Output
+
+
+@checked
+def call(tool: str, /, **arguments: object) -> Output:
+    """Calls another tool, such as `fs.grep`, which holds nothing that this call does not."""
+    output = host.call(tool, json.dumps(arguments))
+    return Output(output.text, output.data and json.loads(output.data), output.images)
+
+
+def progress(message: str, done: int = 0, total: int | None = None) -> None:
+    """Tells the caller how far the work is."""
+    host.progress(message, done, total)
+
+
+def log(message: str, level: Literal["debug", "info", "warn", "error"] = "info") -> None:
+    """Writes to the host's log, never to the result."""
+    host.log(host.Level[level.upper()], message)
+
+
+def mode() -> str:
+    """The session's mode, such as `plan`."""
+    return host.mode()

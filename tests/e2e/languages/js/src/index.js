@@ -1,0 +1,14 @@
+// Uses each part of the SDK.
+
+import { THINGS } from "./things.js";
+
+/** @param {{ url: string, body?: string }} args */
+export async function send({ url, body }) {
+  const reply = await fetch(url, { method: body === undefined ? "GET" : "POST", body, headers: { "X-Sample": "yes" } });
+  return [reply.status, reply.headers.get("X-Reply"), await reply.text()];
+}
+
+/** @param {{ what: keyof typeof THINGS, with: string }} args */
+export function tryOut(args) {
+  return THINGS[args.what](args.with);
+}

@@ -1,0 +1,86 @@
+"""Uses each part of the SDK."""
+
+import asyncio
+import importlib
+import importlib.resources
+import os
+import random
+from collections.abc import Callable
+from pathlib import Path
+
+import toolcrib
+from clients import CLIENTS
+from toolcrib import Image, Output, process, state, workspace
+
+
+def send(client: str, url: str, body: str | None) -> object:
+    return CLIENTS[client]("GET" if body is None else "POST", url, body.encode() if body else None)
+
+
+def try_out(what: str, with_: str) -> object:
+    return THINGS[what](with_)
+
+
+def crash(key: str) -> object:
+    return THINGS["no such thing"]
+
+
+def refuse(message: str) -> object:
+    raise toolcrib.Conflict(message, data={"again": True})
+
+
+def count(key: str) -> object:
+    store = state.Store()
+    store[key] = store.get(key, 0) + 1
+    return dict(store)
+
+
+def copy(path: str) -> object:
+    workspace.write({"out/copy.txt": workspace.read_text(path)})
+    return [entry.path for entry in workspace.walk(glob="*.txt").entries]
+
+
+def search(pattern: str) -> object:
+    return [[file.path, line.number, line.text] for file in workspace.search(pattern).files for line in file.lines]
+
+
+def run(text: str) -> object:
+    ended = process.run("sh", "-c", "cat; exit 3", stdin=text)
+    return [ended.returncode, ended.stdout]
+
+
+async def wait(text: str) -> object:
+    toolcrib.progress("waiting", 1, 2)
+    return "".join(await asyncio.gather(asyncio.sleep(0.01, text), asyncio.to_thread(text.upper)))
+
+
+def open_and_write(path: str) -> object:
+    Path("out").mkdir(exist_ok=True)
+    with open(path, encoding="utf-8") as source:  # noqa: PTH123
+        Path("out/upper.txt").write_text(source.read().upper())
+    return sorted(path.name for path in Path("out").iterdir())
+
+
+def library(module: str) -> object:
+    """The build cannot see any of these imports coming."""
+    table = importlib.resources.files("certifi").joinpath("cacert.pem").read_text()
+    fraction = importlib.import_module(module).Fraction(2, 4)
+    return [str(fraction), "bücher".encode("idna").decode(), "é".encode("cp850").hex(), "CERTIFICATE" in table]
+
+
+THINGS: dict[str, Callable[[str], object]] = {
+    "asset": lambda name: [toolcrib.assets(), toolcrib.asset(name).decode(), toolcrib.settings()],
+    "call": lambda pattern: toolcrib.call("fs.glob", pattern=pattern).text,
+    "copy": copy,
+    "count": count,
+    "crash": crash,
+    "library": library,
+    "open": open_and_write,
+    "picture": lambda text: Output(text, data=[1], images=[Image("image/gif", b"GIF89a")]),
+    "random": lambda _: random.random(),
+    "refuse": refuse,
+    "run": run,
+    "search": search,
+    "variable": os.environ.get,
+    "wait": wait,
+}
