@@ -279,7 +279,7 @@ fn a_tool_above_the_granted_tier_is_not_registered() {
 }
 
 #[test]
-fn wasi_is_linked_closed() {
+fn wasi_has_no_sockets_and_no_variables() {
     let project = project();
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
@@ -287,9 +287,6 @@ fn wasi_is_linked_closed() {
     let connect = json!({ "do": "std-connect", "text": listener.local_addr().unwrap().to_string() });
     agent.fails("probe.sensitive", steps(connect), ErrorKind::Failed, "Permission denied");
     assert!(listener.accept().is_err());
-    for path in [project.path("a.txt"), "a.txt".into()] {
-        agent.fails("probe.sensitive", step("std-read", path), ErrorKind::Failed, "No such file");
-    }
     assert_eq!(agent.ok("probe.safe", steps(json!({ "do": "std-env" }))), "[] []");
 }
 

@@ -48,7 +48,7 @@ fn an_import_that_a_pack_may_not_have_is_refused() {
     let project = Project::new(&[]);
     for (import, remedy) in [
         ("toolcrib:pack/admin@1.0.0", "Only built-in packs may import that"),
-        ("wasi:http/outgoing-handler@0.2.0", "Build it without that import"),
+        ("wasi:keyvalue/store@0.2.0", "Build it without that import"),
         ("evil:host/shell", "Build it without that import"),
         ("toolcrib:pack/workspace@1.1.0", "upgrade it"),
         // An interface that it may have, with a function that the interface has not.

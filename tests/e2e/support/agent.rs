@@ -7,7 +7,8 @@ use serde_json::Value;
 use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 use toolcrib::{
-    AuditEvent, AuditKind, AuditSink, Call, CallError, ErrorKind, Host, Output, Rule, Session, SessionBuilder,
+    AuditEvent, AuditKind, AuditSink, Call, CallError, ErrorKind, Grant, Host, Output, Pack, Rule, SecretStore,
+    Session, SessionBuilder,
 };
 
 use super::{Probe, Project};
@@ -51,11 +52,20 @@ impl Project {
     }
 
     pub fn agent_with(&self, probes: &[Probe], set_up: impl FnOnce(SessionBuilder) -> SessionBuilder) -> Agent {
+        self.agent_of(probes.iter().map(Probe::granted), set_up)
+    }
+
+    pub fn agent_of(
+        &self,
+        packs: impl IntoIterator<Item = (Pack, Grant)>,
+        set_up: impl FnOnce(SessionBuilder) -> SessionBuilder,
+    ) -> Agent {
         let audit = Arc::new(Events::default());
         let mut host = Host::builder(self.folders.clone()).config(self.folders.read_config().unwrap());
-        for (pack, grant) in probes.iter().map(Probe::granted) {
+        for (pack, grant) in packs {
             host = host.pack(pack, grant);
         }
+        let host = host.secrets(Arc::new(SecretStore::new(&self.folders)));
         let host = host.built_in(toolcrib_builtin::PACKS).audit(audit.clone()).build().unwrap();
         Agent { session: set_up(host.session(&self.root)).open().unwrap(), audit }
     }

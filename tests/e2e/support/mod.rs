@@ -16,7 +16,7 @@ mod wire;
 
 pub use agent::{Agent, assert_fails};
 pub use person::Person;
-pub use probe::{Probe, steps, with_manifest};
+pub use probe::{Probe, fixture, steps, with_manifest};
 pub use project::{Project, Ran};
 pub use serde_json::{Value, json};
 pub use toolcrib::ErrorKind;

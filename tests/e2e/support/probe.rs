@@ -1,6 +1,6 @@
 //! The fixture pack in tests/packs/probe, built for real, under any name, lifetime and grant.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -12,13 +12,19 @@ use super::{Project, Ran};
 const SECTION: &[u8] = b"toolcrib-manifest";
 const MANIFEST: &str = include_str!("../../packs/probe/pack.toml");
 
-static BUILT: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let packs = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("test-packs");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--locked", "-p", "toolcrib-test-probe", "--profile", "pack", "--target", "wasm32-wasip2"]);
-    Ran::of(cargo.arg("--target-dir").arg(&packs).env_remove("RUSTFLAGS"), b"").ok();
-    std::fs::read(packs.join("wasm32-wasip2/pack/toolcrib_test_probe.wasm")).unwrap()
-});
+static BUILT: LazyLock<Vec<u8>> = LazyLock::new(|| fixture("toolcrib_test_probe"));
+
+/// A component of tests/packs.
+pub fn fixture(name: &str) -> Vec<u8> {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let packs = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("test-packs");
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--locked", "-p", "toolcrib-test-*", "--profile", "pack", "--target", "wasm32-wasip2"]);
+        Ran::of(cargo.arg("--target-dir").arg(&packs).env_remove("RUSTFLAGS"), b"").ok();
+        packs.join("wasm32-wasip2/pack")
+    });
+    std::fs::read(FOLDER.join(format!("{name}.wasm"))).unwrap()
+}
 
 #[derive(Clone)]
 pub struct Probe {
@@ -77,7 +83,7 @@ impl Probe {
         path
     }
 
-    pub(super) fn granted(&self) -> (Pack, Grant) {
+    pub fn granted(&self) -> (Pack, Grant) {
         let pack = Pack::from_bytes(self.bytes(), &Limits::default()).unwrap();
         let mut grant =
             if self.allow.is_some() { Grant::new(self.tier) } else { Grant::as_requested(pack.manifest(), self.tier) };

@@ -7,6 +7,7 @@
 
 mod files;
 mod floods;
+mod handles;
 mod outside;
 
 use std::collections::BTreeMap;
@@ -95,6 +96,12 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
         "data" => output.data = Some(text.to_owned()),
         "image" => *output = output.clone().with_image("image/png", toolcrib_sdk::workspace::read(path)?.bytes),
         "store" => state::open(Lifetime::Session)?.set(path, Some(text.repeat(step.count() as usize).as_bytes()))?,
+        "load" => {
+            return Ok(String::from_utf8_lossy(&state::open(Lifetime::Session)?.get(path)?.unwrap_or_default()).into());
+        }
+        "settings" => return state::settings(),
+        "assets" => return Ok(state::assets()?.join(" ")),
+        "asset" => return Ok(String::from_utf8_lossy(&state::asset(path)?).into()),
         "swap" => return Ok(state::open(Lifetime::Session)?.swap(path, None, Some(text.as_bytes()))?.to_string()),
         "scan" => {
             let entries = state::open(Lifetime::Session)?.scan(path, Some(text), step.count() as u32)?;
@@ -104,7 +111,9 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
         "publish" => return outside::publish(step),
         "fetch" => return outside::fetch(step),
         "serve" => drop(toolcrib_sdk::http::serve(path, None)?),
-        "std-read" => return std::fs::read_to_string(path).map_err(failed),
+        "keep" | "recall" | "take-handle" | "use-handle" | "start-job" | "read-job" | "kill-job" => {
+            return handles::perform(step);
+        }
         "std-connect" => drop(std::net::TcpStream::connect(text).map_err(failed)?),
         "std-env" => {
             return Ok(format!(

@@ -68,6 +68,9 @@ pub(crate) fn fetch(step: &Step) -> Result<String> {
         length += bytes.len();
         match bytes.is_empty() {
             true if measure => return Ok(format!("{text}\n{length} bytes")),
+            true if step.0.contains_key("backwards") => {
+                return Ok((text + &String::from_utf8_lossy(&body)).chars().rev().collect());
+            }
             true => return Ok(format!("{text}\n{}", String::from_utf8_lossy(&body))),
             false if measure => {}
             false => body.extend(bytes),
