@@ -3,6 +3,7 @@
 import http.client
 import io
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from wit_world.imports import http as host
@@ -35,7 +36,6 @@ class Reply(io.RawIOBase):
     def __init__(
         self, method: str, url: str, headers: Iterable[tuple[str, str]], body: bytes, seconds: float | None
     ) -> None:
-        self.unread = b""
         request = host.Request(method, url)
         for name, value in headers:
             if name.lower() not in _HOSTS_OWN:
@@ -54,10 +54,7 @@ class Reply(io.RawIOBase):
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
         view = memoryview(buffer).cast("B")
-        if self.unread:
-            piece, self.unread = self.unread[: len(view)], self.unread[len(view) :]
-        else:
-            piece = _as_socket(lambda: self._response.read(len(view))) if view else b""
+        piece = _as_socket(lambda: self._response.read(len(view))) if view else b""
         view[: len(piece)] = piece
         return len(piece)
 
@@ -88,13 +85,35 @@ class Socket:
         headers = http.client.parse_headers(written)
         body = _unchunk(written) if "chunked" in headers.get("Transfer-Encoding", "").lower() else written.read()
         url = self._origin + target if target.startswith("/") else target
-        reply = Reply(method, url, headers.items(), body, self._seconds)
-        lines = [f"HTTP/1.1 {reply.status} {http.client.responses.get(reply.status, '')}", "connection: close"]
-        reply.unread = "\r\n".join([*lines, *(f"{name}: {value}" for name, value in reply.headers), "", ""]).encode()
-        return io.BufferedReader(reply, 1 << 16)
+        return io.BufferedReader(_Wire(partial(Reply, method, url, headers.items(), body, self._seconds)), 1 << 16)
 
     def close(self) -> None:
         """There is nothing to close: the reply holds the connection."""
+
+
+class _Wire(io.RawIOBase):
+    """A reply as a server would write it. Like a socket's file, it fails when it is read, not when it is made."""
+
+    def __init__(self, send: Callable[[], Reply]) -> None:
+        self._send = send
+        self._reply: Reply | None = None
+        self._head = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        if self._reply is None:
+            reply = self._reply = self._send()
+            lines = [f"HTTP/1.1 {reply.status} {http.client.responses.get(reply.status, '')}", "connection: close"]
+            lines += [f"{name}: {value}" for name, value in reply.headers]
+            self._head = io.BytesIO("\r\n".join([*lines, "", ""]).encode())
+        return self._head.readinto(buffer) or self._reply.readinto(buffer)
+
+    def close(self) -> None:
+        if self._reply is not None:
+            self._reply.close()
+        super().close()
 
 
 def _unchunk(stream: io.BytesIO) -> bytes:

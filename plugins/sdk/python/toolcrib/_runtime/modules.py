@@ -11,12 +11,15 @@ import os
 import sys
 import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.resources import as_file
 from importlib.resources.abc import Traversable, TraversableResources
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
+from typing import Any, cast
 
 from .tracebacks import DEPENDENCIES, LIBRARY
 
@@ -112,12 +115,24 @@ class _Loader(SourceLoader):
 
     def get_resource_reader(self, fullname: str) -> TraversableResources:
         folder, _, _ = self._file[1:].rpartition("/")
-        return _Resources(zipfile.Path(self._archive.zip, f"{folder}/"))
+        return _Resources(_Carried(self._archive.zip, f"{folder}/"))
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
         if adapt := self._archive.adapters.get(module.__name__):
             adapt(module)
+
+
+class _Carried(zipfile.Path):
+    """A package's data."""
+
+
+def _original(carried: _Carried) -> AbstractContextManager[Path]:
+    """There is no temporary folder to unpack a file into. During the build, it is still where it came from."""
+    return nullcontext(Path("/", carried.at))
+
+
+cast("Any", as_file).register(_Carried, _original)
 
 
 class _Resources(TraversableResources):
