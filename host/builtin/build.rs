@@ -50,6 +50,8 @@ fn build() -> Result<(), Box<dyn Error>> {
         fs::copy(packs.join(TARGET).join("pack").join(&file), out.join(&file))?;
     }
     let list = PACKS.map(|pack| format!("include_bytes!({:?})", file(pack))).join(", ");
+    let manifest = |pack| format!("include_bytes!({:?})", root.join("plugins").join(pack).join("pack.toml"));
+    fs::write(out.join("manifests.rs"), format!("&[{}]", PACKS.map(manifest).join(", ")))?;
     Ok(fs::write(out.join("packs.rs"), format!("&[{list}]"))?)
 }
 

@@ -6,5 +6,8 @@
 /// Each pack's component, for `HostBuilder::built_in`.
 pub static PACKS: &[&[u8]] = include!(concat!(env!("OUT_DIR"), "/packs.rs"));
 
+/// Each one's `pack.toml`, for checking what refers to their tools without making a host.
+pub static MANIFESTS: &[&[u8]] = include!(concat!(env!("OUT_DIR"), "/manifests.rs"));
+
 /// The RFX interpreter: a component with no manifest, to which an import adds one and the reflexes.
 pub static RFX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/toolcrib_pack_rfx.wasm"));

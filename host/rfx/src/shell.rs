@@ -14,6 +14,7 @@ mod hazards;
 mod interpreters;
 mod scanner;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use toolcrib_guard::{Place, Verdict, judge_shell};
@@ -30,8 +31,8 @@ pub(crate) struct Script {
     pub(crate) demands: Vec<(Source, Demand)>,
 }
 
-/// `fed` says that values reach it in another way too, such as its stdin.
-pub(crate) fn compile(text: &[Part], fed: bool, known: Known<'_>) -> Result<Script, String> {
+/// `fed` are the values that reach it in another way, such as on its stdin.
+pub(crate) fn compile(text: &[Part], fed: &[&Source], known: Known<'_>) -> Result<Script, String> {
     let (mut marked, mut sources) = (String::new(), Vec::new());
     for part in text {
         match part {
@@ -44,22 +45,24 @@ pub(crate) fn compile(text: &[Part], fed: bool, known: Known<'_>) -> Result<Scri
             }
         }
     }
-    if sources.is_empty() && !fed {
+    if sources.is_empty() && fed.is_empty() {
         return Ok(Script { text: marked, variables: Vec::new(), demands: Vec::new() });
     }
     let mut scanned = Scanner::scan(marked)?;
-    let tame: Vec<_> = sources.iter().map(|source| known.is_tame(source)).collect();
-    hazards::check(&mut scanned, &tame)?;
-
-    let (mut used, mut demands) = (scanned.seen, scanned.demands);
-    used.sort_unstable();
-    used.dedup();
-    demands.extend(used.iter().map(|&index| (index, Demand::Fits)));
-    demands.extend(used.iter().filter(|&&index| scanned.rereads && !tame[index]).map(|&index| (index, Demand::Inert)));
+    let used: BTreeSet<_> = scanned.seen.iter().copied().collect();
     let variables: Vec<_> =
         used.iter().map(|&index| (variable(index), vec![Part::Value(sources[index].clone())])).collect();
     ask_the_guard(&scanned.out, &variables)?;
-    let demands = demands.into_iter().map(|(index, demand)| (sources[index].clone(), demand)).collect();
+    let tame: Vec<_> = sources.iter().map(|source| known.is_tame(source)).collect();
+    hazards::check(&mut scanned, &tame)?;
+
+    let placed = used.iter().map(|&index| sources[index]);
+    let reread = placed.clone().chain(fed.iter().copied()).filter(|source| scanned.rereads && !known.is_tame(source));
+    let demands = (scanned.demands.iter().map(|&(index, demand)| (sources[index], demand)))
+        .chain(placed.map(|source| (source, Demand::Fits)))
+        .chain(reread.map(|source| (source, Demand::Inert)))
+        .map(|(source, demand)| (source.clone(), demand))
+        .collect();
     Ok(Script { text: scanned.out, variables, demands })
 }
 
@@ -73,7 +76,7 @@ pub(crate) fn check_words(words: &[Text], known: Known<'_>) -> Result<Vec<(Sourc
         .iter()
         .flat_map(|word| [Part::Literal(" ''".to_owned())].into_iter().chain(word.iter().map(quoted)))
         .collect();
-    compile(&line, false, known).map(|script| script.demands)
+    compile(&line, &[], known).map(|script| script.demands)
 }
 
 /// Given any rule to uphold, the guard asks about each command that it cannot name. It follows

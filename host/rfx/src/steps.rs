@@ -137,11 +137,10 @@ fn built_in(step: &mut Step, call: &Entry, tool: &ToolSpec, alias: Option<&Alias
 
 /// Moves a command's values out of its text and into variables.
 fn keep_values_as_data(step: &mut Step, command: &Node, known: Known<'_>) -> Result<()> {
-    let is_fixed =
-        |field: &Field| toolcrib_rfx_plan::Values::default().object(&[(String::new(), field.clone())]).is_ok();
-    let fed = step.arguments.iter().any(|(name, field)| ["env", "stdin"].contains(&name.as_str()) && !is_fixed(field));
+    let fed = step.arguments.iter().filter(|(name, _)| ["env", "stdin"].contains(&name.as_str()));
+    let fed: Vec<_> = fed.flat_map(|(_, field)| field.sources()).collect();
     let text = known.text(command, "a command")?;
-    let script = shell::compile(&text, fed, known).map_err(|why| command.remark(why))?;
+    let script = shell::compile(&text, &fed, known).map_err(|why| command.remark(why))?;
     let mut variables = match step.arguments.iter().find(|(name, _)| name == "env") {
         None | Some((_, Field::Fixed(serde_json::Value::Null))) => Vec::new(),
         Some((_, Field::Map(variables))) => variables.clone(),

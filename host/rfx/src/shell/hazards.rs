@@ -25,6 +25,7 @@ pub(super) fn check(scanned: &mut Scanner, tame: &[bool]) -> Result {
     let Scanner { commands, demands, rereads, out, .. } = scanned;
     let all: Vec<_> = commands.iter().flat_map(|command| &command.words).collect();
     let is_loose = |word: &Word| word.values.iter().any(|&index| !tame[index]);
+    let has_array = out.contains("=(");
     let stores = out.contains("()")
         || all.iter().any(|word| listed(STORING, &word.text) || (assigned(word).is_some() && is_loose(word)));
     *rereads |=
@@ -64,7 +65,7 @@ pub(super) fn check(scanned: &mut Scanner, tame: &[bool]) -> Result {
             }
             name if listed(DECLARING, name) => {
                 // An option may make it an integer, a reference or an array, whose value is read again.
-                *rereads |= out.contains("=(") || arguments.iter().any(|word| word.text.starts_with('-'));
+                *rereads |= has_array || arguments.iter().any(|word| word.text.starts_with('-'));
                 names.extend(arguments.iter().filter(|word| assigned(word).is_none()));
             }
             name if listed(NAMING, name) => names.extend(arguments),

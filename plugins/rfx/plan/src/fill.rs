@@ -66,6 +66,22 @@ impl Values {
     }
 }
 
+impl Field {
+    /// What its placeholders stand for.
+    pub fn sources(&self) -> Vec<&Source> {
+        match self {
+            Self::Fixed(_) => Vec::new(),
+            Self::Whole(source) => vec![source],
+            Self::Text(parts) => parts
+                .iter()
+                .filter_map(|part| if let Part::Value(source) = part { Some(source) } else { None })
+                .collect(),
+            Self::List(items) => items.iter().flat_map(Self::sources).collect(),
+            Self::Map(fields) => fields.iter().flat_map(|(_, field)| field.sources()).collect(),
+        }
+    }
+}
+
 impl Demand {
     fn check(self, source: &Source, value: &str) -> Result<(), String> {
         if value.len() > LONGEST_FOR_A_SHELL || value.contains('\0') {

@@ -121,7 +121,7 @@ pub enum Source {
 }
 
 /// What a value must be like to stay data where a shell gets it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Demand {
     /// Anything that fits in a variable.
     Fits,

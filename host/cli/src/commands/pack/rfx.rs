@@ -5,7 +5,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use toolcrib::{Error, Pack, quote};
+use toolcrib::{Error, Manifest, Pack, quote};
 use toolcrib_rfx::{File, LARGEST_FILE, MOST_REFLEXES, PACK_FILE, REFLEX_ENDING, Sources};
 
 use super::import::{Args, Imported};
@@ -40,21 +40,13 @@ fn make(setup: &Setup, paths: &[PathBuf], name: Option<String>) -> Result<Import
             }
         }
     }
-    let limits = &setup.config.limits;
-    let built_in = toolcrib_builtin::PACKS
-        .iter()
-        .map(|bytes| Ok(Pack::from_bytes(bytes.to_vec(), &toolcrib::Limits::default())?.manifest().clone()));
-    let definitions =
-        toolcrib_rfx::import(&sources, &built_in.collect::<Result<Vec<_>, Error>>()?).map_err(|mut error| {
-            notices.iter().for_each(|notice| error.message += &format!("\n{notice}"));
-            error
-        })?;
-    let pack = Pack::assemble(
-        toolcrib_builtin::RFX.to_vec(),
-        Some(definitions.manifest.as_bytes()),
-        &definitions.assets,
-        limits,
-    )?;
+    let built_in: Vec<_> = toolcrib_builtin::MANIFESTS.iter().filter_map(|bytes| Manifest::parse(bytes).ok()).collect();
+    let definitions = toolcrib_rfx::import(&sources, &built_in).map_err(|mut error| {
+        notices.iter().for_each(|notice| error.message += &format!("\n{notice}"));
+        error
+    })?;
+    let (manifest, limits) = (Some(definitions.manifest.as_bytes()), &setup.config.limits);
+    let pack = Pack::assemble(toolcrib_builtin::RFX.to_vec(), manifest, &definitions.assets, limits)?;
     notices.extend(definitions.notices);
     Ok(Imported { pack, notices })
 }
