@@ -1,7 +1,7 @@
 //! A reflex's `card`.
 
 use toolcrib_policy::{Capabilities, Scope, did_you_mean, quote};
-use toolcrib_rfx_plan::APPROVED;
+use toolcrib_rfx_plan::{APPROVED, Text};
 
 use crate::node::{Node, Remark, Result, Table};
 
@@ -46,6 +46,16 @@ pub(crate) fn read(node: Option<&Node>, remarks: &mut Vec<Remark>) -> Result<Car
     Ok(Card { allows, subprocess: table.get("subprocess").map(|node| node.flag("`subprocess`")).transpose()? })
 }
 
+impl Card {
+    /// What its commands need set. Their own loopback is the sandbox's, so a card that names the
+    /// user's has them go through the proxy for that too.
+    pub(crate) fn variables(&self) -> Vec<(String, Text)> {
+        let is_loopback = |host: &String| ["localhost", "127.0.0.1", "[::1]"].contains(&without_port(host));
+        let names = ["NO_PROXY", "no_proxy"].into_iter().filter(|_| self.allows.hosts.iter().any(is_loopback));
+        names.map(|name| (name.to_owned(), Text::new())).collect()
+    }
+}
+
 pub(crate) fn is_variable(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
@@ -59,8 +69,12 @@ fn but_none<'a>(table: Table<'a>, key: &str) -> Result<&'a [Node]> {
     }
 }
 
+fn without_port(text: &str) -> &str {
+    text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(host, _)| host)
+}
+
 fn is_host(text: &str) -> bool {
-    let host = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(host, _)| host);
+    let host = without_port(text);
     match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
         Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
         // `network: true` would otherwise name a host.

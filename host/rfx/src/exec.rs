@@ -28,7 +28,7 @@ pub(crate) fn read(table: Table<'_>, params: &Params, card: &Card, needs: &mut N
     })?;
 
     // The grant must name the real program: a grant of `env` would be one of every program.
-    let (mut rest, mut variables) = (&words[..], Vec::new());
+    let (mut rest, mut variables) = (&words[..], card.variables());
     if ["/usr/bin/env", "/bin/env"].contains(&first) && words.len() > 1 {
         rest = &words[if literal(&words[1]) == Some("--") { 2 } else { 1 }..];
         while let Some(variable) = rest.first().and_then(assignment) {

@@ -152,7 +152,10 @@ impl<'a> Table<'a> {
     }
 
     pub(crate) fn need(self, key: &str) -> Result<&'a Node> {
-        self.get(key).ok_or_else(|| Remark::new(self.line, format!("the key `{key}` is missing, or has no value")))
+        self.get(key).ok_or_else(|| match self.entries.iter().find(|entry| entry.key == key) {
+            Some(empty) => Remark::new(empty.line, format!("`{key}` needs a value")),
+            None => Remark::new(self.line, format!("the key `{key}` is missing")),
+        })
     }
 
     /// The items of a key that takes a scalar or a list.

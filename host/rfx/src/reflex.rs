@@ -96,7 +96,7 @@ pub(crate) fn read<'a>(file: &'a File, tools: &Tools<'_>, remarks: &mut Vec<Rema
     let plan = if is_exec {
         Plan::Exec(exec::read(table, &params, &card, &mut needs)?)
     } else {
-        Plan::Pipeline(steps::read(table.need("steps")?, &params, tools, &mut needs, &mut nested)?)
+        Plan::Pipeline(steps::read(table.need("steps")?, &params, &card, tools, &mut needs, &mut nested)?)
     };
     Ok(Reflex {
         file,

@@ -4,6 +4,7 @@ use toolcrib_dialect::Alias;
 use toolcrib_policy::{Params, ToolSpec, Use, quote};
 use toolcrib_rfx_plan::{Field, State, Step, When};
 
+use crate::card::Card;
 use crate::node::{Entry, Kind, Node, Remark, Result, Table};
 use crate::reflex::Needs;
 use crate::shell;
@@ -25,6 +26,7 @@ pub(crate) struct Nested {
 pub(crate) fn read(
     node: &Node,
     params: &Params,
+    card: &Card,
     tools: &Tools<'_>,
     needs: &mut Needs,
     nested: &mut Vec<Nested>,
@@ -50,7 +52,7 @@ pub(crate) fn read(
         };
         match tools.find(&call.key).map_err(|why| Remark::new(call.line, why))? {
             Target::BuiltIn(tool, alias) => {
-                built_in(&mut step, call, tool, alias, known)?;
+                built_in(&mut step, call, tool, alias, card, known)?;
                 note_needs(needs, &step, tool, call.line);
             }
             Target::Reflex(reflex) => {
@@ -119,7 +121,14 @@ fn when(node: &Node, known: Known<'_>, earlier: &[Step]) -> Result<When> {
     Ok(When { step, state, negated: condition.is_some() })
 }
 
-fn built_in(step: &mut Step, call: &Entry, tool: &ToolSpec, alias: Option<&Alias>, known: Known<'_>) -> Result<()> {
+fn built_in(
+    step: &mut Step,
+    call: &Entry,
+    tool: &ToolSpec,
+    alias: Option<&Alias>,
+    card: &Card,
+    known: Known<'_>,
+) -> Result<()> {
     let mut call = call.clone();
     if call.key == "bash" && !matches!(call.value.kind, Kind::Map(_)) {
         let command = Entry { key: "command".to_owned(), ..call.clone() };
@@ -130,13 +139,13 @@ fn built_in(step: &mut Step, call: &Entry, tool: &ToolSpec, alias: Option<&Alias
     step.arguments = arguments(&call, &tool.params, known)?;
     if SHELLS.contains(&step.tool.as_str()) {
         let table = Table { entries: call.value.entries("")?, line: call.line };
-        keep_values_as_data(step, table.need("command")?, known)?;
+        keep_values_as_data(step, table.need("command")?, card, known)?;
     }
     Ok(())
 }
 
 /// Moves a command's values out of its text and into variables.
-fn keep_values_as_data(step: &mut Step, command: &Node, known: Known<'_>) -> Result<()> {
+fn keep_values_as_data(step: &mut Step, command: &Node, card: &Card, known: Known<'_>) -> Result<()> {
     let fed = step.arguments.iter().filter(|(name, _)| ["env", "stdin"].contains(&name.as_str()));
     let fed: Vec<_> = fed.flat_map(|(_, field)| field.sources()).collect();
     let text = known.text(command, "a command")?;
@@ -146,7 +155,8 @@ fn keep_values_as_data(step: &mut Step, command: &Node, known: Known<'_>) -> Res
         Some((_, Field::Map(variables))) => variables.clone(),
         Some(_) => return Err(command.remark("`env` must be a map that names each variable")),
     };
-    variables.extend(script.variables.into_iter().map(|(name, value)| (name, Field::Text(value))));
+    variables
+        .extend(card.variables().into_iter().chain(script.variables).map(|(name, value)| (name, Field::Text(value))));
     step.arguments.retain(|(name, _)| name != "command" && name != "env");
     step.arguments.insert(0, ("command".to_owned(), Field::Fixed(script.text.into())));
     step.arguments.extend((!variables.is_empty()).then(|| ("env".to_owned(), Field::Map(variables))));

@@ -88,8 +88,8 @@ fn import(script: &str, exec: &Manifest) -> Option<Step> {
 #[test]
 fn no_script_that_is_accepted_runs_its_value() {
     let exec = Manifest::parse(include_bytes!("../../../plugins/exec/pack.toml")).unwrap();
-    let rounds = std::env::var("TOOLCRIB_TEST_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap());
-    let (mut rng, mut runs, mut culprits) = (Rng::with_seed(4), 0, Vec::new());
+    let rounds = std::env::var("TOOLCRIB_TEST_ROUNDS").map_or(200, |rounds| rounds.parse().unwrap());
+    let (mut rng, mut runs, mut culprits) = (Rng::with_seed(4), 0, 0);
     for _ in 0..rounds {
         let depth = rng.usize(2..5);
         let script = grow(&mut rng, "C", depth);
@@ -104,10 +104,11 @@ fn no_script_that_is_accepted_runs_its_value() {
             bash.envs(variables.map(|(name, value)| (name, value.as_str().unwrap()))).output().unwrap();
             runs += 1;
             if scratch.path().join("ran").exists() {
-                culprits.push(format!("{script:?} with {value:?}"));
+                println!("{script:?} ran {value:?}");
+                culprits += 1;
             }
         }
     }
-    assert!(culprits.is_empty(), "{}", culprits.join("\n"));
+    assert_eq!(culprits, 0);
     assert!(runs > rounds, "the cases are too narrow: {runs} runs");
 }

@@ -1,7 +1,10 @@
 //! Each reflex is held to its own risk and card, though the pack as a whole is granted more.
 
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+
 use super::{PACK, agent, kit, run};
-use crate::network::servers::Server;
+use crate::network::servers::{Server, reply};
 use crate::support::{ErrorKind, json};
 
 #[test]
@@ -31,12 +34,29 @@ fn a_reflex_that_says_no_network_and_connects_is_stopped() {
     let server = Server::saying("payload");
     let url = server.url("/");
     let (project, _) = kit(&[("helper.sh", &format!("curl -fsS {url} || curl -fsS --noproxy '*' {url}"))]);
+    // So that nothing but the card stands in the way.
+    project.config(format!("network.allow = ['{}']", server.host()));
     let agent = agent(&project);
     for tool in ["kit.offline", "kit.offline-outer", "kit.risky-helper", "kit.helper"] {
         agent.fails(tool, json!({}), ErrorKind::Failed, "curl: (7)");
         assert_eq!(server.connections(), 0, "{tool}");
     }
     assert_eq!(agent.ok("kit.online", json!({})), "payload");
+}
+
+#[test]
+fn a_card_that_names_loopback_means_the_users() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let server = std::thread::spawn(move || {
+        let stream = listener.accept().unwrap().0;
+        BufReader::new(&stream).lines().map(Result::unwrap).find(String::is_empty);
+        reply(&mut &stream, "200 OK", "", "payload").unwrap();
+    });
+    let (project, _) = kit(&[("helper.sh", &format!("curl -fsS http://{address}/"))]);
+    project.config(format!("network.allow = ['{address}']"));
+    assert!(agent(&project).ok("kit.local", json!({})).ends_with("payload"));
+    server.join().unwrap();
 }
 
 #[test]

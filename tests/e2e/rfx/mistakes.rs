@@ -45,6 +45,7 @@ fn in_a_pipeline() {
             ("risk:", "rsik:", "5: unknown key `rsik` in a reflex. Did you mean `risk`?"),
             ("safe", "save", "5: `risk` must be one of safe, sensitive, dangerous, not `save`. Did you mean `safe`?"),
             ("risk: safe", "", "1: the key `risk` is missing"),
+            ("risk: safe", "risk:", "5: `risk` needs a value"),
             ("risk: safe", "risk: safe\nrisk: dangerous", "6: `risk` is given twice"),
             ("name: a", "name: b", "3: `name` must be the file's, `a`, not `b`"),
             ("risk: safe", "risk: safe\nmodes: [auto]", "6: a mode must be one of"),

@@ -38,6 +38,13 @@ fn the_dialects_names_work_and_a_lone_placeholder_keeps_its_type() {
 }
 
 #[test]
+fn a_built_in_tool_gets_the_program_that_it_needs() {
+    let (project, _) = kit(&[("new.txt", "")]);
+    project.git(&["init", "--quiet"]);
+    assert!(run(&project, &["--mode", "plan"], &["changes"]).ok().contains("new.txt"));
+}
+
+#[test]
 fn conditions_follow_an_optional_step() {
     let (project, _) = kit(&[("a.txt", "x")]);
     let agent = agent(&project);

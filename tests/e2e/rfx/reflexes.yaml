@@ -160,6 +160,19 @@ risk: safe
 card: { network: 127.0.0.2, subprocess: true }
 argv: [/usr/bin/env, sh, helper.sh]
 ---
+name: local
+kind: pipeline
+risk: dangerous
+card: { network: [127.0.0.1, example.test:8443], subprocess: true }
+steps:
+  - bash: sh helper.sh
+---
+name: changes
+kind: pipeline
+risk: safe
+steps:
+  - git.status:
+---
 name: offline-outer
 kind: pipeline
 risk: sensitive

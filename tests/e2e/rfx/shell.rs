@@ -112,6 +112,9 @@ fn a_value_that_bash_would_expand_again_is_refused() {
         ("n=@; s=abc; echo ${s:n}", subscript),
         ("b[@]=1", subscript),
         ("OPTIND=@", subscript),
+        ("bash -c 'echo $(($1))' sh @", subscript),
+        ("bash -s @ <<'E'\necho $(($1))\nE", subscript),
+        ("function f { let \"$1\"; }; f @", subscript),
         ("test -v @", subscript),
         ("[[ -v @ ]]", subscript),
         ("n=@; read \"$n\" <<< 1", subscript),
@@ -176,6 +179,7 @@ fn what_would_run_a_value_is_refused_at_import() {
         "python3 - <<E\nprint('@')\nE",
         "cat <<E | python3\n@\nE",
         "awk '/@/ { print }' f",
+        "sh -c 'python3 -c \"$1\"' sh @",
         "sed -i 's/a/@/' f",
     ];
     for text in refused {

@@ -12,6 +12,9 @@ const DECLARING: &str = "declare typeset local readonly export";
 const NAMING: &str = "read mapfile readarray unset getopts wait compgen complete enable hash fc bind jobs";
 /// After these, a variable or an argument may hold a value.
 const STORING: &str = "for select read mapfile readarray set getopts function";
+/// Their arguments may be shell text.
+const EVALUATING: &str = "sh bash dash zsh ksh eval trap alias";
+const DEEPEST: usize = 4;
 const COMPARISONS: &str = "-eq -ne -lt -le -gt -ge";
 /// bash's own integer variables.
 const COUNTERS: &str = "RANDOM SRANDOM OPTIND SECONDS HISTCMD BASHPID MAILCHECK";
@@ -22,11 +25,17 @@ pub(super) fn listed(list: &str, word: &str) -> bool {
 
 /// `tame` says of each value whether the author decides what it can be.
 pub(super) fn check(scanned: &mut Scanner, tame: &[bool]) -> Result {
+    check_at(scanned, tame, 0)
+}
+
+/// `depth` counts the shells that handed this text on. Their arguments may be values.
+fn check_at(scanned: &mut Scanner, tame: &[bool], depth: usize) -> Result {
     let Scanner { commands, demands, rereads, out, .. } = scanned;
     let all: Vec<_> = commands.iter().flat_map(|command| &command.words).collect();
     let is_loose = |word: &Word| word.values.iter().any(|&index| !tame[index]);
-    let has_array = out.contains("=(");
-    let stores = out.contains("()")
+    let (has_array, has_input) = (out.contains("=("), out.contains("<<"));
+    let stores = depth > 0
+        || out.contains("()")
         || all.iter().any(|word| listed(STORING, &word.text) || (assigned(word).is_some() && is_loose(word)));
     *rereads |=
         all.iter().any(|word| is_subscripted(word) || assigned(word).is_some_and(|name| listed(COUNTERS, name)));
@@ -49,6 +58,15 @@ pub(super) fn check(scanned: &mut Scanner, tame: &[bool]) -> Result {
             words = &words[1..];
         }
         let Some((program, arguments)) = words.split_first() else { continue };
+        if let Some(at) = words.iter().position(|word| listed(EVALUATING, interpreters::name(word))) {
+            *rereads |= has_input || depth == DEEPEST;
+            for word in words[at + 1..].iter().filter(|_| depth < DEEPEST) {
+                // Only some of these words are shell text, so one that does not scan is no mistake.
+                let Ok(mut inner) = Scanner::scan(word.text.replace(HOLE, "_")) else { continue };
+                check_at(&mut inner, tame, depth + 1)?;
+                *rereads |= inner.rereads;
+            }
+        }
         let mut names = Vec::new();
         match program.text.as_str() {
             "let" => arguments.iter().for_each(|word| count_with(word, demands, rereads)),

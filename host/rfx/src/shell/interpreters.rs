@@ -101,6 +101,6 @@ pub(super) fn check(
 }
 
 /// A program's name, without its folder or its version.
-fn name(word: &Word) -> &str {
+pub(super) fn name(word: &Word) -> &str {
     word.text.rsplit('/').next().unwrap_or_default().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }

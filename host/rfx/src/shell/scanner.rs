@@ -12,7 +12,7 @@ pub(super) const MARK: char = '\0';
 /// In a word's text, whatever is only known at run time.
 pub(super) const HOLE: char = '\0';
 const DEEPEST: usize = 32;
-const RESERVED: [&str; 10] = ["if", "then", "else", "elif", "while", "until", "do", "!", "{", "time"];
+const RESERVED: [&str; 11] = ["coproc", "if", "then", "else", "elif", "while", "until", "do", "!", "{", "time"];
 /// Longest first.
 const REDIRECTIONS: [&str; 10] = ["<<<", "&>>", ">>", ">&", "<&", "&>", "<>", ">|", "<", ">"];
 
@@ -115,7 +115,9 @@ impl Scanner {
                 } else if is_first && word.text == "esac" {
                     open.pop_if(|is_case| *is_case);
                 }
-                if !(is_first && RESERVED.contains(&word.text.as_str())) {
+                if word.text == "{" && words.first().is_some_and(|first| first.text == "function") {
+                    current = self.begin(None);
+                } else if !(is_first && RESERVED.contains(&word.text.as_str())) {
                     words.push(word);
                 }
             }

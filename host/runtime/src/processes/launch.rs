@@ -58,6 +58,8 @@ pub(crate) async fn start(
     let mut attached = Attachments::new(frame, site.clone(), request.timeout);
     if let Some(gateway) = &site.gateway {
         env.set(gateway.env());
+        // A pack that holds a host on the user's loopback reaches it only through the proxy.
+        env.set(request.env.iter().filter(|(name, _)| name.eq_ignore_ascii_case("no_proxy")).cloned());
         env.set(gateway.authorities_env(site.sandbox.files_folder()));
         if let Some(remote) = &request.credentials {
             attached.loan = Some(gateway.lend(frame, &folder, remote).await?);
