@@ -11,6 +11,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use tempfile::TempDir;
 use toml::Spanned;
 use toolcrib::{Error, Size, decode_document, parse_document, quote};
 
@@ -33,6 +34,9 @@ pub(crate) struct Fixtures {
     folder: PathBuf,
     entries: Vec<(PathBuf, Metadata)>,
 }
+
+/// A temporary folder that is removed even if a command, or an overlay, has locked a folder in it.
+pub(crate) struct Scratch(TempDir);
 
 /// The files that were asked about, without bytes where one is not a regular file.
 pub(crate) type Found = BTreeMap<FilePath, Option<Vec<u8>>>;
@@ -121,6 +125,32 @@ impl Fixtures {
             // A read-only checkout must not make for a read-only workspace.
             fs::set_permissions(copy, fs::Permissions::from_mode(0o644 | found.permissions().mode() & 0o111))
         })
+    }
+}
+
+impl Scratch {
+    pub(crate) fn new(parent: &Path, prefix: &str) -> Result<Self, Error> {
+        TempDir::with_prefix_in(prefix, parent).map(Self).map_err(|error| {
+            Error::failed(format!("Cannot make a scratch folder: {error}. Set TMPDIR to a folder that can be written."))
+        })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.0.path()
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if fs::remove_dir_all(self.path()).is_ok() {
+            return;
+        }
+        let mut waiting = vec![PathBuf::new()];
+        while let Some(folder) = waiting.pop() {
+            let _ = fs::set_permissions(self.path().join(&folder), fs::Permissions::from_mode(0o700));
+            let entries = children(self.path(), &folder).unwrap_or_default();
+            waiting.extend(entries.into_iter().filter(|(_, found)| found.is_dir()).map(|(path, _)| path));
+        }
     }
 }
 

@@ -17,6 +17,6 @@ mod trial;
 mod usage;
 
 pub use recording::Live;
-pub use report::{CaseReport, Entry, Failure, Findings, GeneratedReport, Recorded, Report, TooHigh, Unasked};
+pub use report::{CaseReport, Entry, Failure, Findings, GeneratedReport, Recorded, Report, TooHigh, Unasked, Wildcard};
 pub use suite::{Generate, Suite};
 pub use trial::{Bench, Trial};

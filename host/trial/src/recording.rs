@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use toolcrib::{Approver, Config, Error, SecretSource, quote};
+use toolcrib::{Approver, Config, Error, Rule, SecretSource, quote};
 
 use crate::disk::{self, Document, LARGEST_DOCUMENT};
-use crate::rig::Rig;
+use crate::rig::{Ending, Rig, Run};
 use crate::suite::{Case, Reply};
 use crate::{Failure, Recorded, Suite};
 
@@ -40,7 +40,15 @@ struct Recording {
 
 impl Recordings {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        if path.exists() { Document::read(path)?.parse() } else { Ok(Self::default()) }
+        let found: Self = if path.exists() { Document::read(path)?.parse()? } else { Self::default() };
+        if found.format > 1 {
+            let file = quote(&path.to_string_lossy());
+            return Err(Error::invalid(format!(
+                "{file} is format {}, and this Toolcrib reads 1: upgrade it.",
+                found.format
+            )));
+        }
+        Ok(found)
     }
 
     pub(crate) fn of(&self, case: &str) -> &[Reply] {
@@ -66,6 +74,14 @@ impl Recordings {
     }
 }
 
+/// Whether a request failed, or was never sent for want of a yes, a secret or the user's network rules.
+fn is_incomplete(Run { ending, seen, .. }: &Run) -> bool {
+    let was_held_back = seen.lacked_secret || seen.refusals.iter().any(|(rule, _)| *rule == Rule::Network);
+    seen.recorded.len() < seen.sent
+        || seen.declined_request
+        || (was_held_back && seen.recorded.is_empty() && *ending != Ending::Done)
+}
+
 /// Saves after each case, since a request may not be one to make twice.
 pub(crate) async fn record(rig: &Rig, suite: &mut Suite) -> Result<Vec<Recorded>, Error> {
     let mut reports = Vec::new();
@@ -73,7 +89,7 @@ pub(crate) async fn record(rig: &Rig, suite: &mut Suite) -> Result<Vec<Recorded>
     for case in cases {
         let run = rig.run(suite, &case, vec![suite.http.clone()]).await?;
         let mut report = Recorded { case: case.name().to_owned(), replies: 0, failure: None };
-        if run.seen.recorded.len() < run.seen.sent || run.seen.declined_request {
+        if is_incomplete(&run) {
             report.failure =
                 Some(Failure::new("A request got no reply, so nothing was saved. The tool said:", run.text));
         } else if run.seen.recorded.is_empty() {

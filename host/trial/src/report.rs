@@ -62,6 +62,8 @@ pub struct Findings {
     pub unasked: Vec<Unasked>,
     /// Tools that did nothing to need their tier.
     pub too_high: Vec<TooHigh>,
+    /// Wildcards, and the names that would have done for the cases.
+    pub wildcards: Vec<Wildcard>,
     /// Asked for, and not granted in a test.
     pub withheld: Vec<Entry>,
     /// Tools of which no call succeeded. They may need what looks unused.
@@ -84,6 +86,16 @@ pub struct Unasked {
     pub case: Option<String>,
     /// The host's refusal.
     pub refusal: String,
+}
+
+/// A wildcard among the hosts or tools.
+#[derive(Debug, Serialize)]
+pub struct Wildcard {
+    /// The wildcard.
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// What the cases used of it.
+    pub used: Vec<String>,
 }
 
 /// A tool whose tier could be lower.

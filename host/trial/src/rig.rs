@@ -8,12 +8,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use tempfile::TempDir;
 use toolcrib::{
     CallError, Config, Error, ErrorKind, Folders, Grant, Host, Mode, Origin, Pack, Session, Span, ToolSpec, quote,
 };
 
-use crate::disk::{self, Found};
+use crate::disk::{self, Found, Scratch};
 use crate::suite::{Arguments, Case, Reply};
 use crate::{Bench, Failure, Live, Suite};
 pub(crate) use world::Seen;
@@ -32,7 +31,7 @@ const UNCAUGHT: [&str; 2] = ["Traceback (most recent call last)", "Uncaught "];
 pub(crate) struct Rig {
     host: Host,
     world: Arc<World>,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 /// What came of one case.
@@ -72,7 +71,7 @@ impl Rig {
         grant: Grant,
         live: Option<Live>,
     ) -> Result<Self, Error> {
-        let scratch = TempDir::with_prefix("toolcrib-test-").map_err(no_scratch)?;
+        let scratch = Scratch::new(&std::env::temp_dir(), "toolcrib-test-")?;
         let mut folders = Folders::under(scratch.path().join("toolcrib"));
         folders.cache.clone_from(&bench.cache);
         let mut config = Config::parse(ASKING_AUTO.as_bytes()).map_err(|error| Error::failed(error.to_string()))?;
@@ -105,7 +104,7 @@ impl Rig {
     }
 
     pub(crate) async fn run(&self, suite: &Suite, case: &Case, replies: Vec<Vec<Reply>>) -> Result<Run, Error> {
-        let folder = TempDir::with_prefix_in("workspace-", &self.scratch).map_err(no_scratch)?;
+        let folder = Scratch::new(self.scratch.path(), "workspace-")?;
         let root = folder.path();
         furnish(root, suite, case)?;
         let session = self.host.session(root).one_shot().approver(self.world.clone()).open()?;
@@ -195,8 +194,4 @@ fn furnish(root: &Path, suite: &Suite, case: &Case) -> Result<(), Error> {
     files.try_for_each(|(path, text)| {
         disk::write(root, path, text).map_err(|error| unmade(&quote(path.as_str()), error))
     })
-}
-
-fn no_scratch(error: io::Error) -> Error {
-    Error::failed(format!("Cannot make a scratch folder: {error}. Set TMPDIR to a folder that can be written."))
 }

@@ -108,6 +108,7 @@ impl Trial {
         findings.withheld = usage::entries(&asked.capabilities);
         findings.withheld.retain(|entry| !granted.contains(entry));
         findings.unused = usage::unused(self, rig, tried).await?;
+        findings.wildcards = usage::wildcards(&self.grant, tried);
         findings.too_high = tiers::too_high(rig, manifest, tried, &findings.unused);
         let succeeded =
             |name: &str| tried.iter().any(|tried| tried.case.tool() == name && tried.run.ending == Ending::Done);

@@ -3,14 +3,14 @@
 //! A capability can be used where the host sees no single check, as when a command reads a file. So
 //! each is withdrawn in turn, and counts as used if the calls then go differently.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use toolcrib::{Capabilities, Error, Grant, Rule};
 
 use crate::rig::{Ending, Rig, Run};
 use crate::trial::Tried;
-use crate::{Entry, Trial, Unasked};
+use crate::{Entry, Trial, Unasked, Wildcard};
 
 /// For each tool, the generated calls that are made again for each entry.
 const GENERATED_REPLAYS: usize = 4;
@@ -68,6 +68,11 @@ pub(crate) async fn unused(trial: &Trial, full: &Rig, tried: &[Tried]) -> Result
             unused.push(entry);
         }
     }
+    // A command that outlasts its wait becomes a job, and no case can be expected to take that long.
+    let is_unused = |name: &str| unused.iter().any(|entry| entry.kind == "tools" && entry.value == name);
+    if trial.grant.capabilities.tools.contains("exec.run") && !is_unused("exec.run") {
+        unused.retain(|entry| entry.kind != "tools" || entry.value != "exec.tail");
+    }
     Ok(unused)
 }
 
@@ -110,6 +115,21 @@ async fn is_missed(trial: &Trial, full: &Rig, entry: &Entry, replays: &[&Tried])
 
 fn differences(a: &Run, b: &Run) -> [bool; 5] {
     [a.ending != b.ending, a.text != b.text, a.data != b.data, a.tree != b.tree, a.changed_files != b.changed_files]
+}
+
+pub(crate) fn wildcards(grant: &Grant, tried: &[Tried]) -> Vec<Wildcard> {
+    let cases = || tried.iter().filter(|tried| !tried.is_generated).map(|tried| &tried.run.seen);
+    let narrow = |entry: Entry| {
+        let names: BTreeSet<_> = match entry.kind.as_str() {
+            "hosts" => cases().flat_map(|seen| &seen.hosts).collect(),
+            "tools" => cases().flat_map(|seen| &seen.deeds.called).collect(),
+            _ => return None,
+        };
+        let stem = entry.value.strip_suffix('*')?;
+        let used: Vec<_> = names.into_iter().filter(|name| name.starts_with(stem)).cloned().collect();
+        (!used.is_empty()).then_some(Wildcard { entry, used })
+    };
+    entries(&grant.capabilities).into_iter().filter_map(narrow).collect()
 }
 
 pub(crate) fn unasked(rig: &Rig, tried: &[Tried]) -> Vec<Unasked> {

@@ -74,3 +74,16 @@ fn what_is_tried_unasked_shows_though_the_pack_hides_it() {
     ];
     assert_says(&project.cli(&TEST), 0, &words);
 }
+
+#[test]
+fn a_wildcard_is_shown_with_what_the_cases_used_of_it() {
+    let pack = on_files().edited("tools = ['fs.read', 'fs.grep']", "tools = 'fs.*', hosts = '*'");
+    let pack = pack.edited("tier = 'safe'", "tier = 'safe', uses = []");
+    let steps =
+        "{ do = 'call', tool = 'fs.read', arguments.path = 'src/a' }, { do = 'fetch', text = 'https://a.test/' }";
+    let project = with_cases(&pack, &case("a", "sensitive", steps, "files.'src/a' = ''\nhttp = [{ url = '*' }]"));
+    let ran = project.cli(&TEST);
+    assert_says(&ran, 0, &["hosts: of `*`, the cases used `a.test`\n", "tools: of `fs.*`, the cases used `fs.read`\n"]);
+    // It sends nothing, but no safe tool may both read and fetch.
+    assert!(!ran.stdout.contains("Tier higher"), "{}", ran.stdout);
+}

@@ -74,7 +74,7 @@ fn a_strangers_text_cannot_pose_as_the_hosts() {
             assert!(line.split('`').step_by(2).all(|hosts| !hosts.contains(LIE)), "{line}");
         }
     }
-    assert!(shown.contains(LIE) && shown.trim_end().ends_with("could upload whatever it reads."));
+    assert!(shown.contains(LIE) && shown.trim_end().ends_with("could upload what was read."));
 }
 
 #[test]

@@ -70,6 +70,8 @@ fn recording_uses_the_real_secret_and_saves_none_of_it() {
         ),
     ];
     let project = with_cases(&on_the_web(), &cases.concat());
+    let unset = ["FAILED  to record `gets`", "toolcrib secret set TOKEN"];
+    assert_says(&run_cases(&project, &["--record"]), 1, &unset);
     Ran::of(&mut project.command(&["secret", "set", "TOKEN", "--host", &server.host()]), SECRET.as_bytes()).ok();
 
     // Nobody is there to allow the POST.

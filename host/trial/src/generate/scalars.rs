@@ -80,7 +80,13 @@ fn fitting(schema: &Value, texts: Vec<String>, rng: &mut Rng) -> Vec<String> {
     if let Some(written) = schema["pattern"].as_str()
         && let Some(regex) = pattern::compile(written)
     {
-        texts.extend(pattern::examples(written, FROM_PATTERN, shortest, rng));
+        let examples = pattern::examples(written, FROM_PATTERN, shortest, rng);
+        // A pattern without an anchor admits anything on that side.
+        let joined = texts.iter().zip(examples.iter().cycle()).filter_map(|(text, example)| {
+            [format!("{text}{example}"), format!("{example}{text}")].into_iter().find(|both| regex.is_match(both))
+        });
+        let joined: Vec<_> = joined.collect();
+        texts.extend(examples.into_iter().chain(joined));
         texts.retain(|text| regex.is_match(text) && (shortest..=longest).contains(&text.chars().count()));
     }
     texts

@@ -7,6 +7,7 @@ use toolcrib::{
     Answer, ApprovalRequest, Approver, AuditEvent, AuditKind, AuditSink, Error, FoundSecret, HttpReply, HttpRequest,
     HttpStandIn, Refusal, Rule, SecretSource, async_trait, quote,
 };
+use url::Url;
 
 use crate::Live;
 use crate::suite::{Reply, choose};
@@ -36,6 +37,10 @@ pub(crate) struct Seen {
     /// What was refused only because this is a test.
     pub(crate) declined: Vec<String>,
     pub(crate) declined_request: bool,
+    /// Whether a request found one of the pack's secrets not set.
+    pub(crate) lacked_secret: bool,
+    /// The hosts that requests and commands wanted.
+    pub(crate) hosts: Vec<String>,
     /// The method and address of each request that had no reply.
     pub(crate) unanswered: Vec<(String, String)>,
     /// The names of the secrets that requests carried.
@@ -85,6 +90,9 @@ impl HttpStandIn for World {
     fn answer(&self, request: &HttpRequest) -> Result<Option<HttpReply>, Error> {
         let Now { replies, seen, .. } = &mut *self.now.lock();
         seen.secrets.extend(request.secrets.iter().cloned());
+        if let Some(host) = Url::parse(&request.url).ok().as_ref().and_then(Url::host_str) {
+            note(&mut seen.hosts, host.to_owned());
+        }
         seen.deeds.requested = true;
         seen.deeds.had_effect |= !(matches!(request.method.as_str(), "GET" | "HEAD") && request.body.is_empty());
         if let Some(reply) = choose(replies, request) {
@@ -105,6 +113,7 @@ impl HttpStandIn for World {
     fn admit_command(&self, target: &str) -> Result<(), Error> {
         let (seen, cause) = (&mut self.now.lock().seen, format!("A command wants to reach {}", quote(target)));
         seen.deeds.had_effect = true;
+        note(&mut seen.hosts, target.rsplit_once(':').map_or(target, |(host, _)| host).to_owned());
         note(&mut seen.declined, cause.clone());
         Err(Refusal::new(Rule::Network, cause, "Commands have no network in a test.").into())
     }
@@ -112,10 +121,10 @@ impl HttpStandIn for World {
 
 impl SecretSource for World {
     fn find(&self, pack: &str, name: &str, host: &str) -> Result<Option<FoundSecret>, Error> {
-        match &self.live {
-            Some(live) => live.secrets.find(pack, name, host),
-            None => Ok(Some(FoundSecret::for_this_host(STAND_IN_SECRET.to_owned()))),
-        }
+        let Some(live) = &self.live else { return Ok(Some(FoundSecret::for_this_host(STAND_IN_SECRET.to_owned()))) };
+        let found = live.secrets.find(pack, name, host)?;
+        self.now.lock().seen.lacked_secret |= found.is_none();
+        Ok(found)
     }
 }
 

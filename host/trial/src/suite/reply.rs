@@ -1,6 +1,7 @@
 //! A stand-in for a server's reply, and which request it answers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -32,7 +33,8 @@ pub(crate) struct Reply {
     sent: Option<String>,
     status: u16,
     headers: BTreeMap<String, String>,
-    body: Vec<u8>,
+    /// Shared, since every generated call has a copy of its case.
+    body: Arc<[u8]>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -54,7 +56,7 @@ impl Reply {
     /// What a generated call gets for any request that nothing else answers.
     pub(crate) fn not_found() -> Self {
         let headers = [("content-type".to_owned(), "application/json".to_owned())].into();
-        Self { method: "*".into(), url: "*".into(), sent: None, status: 404, headers, body: b"{}".into() }
+        Self { method: "*".into(), url: "*".into(), sent: None, status: 404, headers, body: Arc::new(*b"{}") }
     }
 
     pub(crate) fn recorded(request: &HttpRequest, reply: &HttpReply) -> Self {
@@ -73,7 +75,7 @@ impl Reply {
             sent: None,
             status: reply.status,
             headers,
-            body: reply.body.clone(),
+            body: reply.body.as_slice().into(),
         }
     }
 
@@ -88,7 +90,7 @@ impl Reply {
     }
 
     pub(crate) fn to_http(&self) -> HttpReply {
-        HttpReply { status: self.status, headers: self.headers.clone().into_iter().collect(), body: self.body.clone() }
+        HttpReply { status: self.status, headers: self.headers.clone().into_iter().collect(), body: self.body.to_vec() }
     }
 
     fn answers(&self, request: &HttpRequest) -> bool {
@@ -157,13 +159,13 @@ impl TryFrom<Written> for Reply {
             _ => return Err("a reply has one of `body`, `json` and `base64`: remove the others".to_owned()),
         };
         let method = method.map_or_else(|| "GET".to_owned(), |method| method.to_ascii_uppercase());
-        Ok(Self { method, url, sent, status, headers, body })
+        Ok(Self { method, url, sent, status, headers, body: body.into() })
     }
 }
 
 impl From<Reply> for Written {
     fn from(Reply { method, url, sent, status, headers, body }: Reply) -> Self {
-        let (body, base64) = match String::from_utf8(body) {
+        let (body, base64) = match String::from_utf8(body.to_vec()) {
             Ok(text) => (Some(text), None),
             Err(error) => (None, Some(BASE64_STANDARD.encode(error.as_bytes()))),
         };

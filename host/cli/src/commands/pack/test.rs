@@ -2,6 +2,7 @@
 
 mod text;
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use toolcrib_trial::{Bench, Live, Suite, Trial};
 
 use crate::args::Global;
 use crate::commands::Outcome;
-use crate::report::{Report, Status};
+use crate::report::{Report, Status, warn};
 use crate::setup::{Setup, block_on};
 use crate::terminal;
 
@@ -68,6 +69,9 @@ pub(super) fn run(global: &Global, args: &Args) -> Outcome {
         trial.lend_folder(folder)?;
     }
 
+    if std::io::stderr().is_terminal() {
+        warn("Trying the pack. A large one takes a while to compile the first time");
+    }
     let (recorded, report) = block_on(async {
         let mut recorded = None;
         if args.record {

@@ -12,7 +12,8 @@ pub(crate) fn named(text: &str) -> String {
             '`' => shown.extend(c.escape_unicode()),
             ' ' if after_space => shown.extend(c.escape_unicode()),
             '\'' | '"' | '\\' => shown.push(c),
-            _ => shown.extend(c.escape_debug()),
+            // After a letter, combining marks are left as they are. Many scripts cannot do without them.
+            _ => shown.extend(format!("a{c}").escape_debug().skip(1)),
         }
         after_space = c == ' ';
     }

@@ -72,7 +72,7 @@ pub(crate) fn warnings(manifest: &Manifest) -> Vec<String> {
     let warnings = [
         warning(
             |tool| holds(tool, Use::Hosts) && SOURCES.iter().any(|&kind| holds(tool, kind)),
-            "both read and reach a host, and so could upload whatever it reads.",
+            "both read and reach a host, and so could upload what was read.",
         ),
         warning(
             |tool| holds(tool, Use::Programs) && holds(tool, Use::Write),
@@ -80,7 +80,7 @@ pub(crate) fn warnings(manifest: &Manifest) -> Vec<String> {
         ),
         warning(
             |tool| holds(tool, Use::Programs) && tool.tier == Tier::Dangerous,
-            "ask to run a command outside the sandbox, or with your git credentials.",
+            "ask to run a command outside the sandbox or with your git credentials, and can open a local port.",
         ),
     ];
     warnings.into_iter().flatten().collect()

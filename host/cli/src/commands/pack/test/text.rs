@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use toolcrib::{escape_controls, quote};
-use toolcrib_trial::{Entry, Failure, Findings, Recorded, Report, TooHigh, Unasked};
+use toolcrib_trial::{Entry, Failure, Findings, Recorded, Report, TooHigh, Unasked, Wildcard};
 
 use crate::commands::pack::inspect::foreign::{barred, named};
 
@@ -74,7 +74,7 @@ fn explained(Failure { what, detail, paste }: &Failure) -> String {
     )
 }
 
-fn findings(Findings { unused, unasked, too_high, withheld, unproven }: &Findings) -> String {
+fn findings(Findings { unused, unasked, too_high, wildcards, withheld, unproven }: &Findings) -> String {
     let entry = |Entry { kind, value }: &Entry| format!("  {kind}: {}\n", named(value));
     let refusal = |Unasked { case, refusal }: &Unasked| {
         let place =
@@ -83,6 +83,10 @@ fn findings(Findings { unused, unasked, too_high, withheld, unproven }: &Finding
     };
     let tier = |TooHigh { tool, tier, enough }: &TooHigh| {
         format!("  {tool} is {tier}, and did only what a {enough} tool may.\n")
+    };
+    let wildcard = |Wildcard { entry: Entry { kind, value }, used }: &Wildcard| {
+        let used: Vec<_> = used.iter().map(|name| named(name)).collect();
+        format!("  {kind}: of {}, the cases used {}\n", named(value), used.join(", "))
     };
     let mut idle: String = unused.iter().map(entry).collect();
     if !idle.is_empty() && !unproven.is_empty() {
@@ -93,6 +97,7 @@ fn findings(Findings { unused, unasked, too_high, withheld, unproven }: &Finding
         ("Used, but not asked for", unasked.iter().map(refusal).collect()),
         ("Asked for, but unused", idle),
         ("Tier higher than needed", too_high.iter().map(tier).collect()),
+        ("Perhaps wider than needed", wildcards.iter().map(wildcard).collect()),
         ("Not granted in a test without --allow", withheld.iter().map(entry).collect()),
     ];
     sections
