@@ -18,7 +18,7 @@ fn assert_build_fails(project: &Project, words: &[&str]) {
 #[test]
 fn a_scaffold_overwrites_nothing() {
     let project = Project::new(&[("README.md", "mine"), ("My Tool/.git/HEAD", "")]);
-    project.cli(&["pack", "new", "--lang", "js"]).fails(2, "is not empty: it holds `README.md`");
+    project.cli(&["pack", "new", "--lang", "js"]).fails(2, "is not empty: it holds `My Tool`");
     project.cli(&["pack", "new", "README.md", "--lang", "js"]).fails(2, "Cannot make a pack in `README.md`");
     assert!(project.text("README.md") == "mine" && !project.exists("pack.toml"));
     project.cli(&["pack", "new", "fs", "--lang", "js"]).fails(2, "built-in pack. Choose another with `--name`");

@@ -29,6 +29,13 @@ fn follow(project: &Project, heading: &str) -> Wire {
     panic!("the commands for {heading} start no server");
 }
 
+/// No two snapshots of an interpreter are alike, so each run would leave more compiled code in the shared cache.
+fn with_its_own_cache() -> Project {
+    let mut project = Project::new(&[]);
+    project.folders.cache = project.path("../cache");
+    project
+}
+
 fn assert_counts(mut wire: Wire) {
     assert!(wire.tools().iter().any(|tool| tool["name"] == "words_count"));
     assert_eq!(wire.ok("words_count", json!({ "path": "notes.txt" })), "3 lines, 4 words");
@@ -59,12 +66,12 @@ fn rust_even_inside_another_workspace() {
 
 #[test]
 fn python() {
-    assert_counts(follow(&Project::new(&[]), "Python"));
+    assert_counts(follow(&with_its_own_cache(), "Python"));
 }
 
 #[test]
 fn javascript() {
-    assert_counts(follow(&Project::new(&[]), "JavaScript"));
+    assert_counts(follow(&with_its_own_cache(), "JavaScript"));
 }
 
 #[test]
