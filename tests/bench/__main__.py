@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from . import tree
-from .cases import CASES
-from .measure import InvalidRunError
+from .cases import CASES, WITHOUT_TREE
+from .measure import Comparison, InvalidRunError
 from .sides import Sides
 
 
@@ -36,16 +36,17 @@ def arguments() -> argparse.Namespace:
 
 def run(binary: Path, cache: Path, names: list[str]) -> bool:
     """Prints each comparison, and returns whether all met their targets."""
-    root = tree.build(cache)
     met = []
-    with tempfile.TemporaryDirectory() as scratch:
-        sides = Sides(binary, root, Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as empty:
+        root = Path(empty) if WITHOUT_TREE.issuperset(names) else tree.build(cache)
+        sides = Sides(binary, root, Path(scratch), cache)
         print(f"Machine: {platform.machine()}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.2f}")
         print(f"Tree: {tree.describe(root)}", sides.describe(), sep="\n", flush=True)
         for name in names:
-            for comparison in CASES[name](sides):
-                print(f"\n{comparison}", flush=True)
-                met.append(comparison.is_met)
+            for result in CASES[name](sides):
+                print(f"\n{result}", flush=True)
+                if isinstance(result, Comparison):
+                    met.append(result.is_met)
     print(f"\n{sum(met)} of {len(met)} targets met.")
     return all(met)
 

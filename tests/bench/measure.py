@@ -1,7 +1,7 @@
 """Taking samples from two sides, and judging their ratio."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median, quantiles
 from typing import Generic, TypeVar
@@ -41,12 +41,24 @@ class Comparison:
 
     def __str__(self) -> str:
         verdict = f"{self.ratio:.3f}x, target at most {self.target}x: {'met' if self.is_met else 'MISSED'}"
-        lines = [self._figures("toolcrib", self.ours), self._figures(self.peer, self.theirs), *self.notes]
+        lines = [_row("toolcrib", self.ours, self.unit), _row(self.peer, self.theirs, self.unit), *self.notes]
         return "\n  ".join([f"{self.title}: {verdict}", *lines])
 
-    def _figures(self, side: str, samples: Sequence[float]) -> str:
-        low, middle, high = quantiles(samples, n=4, method="inclusive")
-        return f"{side:<18}{middle:9.3f} {self.unit}  (median of {len(samples)}; quartiles {low:.3f} to {high:.3f})"
+
+@dataclass(frozen=True)
+class Figures:
+    """Milliseconds that are reported, and not judged."""
+
+    title: str
+    rows: Mapping[str, Sequence[float]]
+
+    def __str__(self) -> str:
+        return "\n  ".join([f"{self.title}:", *(_row(name, samples, "ms") for name, samples in self.rows.items())])
+
+
+def _row(name: str, samples: Sequence[float], unit: str) -> str:
+    low, middle, high = quantiles(samples, n=4, method="inclusive")
+    return f"{name:<18}{middle:10.3f} {unit}  (median of {len(samples)}; quartiles {low:.3f} to {high:.3f})"
 
 
 def interleave(

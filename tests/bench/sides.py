@@ -12,7 +12,8 @@ from time import perf_counter
 from .measure import InvalidRunError, Timed
 from .rpc import Server
 
-SERVER_FILESYSTEM = Path(__file__).parent / "peers/node_modules/@modelcontextprotocol/server-filesystem"
+PEERS = Path(__file__).parent / "peers"
+SERVER_FILESYSTEM = PEERS / "node_modules/@modelcontextprotocol/server-filesystem"
 
 # As a `limit` and as `result_chars`, it lets the timed call return everything, as ripgrep does.
 UNLIMITED = 100_000_000
@@ -23,9 +24,12 @@ SAME_FILES = ("--hidden", "--no-require-git", "--no-ignore-parent", *(f"--glob=!
 
 
 class Sides:
-    def __init__(self, binary: Path, tree: Path, scratch: Path) -> None:
+    def __init__(self, binary: Path, tree: Path, scratch: Path, cache: Path) -> None:
         self.tree = tree
-        self._binary = binary
+        self.scratch = scratch
+        # Unlike the scratch folder, it outlasts the run.
+        self.cache = cache
+        self.binary = binary
         self._rg = shutil.which("rg") or "rg"
         # A version manager's shim would add its own start to the peer's.
         self._node = _printed("node", "--print", "process.execPath")
@@ -33,18 +37,24 @@ class Sides:
         home.mkdir()
         toolcrib_home.mkdir()
         (toolcrib_home / "config.toml").write_text(f"[limits]\nresult_chars = {UNLIMITED}\n")
-        self._environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TOOLCRIB_HOME": str(toolcrib_home)}
+        self.environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TOOLCRIB_HOME": str(toolcrib_home)}
         # Every figure is for a warm start, so the packs are compiled into the cache here.
         with self.toolcrib() as server:
             server.call("fs_list")
             server.call("exec_list")
 
-    def toolcrib(self) -> Server:
-        return Server([str(self._binary), "serve"], self.tree, self._environment)
+    def toolcrib(self, *flags: str, **variables: str) -> Server:
+        return Server([str(self.binary), "serve", *flags], self.tree, self.environment | variables)
+
+    def audited_calls(self, tool: str) -> int:
+        """How many of a tool's calls Toolcrib's audit log has seen to their end."""
+        files = Path(self.environment["TOOLCRIB_HOME"]).glob("data/audit/*")
+        events = (json.loads(line) for file in files for line in file.read_bytes().splitlines())
+        return sum(event["tool"] == tool and event["event"] == "ended" for event in events)
 
     def server_filesystem(self) -> Server:
         command = [self._node, str(SERVER_FILESYSTEM / "dist/index.js"), str(self.tree)]
-        return Server(command, self.tree, self._environment)
+        return Server(command, self.tree, self.environment)
 
     def ripgrep(self, arguments: Sequence[str]) -> Timed[str]:
         """What it prints, timed from its start to its exit: it has no server to keep running."""
@@ -54,7 +64,7 @@ class Sides:
         """What a program prints in the tree, timed from its start to its exit."""
         start = perf_counter()
         ran = subprocess.run(
-            command, cwd=self.tree, env=self._environment, stdin=subprocess.DEVNULL, capture_output=True
+            command, cwd=self.tree, env=self.environment, stdin=subprocess.DEVNULL, capture_output=True
         )
         milliseconds = (perf_counter() - start) * 1000
         if ran.returncode != 0:
@@ -64,7 +74,7 @@ class Sides:
     def describe(self) -> str:
         version = json.loads((SERVER_FILESYSTEM / "package.json").read_text())["version"]
         return (
-            f"Measured: {self._binary}, with result_chars = {UNLIMITED}\n"
+            f"Measured: {self.binary}, with result_chars = {UNLIMITED}\n"
             f"Peers: {_printed(self._rg, '--version')}; "
             f"server-filesystem {version} on Node.js {_printed(self._node, '--version')}\n"
             f"Every rg command ends with: {shlex.join(SAME_FILES)}"

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable, Iterator
 
-from ..measure import Comparison
+from ..measure import Comparison, Figures
 from ..sides import Sides
-from . import command, glob, grep, memory, read, start
+from . import call, command, glob, grep, languages, memory, read, start
 
-CASES: dict[str, Callable[[Sides], Iterator[Comparison]]] = {
+CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures]]] = {
     "grep": grep.run,
     "glob": glob.run,
     "read": read.run,
     "start": start.run,
     "memory": memory.run,
     "exec": command.run,
+    "call": call.run,
+    "languages": languages.run,
 }
+
+# These read no file, so the tree is not fetched for them.
+WITHOUT_TREE = {"call", "languages"}
