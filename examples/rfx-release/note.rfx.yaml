@@ -15,6 +15,7 @@ steps:
   - id: started
     when: steps.found.failed
     write: { path: CHANGELOG.md, mode: append, content: "# Changelog\n\n## Unreleased\n" }
+  # Over MCP, a file is edited only after it was read.
   - id: reread
     when: steps.started.ok
     read: { path: CHANGELOG.md }

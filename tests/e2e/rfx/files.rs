@@ -3,6 +3,8 @@
 use super::{HEADER, PACK, import, pack};
 use crate::support::{Project, Value, json};
 
+type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+
 const REFLEX: &str = "\
 rfx: 1
 name: greet
@@ -21,14 +23,14 @@ steps:
 #[test]
 fn however_the_files_are_saved_the_pack_is_the_same() {
     let project = Project::new(&[]);
-    let digest = |save: &dyn Fn(&str) -> Vec<u8>| {
+    let digest = |save: Save| {
         project.write("../kit/pack.yaml", save(HEADER));
         project.write("../kit/greet.rfx.yaml", save(REFLEX));
         import(&project).ok();
         pack(&project).digest().to_owned()
     };
     let utf16 = |text: String, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-    let ways: [&dyn Fn(&str) -> Vec<u8>; 7] = [
+    let ways: [Save; 7] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| utf16(format!("\u{feff}{text}").replace('\n', "\r\n"), u16::to_le_bytes),
