@@ -32,7 +32,7 @@ fn each_function_is_a_tool_with_a_schema_from_its_types() {
     let point = |x: i32, label: Value| json!({ "x": x, "y": -2, "label": label });
     let drawing = json!({
         "shapes": [{ "dot": true }, { "circle": 0.5 }, { "line": { "val0": point(1, json!("é")), "val1": point(2, Value::Null) } }],
-        "unit": "foot", "style": ["dashed"], "gaps": [null, 255], "mark": "🦀", "id": i64::MAX,
+        "unit": "foot", "style": ["dashed"], "gaps": [null, 255], "mark": "🦀", "id": u64::MAX,
     });
     assert_eq!(wire.ok("shapes-1_echo", json!({ "drawing": drawing })).parse::<Value>().unwrap(), drawing);
     assert_eq!(wire.ok(&format!("shapes-1_{}", names[4]), json!({})), "Done.");

@@ -100,7 +100,10 @@ pub(crate) fn conform(param: &Param, value: Value, place: &str, room: &mut Room)
     let conformed = match param.kind {
         ParamType::Any => value,
         ParamType::String => to_text(value).map_err(|value| wrong("a string", &value))?.into(),
-        ParamType::Integer => to_integer(&value).ok_or_else(|| wrong("a whole number", &value))?.into(),
+        ParamType::Integer => {
+            let unsigned = param.minimum.as_ref().is_some_and(Number::is_u64);
+            to_integer(&value, unsigned).ok_or_else(|| wrong("a whole number", &value))?.into()
+        }
         ParamType::Number => to_number(&value).ok_or_else(|| wrong("a number", &value))?.into(),
         ParamType::Boolean => to_boolean(&value).ok_or_else(|| wrong("true or false", &value))?.into(),
         ParamType::Array => {
@@ -170,11 +173,13 @@ fn to_number(value: &Value) -> Option<Number> {
     }
 }
 
-fn to_integer(value: &Value) -> Option<i64> {
+/// It fits in 64 bits, signed unless it cannot be negative.
+fn to_integer(value: &Value, unsigned: bool) -> Option<Number> {
     const EXACT_UP_TO: f64 = (1u64 << 53) as f64;
     let number = to_number(value)?;
     let whole = || number.as_f64().filter(|real| real.fract() == 0.0 && real.abs() <= EXACT_UP_TO);
-    number.as_i64().or_else(|| whole().map(|real| real as i64))
+    let fits = number.is_i64() || unsigned && number.is_u64();
+    if fits { Some(number) } else { whole().map(|real| (real as i64).into()) }
 }
 
 fn to_boolean(value: &Value) -> Option<bool> {
