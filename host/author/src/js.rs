@@ -85,8 +85,15 @@ fn jco(steps: &Steps, args: &[&str]) -> Result<Ended, Error> {
     steps.run(&NODE, &[&[&program, args[0], "--world-name", "pack"], &args[1..]].concat())
 }
 
-/// What the SDK said was wrong, among all else that jco prints.
+/// What was wrong, among all else that jco prints.
 fn explained(printed: &str) -> Option<String> {
+    if let Some((_, rest)) = printed.split_once("attempted to call an unknown imported function: ") {
+        return Some(format!(
+            "The pack calls {} at the top level of a module, which runs during the build, with no host. \
+             Move that into a function.",
+            rest.lines().next()?
+        ));
+    }
     let (marked, _) = printed.split_once("<toolcrib>")?.1.split_once("</toolcrib>")?;
     serde_json::from_str(marked).ok()
 }

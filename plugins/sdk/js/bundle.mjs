@@ -49,8 +49,10 @@ function portable(faults) {
  * @param {string} [file]
  */
 function faultOf(id, file = id) {
-  if (isBuiltin(id)) return "is built into Node.js, which a pack does not run in. Use the SDK, or a package made for browsers.";
-  if (file.endsWith(".node")) return "is a native extension, which cannot run in a pack. Use a package that is pure JavaScript.";
+  if (isBuiltin(id))
+    return "is built into Node.js, which a pack does not run in. Use the SDK, or a package made for browsers.";
+  if (file.endsWith(".node"))
+    return "is a native extension, which cannot run in a pack. Use a package that is pure JavaScript.";
   return id.startsWith(".") ? "is not there." : "is not installed. Add it to `dependencies` in package.json.";
 }
 
@@ -113,7 +115,10 @@ export const tool = await prepare(() => import(${JSON.stringify(`../${entry}`)})
   /** @type {unknown} */
   const payload = JSON.parse(String(chunk.map?.toString()));
   const places = placesOf(chunk.code, new SourceMap(/** @type {import("node:module").SourceMapPayload} */ (payload)));
-  writeFileSync(bundled, `${chunk.code}\nfunction toolcribPlaces() { return ${JSON.stringify(JSON.stringify(places))}; }\n`);
+  writeFileSync(
+    bundled,
+    `${chunk.code}\nfunction toolcribPlaces() { return ${JSON.stringify(JSON.stringify(places))}; }\n`,
+  );
 }
 
 try {

@@ -66,7 +66,7 @@ fn the_carried_sdk_changes_only_when_asked() {
 }
 
 #[test]
-fn python_names_a_native_extension_and_a_missing_function() {
+fn python_names_a_native_extension_a_missing_function_and_an_early_call() {
     let project = scaffolded("python");
     let source = project.text("src/main.py");
     project.write("requirements.txt", "rpds-py\n");
@@ -78,10 +78,12 @@ fn python_names_a_native_extension_and_a_missing_function() {
     );
     project.write("src/main.py", source.replace("def count", "def tally"));
     assert_build_fails(&project, &["lists the tool `count`, and src/main.py has no function `count`"]);
+    project.write("src/main.py", "import toolcrib\n\nSITE = toolcrib.settings()\n");
+    assert_build_fails(&project, &["File \"src/main.py\", line 3", "with no host"]);
 }
 
 #[test]
-fn javascript_names_a_node_built_in_and_a_missing_function() {
+fn javascript_names_a_node_built_in_a_missing_function_and_an_early_call() {
     let project = scaffolded("js");
     project.lend_js_tools(&project.root);
     let source = project.text("src/index.js");
@@ -95,4 +97,6 @@ fn javascript_names_a_node_built_in_and_a_missing_function() {
     assert_build_fails(&project, &faults);
     project.write("src/index.js", source.replace("function count", "function tally"));
     assert_build_fails(&project, &["lists the tool `count`, and the pack exports no function `count`"]);
+    project.write("src/index.js", "import { settings } from 'toolcrib';\nexport const site = settings();\n");
+    assert_build_fails(&project, &["'settings' at the top level of a module"]);
 }

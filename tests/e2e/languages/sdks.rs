@@ -95,10 +95,17 @@ fn javascript_gives_handles_back() {
 }
 
 #[test]
+fn an_aborted_fetch_is_rejected_with_its_reason() {
+    assert_eq!(run(&project(), &JS, "abort", "enough").json()["text"], "enough");
+}
+
+#[test]
 fn python_opens_files_under_the_rules() {
     let project = project();
     assert_eq!(run(&project, &PYTHON, "open", "a.txt").json()["data"], json!(["upper.txt"]));
     assert_eq!(project.text("out/upper.txt"), "ONE\nTWO É\n");
+    run(&project, &PYTHON, "leave open", "out/open.txt").ok();
+    assert_eq!(project.text("out/open.txt"), "kept");
     assert_error(run(&project, &PYTHON, "open", "gone.txt"), "not-found", &["gone.txt"]);
     assert_error(run(&project, &PYTHON, "open", ".env"), "denied", &["(rule: hidden). "]);
 }
@@ -111,7 +118,7 @@ fn python_imports_late_from_the_pack_and_never_from_the_workspace() {
     }
     assert_eq!(
         run(&project, &PYTHON, "library", "fractions").json()["data"],
-        json!(["1/2", "xn--bcher-kva", "82", true])
+        json!(["1/2", "xn--bcher-kva", "82", true, "2.34.2"])
     );
     assert_error(run(&project, &PYTHON, "library", "planted"), "failed", &["No module named 'planted'"]);
 }

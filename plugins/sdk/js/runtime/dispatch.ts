@@ -40,7 +40,8 @@ export async function prepare(load: () => Promise<Exports>, names: string[]): Pr
 
 function outputOf(result: unknown): types.Output {
   if (result === undefined || typeof result === "string") return outputOf(new Output(result ?? ""));
-  if (result instanceof Output) return { text: result.text.toWellFormed(), data: json(result.data), images: result.images };
+  if (result instanceof Output)
+    return { text: result.text.toWellFormed(), data: json(result.data), images: result.images };
   const data = json(result);
   if (data === undefined) throw new TypeError(`a tool's result must fit JSON, and a ${typeof result} does not`);
   return { text: data, data, images: [] };
@@ -50,7 +51,8 @@ function errorOf(tool: string, thrown: unknown): types.Error {
   // `fetch` wraps the host's error in its own.
   const known = fromHost(thrown instanceof TypeError && thrown.cause instanceof ToolError ? thrown.cause : thrown);
   try {
-    if (known instanceof ToolError) return { kind: known.kind, message: known.message.toWellFormed(), data: json(known.data) };
+    if (known instanceof ToolError)
+      return { kind: known.kind, message: known.message.toWellFormed(), data: json(known.data) };
   } catch (unfit) {
     thrown = unfit;
   }

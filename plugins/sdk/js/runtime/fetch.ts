@@ -6,7 +6,8 @@ import { checked, Failed, Transient } from "../src/errors.ts";
 import { release } from "../src/values.ts";
 
 /** These describe a connection or an encoding, which are the host's business. */
-const HOSTS_OWN = /^(accept-encoding|connection|content-length|expect|host|keep-alive|te|trailer|transfer-encoding|upgrade)$/;
+const HOSTS_OWN =
+  /^(accept-encoding|connection|content-length|expect|host|keep-alive|te|trailer|transfer-encoding|upgrade)$/;
 const NO_BODY = [204, 205, 304];
 const REDIRECTS = [301, 302, 303, 307, 308];
 
@@ -27,7 +28,8 @@ async function fetchThroughHost(input: RequestInfo | URL, init: RequestInit = {}
   const asked = new Request(input, init);
   const signal = init.signal ?? (input instanceof Request ? input.signal : undefined);
   const body = new Uint8Array(await asked.arrayBuffer());
-  signal?.throwIfAborted();
+  // The engine's `throwIfAborted` traps.
+  if (signal?.aborted) throw signal.reason;
 
   const request = new host.Request(asked.method, asked.url);
   for (const [name, value] of asked.headers) if (!HOSTS_OWN.test(name)) request.header(name, value);
@@ -42,9 +44,33 @@ async function fetchThroughHost(input: RequestInfo | URL, init: RequestInit = {}
   const empty = refused || asked.method === "HEAD" || NO_BODY.includes(status);
   if (empty) release(reply);
   if (refused) throw new TypeError(`fetch failed: ${url} redirects`);
-  const response = new Response(empty ? null : stream(reply), { status, headers });
   const redirected = url.split("#")[0] !== asked.url.split("#")[0];
-  return Object.defineProperties(response, { url: { value: url }, redirected: { value: redirected } });
+  return responseOf(empty ? null : stream(reply), { status, headers, url, redirected });
+}
+
+/** The engine's `Response` takes no `url`, and has no `clone`. */
+function responseOf(body: ReadableStream | null, head: ResponseInit & Pick<Response, "url" | "redirected">): Response {
+  const response = new Response(body, head);
+  const clone = (): Response => {
+    if (response.bodyUsed) throw new TypeError("a response cannot be cloned once its body has been read");
+    const [kept = null, given = null] = response.body?.tee() ?? [];
+    // Its own body is now locked, so it reads its half through another response.
+    const half = new Response(kept, head);
+    for (const name of ["arrayBuffer", "blob", "body", "bodyUsed", "formData", "json", "text"] as const) {
+      const get = (): unknown => {
+        const member: unknown = Reflect.get(half, name);
+        return typeof member === "function" ? member.bind(half) : member;
+      };
+      Object.defineProperty(response, name, { get, configurable: true });
+    }
+    return responseOf(given, head);
+  };
+  const { url, redirected } = head;
+  return Object.defineProperties(response, {
+    url: { value: url },
+    redirected: { value: redirected },
+    clone: { value: clone },
+  });
 }
 
 function stream(reply: host.Response): ReadableStream<Uint8Array> {

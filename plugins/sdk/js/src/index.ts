@@ -7,7 +7,17 @@
  * Using a function of this module grants nothing: it throws `Denied` unless the call holds what it needs.
  */
 
-export { Conflict, Denied, Failed, InvalidArguments, Limit, NotFound, Timeout, ToolError, Transient } from "./errors.ts";
+export {
+  Conflict,
+  Denied,
+  Failed,
+  InvalidArguments,
+  Limit,
+  NotFound,
+  Timeout,
+  ToolError,
+  Transient,
+} from "./errors.ts";
 export { type Image, Output } from "./output.ts";
 export * as process from "./process.ts";
 export { call, log, mode, progress } from "./session.ts";

@@ -24,7 +24,11 @@ export interface Finished {
 }
 
 /** Runs a program to its end, with no shell between. */
-export function run(program: string, args: string[] = [], { cwd, env = {}, stdin, timeout }: RunOptions = {}): Finished {
+export function run(
+  program: string,
+  args: string[] = [],
+  { cwd, env = {}, stdin, timeout }: RunOptions = {},
+): Finished {
   const command = new host.Command(program, args);
   if (cwd !== undefined) command.folder(cwd);
   for (const [name, value] of Object.entries(env)) command.env(name, value);

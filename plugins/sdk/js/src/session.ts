@@ -13,7 +13,7 @@ export function call(tool: string, args: Record<string, unknown> = {}): Output {
 
 /** Tells the caller how far the work is. */
 export function progress(message: string, done = 0, total?: number): void {
-  host.progress(message, BigInt(done), total === undefined ? undefined : BigInt(total));
+  host.progress(message, BigInt(Math.round(done)), total === undefined ? undefined : BigInt(Math.round(total)));
 }
 
 /** Writes to the host's log, never to the result. */

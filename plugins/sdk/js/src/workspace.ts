@@ -69,7 +69,9 @@ export function search(pattern: string, { limit = 100, ...selection }: Selection
     options.limit(limit);
     return select(selection, (files) => host.search(files, options));
   });
-  const hits = files.flatMap(({ path, lines }) => lines.map(({ number, text }) => ({ path, line: Number(number), text })));
+  const hits = files.flatMap(({ path, lines }) =>
+    lines.map(({ number, text }) => ({ path, line: Number(number), text })),
+  );
   return { hits, total: Number(totalLines) };
 }
 

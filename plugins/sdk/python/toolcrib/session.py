@@ -16,9 +16,9 @@ def call(tool: str, /, **arguments: object) -> Output:
     return Output(output.text, output.data and json.loads(output.data), output.images)
 
 
-def progress(message: str, done: int = 0, total: int | None = None) -> None:
+def progress(message: str, done: float = 0, total: float | None = None) -> None:
     """Tells the caller how far the work is."""
-    host.progress(message, done, total)
+    host.progress(message, max(0, round(done)), None if total is None else max(0, round(total)))
 
 
 def log(message: str, level: Literal["debug", "info", "warn", "error"] = "info") -> None:

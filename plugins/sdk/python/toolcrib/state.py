@@ -33,9 +33,13 @@ def asset(name: str) -> bytes:
 class Store(MutableMapping[str, Any]):
     """A dictionary of JSON values that outlives the call. To change a value, assign it again."""
 
-    @checked
     def __init__(self, lifetime: Literal["session", "workspace"] = "session") -> None:
-        self._store = host.open(host.Lifetime[lifetime.upper()])
+        self._lifetime = host.Lifetime[lifetime.upper()]
+
+    @property
+    def _store(self) -> host.Store:
+        """Opened for each use, so that a store can be made at the top of a module, where there is no host yet."""
+        return checked(host.open)(self._lifetime)
 
     @checked
     def __getitem__(self, key: str) -> Any:  # noqa: ANN401

@@ -13,7 +13,7 @@ from wit_world.imports import types
 
 from ..errors import Denied, Failed, InvalidArguments, NotFound, ToolError, from_host
 from ..results import Output
-from . import tracebacks
+from . import files, tracebacks
 
 _FILE_ERRORS = {
     FileNotFoundError: NotFound,
@@ -49,7 +49,9 @@ def exported(functions: Mapping[str, Function]) -> type:
     class Tool:
         def call(self, name: str, arguments: str) -> types.Output:
             try:
-                return _output(functions[name](json.loads(arguments)))
+                output = _output(functions[name](json.loads(arguments)))
+                files.flush()
+                return output
             except BaseException as error:
                 raise Err(_error(name, error)) from None
             finally:

@@ -8,9 +8,10 @@ import codecs
 import io
 import linecache
 import os
+import re
 import sys
 import zipfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec, PathFinder
@@ -19,9 +20,12 @@ from importlib.resources.abc import Traversable, TraversableResources
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from .tracebacks import DEPENDENCIES, LIBRARY
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution, DistributionFinder
 
 Adapters = Mapping[str, Callable[[ModuleType], None]]
 
@@ -98,6 +102,15 @@ class Archive(MetaPathFinder):
             spec.submodule_search_locations = portions
             return spec
         return None
+
+    def find_distributions(self, context: "DistributionFinder.Context") -> Iterator["Distribution"]:
+        """For `importlib.metadata`, which many packages ask for their own version."""
+        from importlib.metadata import PathDistribution
+
+        wanted = context.name and re.sub(r"[-_.]+", "_", context.name).lower()
+        for folder in sorted(folder for folder in self._folders if folder.endswith(".dist-info")):
+            if not wanted or Path(folder).name.partition("-")[0].replace(".", "_").lower() == wanted:
+                yield PathDistribution(cast("Any", _Carried(self.zip, f"{folder[1:]}/")))
 
     def _lines(self, filename: str, module_globals: object = None) -> list[str]:
         return decode_source(self.read(filename)).splitlines(keepends=True) if self.has(filename) else []

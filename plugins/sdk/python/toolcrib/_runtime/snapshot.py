@@ -11,8 +11,9 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
+from typing import NoReturn
 
-from . import adapters, tracebacks
+from . import adapters, files, tracebacks
 from .dispatch import Function, exported
 from .modules import Archive, NativeExtensionError
 from .tracebacks import BINDINGS, BUILD, DEPENDENCIES, LIBRARY, SDK, SOURCE
@@ -32,6 +33,8 @@ def prepare() -> type:
     sys.path[:] = archive.roots
     adapters.provide_ssl()
     archive.install()
+    runtime = vars(sys.modules["componentize_py_runtime"])
+    call_import, runtime["call_import"] = runtime["call_import"], _no_host
     try:
         main = importlib.import_module("main")
         for name in _WARM:
@@ -42,18 +45,25 @@ def prepare() -> type:
     except (Exception, SystemExit) as error:
         Path(BUILD, "error.txt").write_text(_explain(error), encoding="utf-8")
         raise
+    runtime["call_import"] = call_import
     archive.seal()
+    files.track()
     for name in ("PYTHONHOME", "PYTHONPATH", "PYTHONUNBUFFERED"):
         os.environ.pop(name, None)
     return exported(functions)
 
 
+def _no_host(*args: object) -> NoReturn:
+    """The real one would trap, with no traceback."""
+    raise RuntimeError("the top level of a module runs during the build, with no host. Move this into a function")
+
+
 def _import_ahead(archive: Archive) -> None:
     """Imports what the pack's functions import, so that calls need not, and a missing module fails the build."""
     done: set[str] = set()
-    while pending := [module for name, module in sys.modules.items() if name not in done and _is_own(module)]:
-        for module in pending:
-            done.add(module.__name__)
+    while pending := [name for name, module in sys.modules.items() if name not in done and _is_own(module)]:
+        done.update(pending)
+        for module in [sys.modules[name] for name in pending]:
             file = str(module.__file__)
             for statement in _certain_imports(ast.parse(archive.read(file))):
                 scope = {"__name__": module.__name__, "__package__": module.__package__}
@@ -61,15 +71,16 @@ def _import_ahead(archive: Archive) -> None:
 
 
 def _is_own(module: ModuleType) -> bool:
-    return isinstance(module, ModuleType) and str(vars(module).get("__file__")).startswith(f"{SOURCE}/")
+    file = str(vars(module).get("__file__")) if isinstance(module, ModuleType) else ""
+    return file.startswith(f"{SOURCE}/") and file.endswith(".py")
 
 
 def _certain_imports(node: ast.AST) -> Iterator[ast.stmt]:
-    """One under `if` or `try` may be meant to fail, or never to run."""
+    """One under `if`, `try` or `with suppress` may be meant to fail, or never to run."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Import | ast.ImportFrom):
             yield child
-        elif not isinstance(child, ast.If | ast.Try | ast.Match):
+        elif not isinstance(child, ast.If | ast.Match | ast.Try | ast.With):
             yield from _certain_imports(child)
 
 

@@ -6,6 +6,11 @@ const counts = new toolcrib.Store();
 
 /** @satisfies {Record<string, (text: string) => unknown>} */
 export const THINGS = {
+  abort(reason) {
+    const controller = new AbortController();
+    controller.abort(reason);
+    return fetch("https://site.test/", { signal: controller.signal }).catch(String);
+  },
   asset: (name) => [toolcrib.assets(), new TextDecoder().decode(toolcrib.asset(name)), toolcrib.settings()],
   call: (pattern) => toolcrib.call("fs.glob", { pattern }).text,
   copy(path) {

@@ -7,10 +7,14 @@ import os
 import random
 from collections.abc import Callable
 from pathlib import Path
+from typing import TextIO
 
 import toolcrib
 from clients import CLIENTS
 from toolcrib import Image, Output, process, state, workspace
+
+COUNTS = state.Store()
+LEFT_OPEN: list[TextIO] = []
 
 
 def send(client: str, url: str, body: str | None) -> object:
@@ -30,9 +34,8 @@ def refuse(message: str) -> object:
 
 
 def count(key: str) -> object:
-    store = state.Store()
-    store[key] = store.get(key, 0) + 1
-    return dict(store)
+    COUNTS[key] = COUNTS.get(key, 0) + 1
+    return dict(COUNTS)
 
 
 def copy(path: str) -> object:
@@ -61,11 +64,18 @@ def open_and_write(path: str) -> object:
     return sorted(path.name for path in Path("out").iterdir())
 
 
+def leave_open(path: str) -> object:
+    LEFT_OPEN.append(Path(path).open("w"))  # noqa: SIM115
+    return LEFT_OPEN[0].write("kept")
+
+
 def library(module: str) -> object:
     """The build cannot see any of these imports coming."""
     table = importlib.resources.files("certifi").joinpath("cacert.pem").read_text()
     fraction = importlib.import_module(module).Fraction(2, 4)
-    return [str(fraction), "bücher".encode("idna").decode(), "é".encode("cp850").hex(), "CERTIFICATE" in table]
+    version = importlib.import_module("importlib.metadata").version("Requests")
+    encoded = ["bücher".encode("idna").decode(), "é".encode("cp850").hex()]
+    return [str(fraction), *encoded, "CERTIFICATE" in table, version]
 
 
 THINGS: dict[str, Callable[[str], object]] = {
@@ -74,6 +84,7 @@ THINGS: dict[str, Callable[[str], object]] = {
     "copy": copy,
     "count": count,
     "crash": crash,
+    "leave open": leave_open,
     "library": library,
     "open": open_and_write,
     "picture": lambda text: Output(text, data=[1], images=[Image("image/gif", b"GIF89a")]),
