@@ -62,6 +62,14 @@ fn rust_even_inside_another_workspace() {
     );
     project.author(&["pack", "build", "words"]).fails(1, "missing: `more`");
     assert!(project.bytes("words/words.wasm") == before);
+
+    project.write("words/native/Cargo.toml", "package = { name = 'native', edition = '2024' }");
+    project.write("words/native/src/lib.rs", "use std::os::unix::fs::MetadataExt;");
+    let with_native = "[dependencies]\nnative = { path = 'native' }";
+    project.write("words/Cargo.toml", project.text("words/Cargo.toml").replace("[dependencies]", with_native));
+    let ran = project.author(&["pack", "build", "words"]);
+    let blame = ran.stderr.split_once("`native` does not build for wasm32-wasip2");
+    assert!(blame.is_some_and(|(_, users)| users.contains("words-pack v0.1.0")), "{ran:#?}");
 }
 
 #[test]
