@@ -86,5 +86,20 @@ fn a_sensitive_tools_handle_is_of_no_use_to_a_safe_one() {
             "{tool} {action}"
         );
     }
+    agent.refused("probe.flaky", steps(json!({ "do": "job-listens", "text": job })), Rule::Tier);
     agent.ok("probe.sensitive", steps(json!({ "do": "kill-job", "text": job })));
+    agent.refused("probe.flaky", steps(json!({ "do": "forget-job", "text": job })), Rule::Tier);
+}
+
+#[test]
+fn a_jobs_log_is_only_for_tools_that_hold_its_variables() {
+    let probe = Probe::new()
+        .edited("tools = \"*\"", "programs = \"*\"\nenv = [\"STYLE\"]")
+        .edited("[tools.sensitive]", "[tools.sensitive]\nuses = [\"read\", \"programs\"]");
+    let project = Project::new(&[]);
+    let agent = project.probed(probe);
+    let job = agent.ok("probe.safe", steps(json!({ "do": "start-job", "text": "env" })));
+    let read = steps(json!({ "do": "read-job", "text": job }));
+    agent.ok("probe.safe", read.clone());
+    agent.fails("probe.sensitive", read, ErrorKind::NotFound, "There is no job");
 }

@@ -123,6 +123,27 @@ fn comments_in_the_wit_describe_the_tools() {
 }
 
 #[test]
+fn types_that_multiply_are_refused_before_they_are_written_out() {
+    let mut text =
+        format!(r#"(type $d0 (record (field "{}" u8))) (import "t0" (type $t0 (eq $d0)))"#, "a".repeat(50_000));
+    for level in 1..=3 {
+        let fields: String = (0..16).map(|field| format!(r#"(field "f{field}" $t{})"#, level - 1)).collect();
+        text += &format!(r#"(type $d{level} (record {fields})) (import "t{level}" (type $t{level} (eq $d{level})))"#);
+    }
+    let text = format!(
+        r#"(component {text}
+             (core module $m (memory (export "m") 1) (func (export "f") (param i32))
+               (func (export "r") (param i32 i32 i32 i32) (result i32) i32.const 0))
+             (core instance $i (instantiate $m))
+             (func (export "f") (param "p" $t3)
+               (canon lift (core func $i "f") (memory (core memory $i "m")) (realloc (core func $i "r")))))"#
+    );
+    let project = Project::new(&[]);
+    project.write("../big.wasm", wat::parse_str(text).unwrap());
+    project.cli(&["run", "../big.wasm", "f"]).fails(2, "its types are too large");
+}
+
+#[test]
 fn a_damaged_component_is_an_error_and_never_a_crash() {
     let (whole, mut random) = (fixture("shapes"), fastrand::Rng::with_seed(4));
     let (asks, limits) = (toolcrib::Grant::new(toolcrib::Tier::Safe), toolcrib::Limits::default());

@@ -44,7 +44,9 @@ fn echo() -> Server {
             seen.header("authorization").and_then(|value| BASE64_STANDARD.decode(value.strip_prefix("Basic ")?).ok());
         let body = format!(
             "{values}\n{}\n{}\n{}",
-            values.replace('/', "\\/"),
+            [("/", "\\/"), ("+", "\\u002B"), ("+", "%2b")]
+                .map(|(plain, escape)| values.replace(plain, escape))
+                .join("\n"),
             BASE64_STANDARD.encode(&values),
             String::from_utf8(decoded.unwrap_or_default()).unwrap()
         );
@@ -171,6 +173,7 @@ fn secrets_are_kept_for_the_user_alone_and_never_shown() {
         (&["A"], "two\nlines", "one line"),
         (&["A"], &"x".repeat(1 << 20), "one line"),
         (&["A", "--host", "*"], TOKEN, "is not one host"),
+        (&["A", "--host", "a.test:99999"], TOKEN, "is not one host"),
         (&["A", "--env", "NONE"], "", "`NONE` is not set"),
     ] {
         let ran = set(&project, args, value);

@@ -231,7 +231,20 @@ path = { type = "string", description = "Folder to scan", default = "." }
         assert_eq!(values, r#"{"site":"acme.example"}"#);
         assert_eq!(bound.capabilities.hosts.to_string(), "`acme.example`");
         assert_eq!(bound.capabilities.secrets.first().unwrap().host, "acme.example");
-        for wrong in ["*", "acme.*", "", "a.test/path", "me@a.test", "a.test b.test", "{site}", "a.test#"] {
+        for wrong in [
+            "*",
+            "acme.*",
+            "",
+            "a.test/path",
+            "me@a.test",
+            "a.test b.test",
+            "{site}",
+            "a.test#",
+            "a:b:c",
+            "[",
+            "a.test:99999",
+            "a..test",
+        ] {
             assert!(bind(wrong).unwrap_err().message.contains("must be a host"), "{wrong}");
         }
         assert!(manifest.with_settings(Default::default()).unwrap_err().message.contains("--set site="));

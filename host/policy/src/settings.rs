@@ -3,6 +3,9 @@
 //! `{site}` in a manifest's `hosts` or `secrets` stands for the setting `site`. It is filled in
 //! before anything is granted, so a grant names real hosts, and a changed setting cannot move it.
 
+use std::net::Ipv6Addr;
+use std::num::NonZeroU16;
+
 use serde_json::{Map, Value};
 
 use crate::{
@@ -65,8 +68,15 @@ pub fn plain_host(text: &str) -> Option<String> {
     let text = text.trim().to_ascii_lowercase();
     let host = ["https://", "http://"].iter().find_map(|scheme| text.strip_prefix(scheme)).unwrap_or(&text);
     let host = host.trim_end_matches(['/', '.']);
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:[]".contains(c);
-    (!host.is_empty() && host.chars().all(is_plain)).then(|| host.to_owned())
+    let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unzip();
+    let is_label =
+        |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let is_host = match name.unwrap_or(host).strip_prefix('[') {
+        Some(address) => address.strip_suffix(']').is_some_and(|address| address.parse::<Ipv6Addr>().is_ok()),
+        None => name.unwrap_or(host).split('.').all(is_label),
+    };
+    let is_port = |port: &str| port.parse::<NonZeroU16>().is_ok_and(|number| number.to_string() == port);
+    (is_host && port.is_none_or(is_port)).then(|| host.to_owned())
 }
 
 /// Whether a secret may have this name.
@@ -84,7 +94,8 @@ pub(crate) fn check(settings: &Params, asked: &Capabilities) -> Result<(), (Stri
         }
     }
     for Secret { name, host, scheme } in &asked.secrets {
-        let bare = host.replace(['{', '}'], "").to_ascii_lowercase();
+        let bare = placeholders(host).fold(host.clone(), |host, name| host.replace(&format!("{{{name}}}"), "1"));
+        let bare = bare.to_ascii_lowercase();
         let without_port = host.rsplit_once(':').map_or(host.as_str(), |(host, _)| host);
         let why = match scheme {
             _ if !is_secret_name(name) => "needs a name of letters, digits, `_` and `-`".to_owned(),

@@ -106,7 +106,12 @@ impl Frame {
     }
 
     pub(crate) fn author(&self) -> Author<'_> {
-        Author { session: self.session().id(), tool: self.name().as_str(), reads: self.session().0.reads.as_ref() }
+        Author {
+            session: self.session().id(),
+            call: self.top.id,
+            tool: self.name().as_str(),
+            reads: self.session().0.reads.as_ref(),
+        }
     }
 
     /// From now on neither this call nor any above it may be run again.

@@ -18,7 +18,7 @@ use wasmtime::component::{HasSelf, Linker, ResourceTableError};
 
 pub(crate) use bindings::toolcrib::pack::types as wit;
 pub(crate) use bindings::{Builtin, BuiltinPre};
-pub(crate) use changes::{commit_asking, note_commit};
+pub(crate) use changes::{check_room, commit_asking, note_commit};
 
 use crate::CallError;
 use crate::guest::Context;

@@ -41,6 +41,8 @@ use plan::Plan;
 pub struct Author<'a> {
     /// The session's id.
     pub session: &'a str,
+    /// The top-level call's number in its host.
+    pub call: u64,
     /// The tool's name.
     pub tool: &'a str,
     /// The session's record of reads. A one-shot call has none.

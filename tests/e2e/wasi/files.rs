@@ -1,5 +1,7 @@
 //! What ordinary code does with files works, and goes through the journal.
 
+use std::os::unix::fs::PermissionsExt;
+
 use toolcrib::{Call, Tier};
 
 use super::{EVERYTHING, RUN, command, last, steps};
@@ -70,7 +72,9 @@ fn posix_errors_are_the_usual_ones() {
 fn folders_are_made_moved_and_removed() {
     let project = project();
     let agent = command(&project, Tier::Sensitive, &EVERYTHING);
+    std::fs::set_permissions(project.path("src/deep"), PermissionsExt::from_mode(0o700)).unwrap();
     agent.ok(RUN, steps(&["mkdir src/new/empty", "rename src lib"]));
+    assert_eq!(project.path("lib/deep").metadata().unwrap().permissions().mode() & 0o777, 0o700);
     assert!(project.path("lib/new/empty").is_dir() && project.text("lib/deep/b") == "beta" && !project.exists("src"));
     agent.ok("fs.undo", json!({}));
     assert_eq!(project.text("src/deep/b"), "beta");
@@ -93,6 +97,25 @@ fn a_crash_leaves_an_open_file_as_it_was() {
     let agent = command(&project, Tier::Sensitive, &EVERYTHING);
     agent.fails(RUN, steps(&["hold a.txt half", "panic"]), ErrorKind::Failed, "on purpose");
     assert_eq!(project.text("a.txt"), "alpha");
+}
+
+#[test]
+fn a_file_that_outgrows_the_limit_is_left_as_it_was() {
+    let project = project();
+    project.config("[limits]\nfile_size = '1MiB'").write("big", "x".repeat(3 << 20));
+    let agent = command(&project, Tier::Sensitive, &EVERYTHING);
+    agent.fails(RUN, steps(&["copy big a.txt"]), ErrorKind::Limit, "`a.txt` was not saved");
+    assert_eq!(project.text("a.txt"), "alpha");
+}
+
+#[test]
+fn a_call_that_writes_very_many_files_costs_the_history_one_call() {
+    let project = project();
+    let agent = command(&project, Tier::Sensitive, &EVERYTHING);
+    agent.ok(RUN, steps(&["write a.txt new"]));
+    agent.ok(RUN, steps(&["repeat 1060 append log x"]));
+    agent.ok("fs.undo", json!({ "id": "1" }));
+    assert_eq!((project.text("a.txt"), project.text("log").len()), ("alpha".into(), 1060));
 }
 
 #[test]

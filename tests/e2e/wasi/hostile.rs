@@ -175,6 +175,6 @@ fn floods_are_stopped_and_the_next_call_works() {
         agent.fails(RUN, steps(&[step]), ErrorKind::Limit, words);
     }
     agent.fails(RUN, steps(&["flood-buffers"]), ErrorKind::Failed, "`buffers` under [limits]");
-    agent.fails(RUN, steps(&["resize a.txt 99999999999"]), ErrorKind::Failed, "`file_size` under [limits]");
+    agent.fails(RUN, steps(&["resize a.txt 99999999999"]), ErrorKind::Limit, "`file_size` under [limits]");
     assert_eq!(agent.ok(RUN, steps(&["list .", "read a.txt"])), "a.txt private src\nalpha\n");
 }

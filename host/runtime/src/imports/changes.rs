@@ -11,6 +11,8 @@ use crate::approval::Question;
 use crate::frame::Frame;
 use crate::guest::Context;
 
+const MOST_COMMITS: usize = 10_000;
+
 /// A setter cannot fail, so a bad argument to one is kept for `commit` to return.
 pub type HeldChangeset = Held<Result<Changeset, Error>>;
 
@@ -19,6 +21,7 @@ pub(crate) async fn commit_asking(
     frame: &Frame,
     commit: impl Fn(View<'_>, Option<Consent>) -> Result<Outcome, Error>,
 ) -> Result<Committed, Error> {
+    check_room(frame)?;
     let mut consent = None;
     let committed = loop {
         // The workspace is not locked while the person thinks, so the consent names the content.
@@ -46,6 +49,14 @@ pub(crate) async fn commit_asking(
     };
     note_commit(frame, &committed);
     Ok(committed)
+}
+
+/// One call must not push its own changes, and all before them, out of the journal.
+pub(crate) fn check_room(frame: &Frame) -> Result<(), Error> {
+    if frame.top.changes.lock().len() >= MOST_COMMITS {
+        return Err(Error::limit(format!("One call can make {MOST_COMMITS} commits, so that each can be undone.")));
+    }
+    Ok(())
 }
 
 pub(crate) fn note_commit(frame: &Frame, committed: &Committed) {

@@ -129,7 +129,8 @@ impl api::Host for Context {
     }
 
     async fn job_listens(&mut self, id: String, port: u16) -> Result<bool, Fault> {
-        Ok(self.job(&id)?.listens(port).await?)
+        let (job, frame) = (self.job(&id)?, self.frame().clone());
+        Ok(job.listens(&frame, port).await?)
     }
 
     async fn kill_job(&mut self, id: String) -> Result<api::Job, Fault> {
@@ -140,8 +141,7 @@ impl api::Host for Context {
     }
 
     fn forget_job(&mut self, id: String) -> Result<(), Fault> {
-        let session = &self.frame().session().0;
-        Ok(session.processes.jobs.forget(&self.job(&id)?, &session.workspace)?)
+        Ok(self.frame().session().0.processes.jobs.forget(self.frame(), &self.job(&id)?)?)
     }
 }
 

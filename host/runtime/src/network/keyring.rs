@@ -10,6 +10,8 @@ use crate::{FoundSecret, redaction};
 /// With a shorter password, the user name is taken to be the key, as some services have it.
 const SHORTEST_PASSWORD: usize = 8;
 const SHORTEST_MASKED: usize = 4;
+/// A pack could find a shorter one by having its guesses echoed.
+const SHORTEST_RUN: usize = 16;
 
 /// The secrets that a call holds, for one request and its redirects.
 pub(super) struct Keyring<'a> {
@@ -32,6 +34,9 @@ impl<'a> Keyring<'a> {
             for part in found.iter().flat_map(|found| secret_parts(&secret.scheme, &found.value)) {
                 session.0.redactor.add(part);
                 forms.extend(redaction::forms(part));
+                // However else its punctuation is escaped. A user name is no part of it.
+                let own = part.rsplit(':').next().unwrap_or(part).split(|c: char| !c.is_ascii_alphanumeric());
+                forms.extend(own.filter(|run| run.len() >= SHORTEST_RUN).map(str::to_owned));
             }
             if frame.tool.spec().capabilities.secrets.contains(secret) {
                 held.push((secret, found));

@@ -7,6 +7,8 @@ use wasmparser::types::Types;
 
 /// Types refer to each other, so a small component can describe an enormous one.
 const MOST_PARTS: usize = 20_000;
+/// A name counts as one more part for each so many bytes.
+const NAME_BYTES: usize = 32;
 const DEEPEST: usize = 16;
 
 /// Why a function cannot be a tool.
@@ -38,6 +40,7 @@ impl<'a> Schema<'a> {
     fn fields(&mut self, fields: impl Iterator<Item = (String, Type)>) -> Result<Map<String, Value>, Unfit> {
         let mut described = Map::new();
         for (name, kind) in fields {
+            self.count(&name)?;
             let optional = self.inside_option(kind);
             let mut param = self.param(optional.unwrap_or(kind))?;
             if optional.is_none() {
@@ -51,9 +54,20 @@ impl<'a> Schema<'a> {
     fn cases(&mut self, cases: impl Iterator<Item = (String, Option<Type>)>) -> Result<Value, Unfit> {
         let mut properties = Map::new();
         for (name, payload) in cases {
+            self.count(&name)?;
             properties.insert(name, payload.map_or(Ok(json!({ "type": "boolean" })), |kind| self.param(kind))?);
         }
         Ok(json!({ "type": "object", "description": "Give exactly one of these keys", "properties": properties }))
+    }
+
+    fn count(&mut self, name: &str) -> Result<(), Unfit> {
+        self.parts += 1 + name.len() / NAME_BYTES;
+        if self.parts > MOST_PARTS || self.depth == DEEPEST { Err("its types are too large") } else { Ok(()) }
+    }
+
+    fn choice(&mut self, names: impl Iterator<Item = String>) -> Result<Value, Unfit> {
+        let names: Vec<_> = names.map(|name| self.count(&name).map(|()| name)).collect::<Result<_, _>>()?;
+        Ok(json!({ "type": "string", "enum": names }))
     }
 
     fn inside_option(&self, kind: Type) -> Option<Type> {
@@ -62,10 +76,7 @@ impl<'a> Schema<'a> {
     }
 
     fn param(&mut self, kind: Type) -> Result<Value, Unfit> {
-        self.parts += 1;
-        if self.parts > MOST_PARTS || self.depth == DEEPEST {
-            return Err("its types are too large");
-        }
+        self.count("")?;
         self.depth += 1;
         let param = match kind {
             Type::Primitive(kind) => primitive(kind),
@@ -77,15 +88,11 @@ impl<'a> Schema<'a> {
 
     fn defined(&mut self, kind: &'a Defined) -> Result<Value, Unfit> {
         let object = |properties| json!({ "type": "object", "properties": properties });
-        let mut choice = |names: Vec<String>| {
-            self.parts += names.len();
-            json!({ "type": "string", "enum": names })
-        };
         Ok(match kind {
             Defined::Primitive(kind) => primitive(*kind)?,
-            Defined::Enum(names) => choice(names.iter().map(ToString::to_string).collect()),
+            Defined::Enum(names) => self.choice(names.iter().map(ToString::to_string))?,
             Defined::Flags(names) => {
-                json!({ "type": "array", "items": choice(names.iter().map(ToString::to_string).collect()) })
+                json!({ "type": "array", "items": self.choice(names.iter().map(ToString::to_string))? })
             }
             Defined::List { element, .. } => json!({ "type": "array", "items": self.param(*element)? }),
             Defined::Record(record) => {

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 use toolcrib_policy::{Capabilities, Error, PackName, Refusal, Rule, Tier, Use, quote};
-use toolcrib_workspace::Workspace;
 
 use super::{Output, Request, Running};
 use crate::frame::Frame;
@@ -89,6 +88,7 @@ impl Jobs {
             job.pack == frame.tool.owner.pack.manifest().name
                 && job.held.read.iter().all(|path| held.read.contains(path))
                 && job.held.folders.iter().all(|folder| held.folders.contains(folder))
+                && job.held.env.iter().all(|name| held.env.contains(name))
         };
         Ok(self.0.lock().iter().filter(is_visible).cloned().collect())
     }
@@ -102,12 +102,13 @@ impl Jobs {
         })
     }
 
-    pub(crate) fn forget(&self, job: &Arc<Job>, workspace: &Workspace) -> Result<(), Error> {
+    pub(crate) fn forget(&self, frame: &Frame, job: &Arc<Job>) -> Result<(), Error> {
+        job.check_tier(frame, "forget")?;
         if job.running.status().exit.is_none() {
             return Err(Error::conflict(format!("Job {} is still running. End it first.", job.id)));
         }
         self.0.lock().retain(|known| !Arc::ptr_eq(known, job));
-        workspace.remove_output(&job.id);
+        frame.session().0.workspace.remove_output(&job.id);
         Ok(())
     }
 
@@ -157,7 +158,8 @@ impl Job {
         Ok(bytes)
     }
 
-    pub(crate) async fn listens(&self, port: u16) -> Result<bool, Error> {
+    pub(crate) async fn listens(&self, frame: &Frame, port: u16) -> Result<bool, Error> {
+        self.check_tier(frame, "connect to")?;
         match &self.running.network {
             Some(network) => Ok(network.connect(port).await.is_ok()),
             None => Err(Error::failed(
@@ -167,15 +169,18 @@ impl Job {
     }
 
     pub(crate) fn kill(&self, frame: &Frame) -> Result<(), Refusal> {
-        if frame.authority.tier() == Tier::Safe && !self.running.is_safe() {
-            return Err(Refusal::new(
-                Rule::Tier,
-                format!("{} is a safe tool, and may not end job {}", frame.name(), self.id),
-                "A sensitive tool can.",
-            ));
-        }
+        self.check_tier(frame, "end")?;
         frame.note_effect();
         self.running.kill();
+        Ok(())
+    }
+
+    /// A safe tool may only watch another tier's job. Whatever the job could notice, it could send on.
+    fn check_tier(&self, frame: &Frame, action: &str) -> Result<(), Refusal> {
+        if frame.authority.tier() == Tier::Safe && !self.running.is_safe() {
+            let cause = format!("{} is a safe tool, and may not {action} job {}", frame.name(), self.id);
+            return Err(Refusal::new(Rule::Tier, cause, "A sensitive tool can."));
+        }
         Ok(())
     }
 }

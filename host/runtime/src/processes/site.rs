@@ -121,8 +121,15 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
 fn own_folder(frame: &Frame, offline: bool) -> PathBuf {
     let (pack, held) = (frame.tool.owner.pack.clone(), frame.authority.held());
     let owner = if pack.origin() == Origin::BuiltIn { "" } else { pack.digest() };
-    let authority =
-        serde_json::json!([owner, offline, held.read, frame.authority.children_write(), held.hosts, held.folders]);
+    let authority = serde_json::json!([
+        owner,
+        offline,
+        held.read,
+        frame.authority.children_write(),
+        held.hosts,
+        held.folders,
+        held.env
+    ]);
     let digest = Version::of(authority.to_string().as_bytes()).to_string();
     frame.session().0.workspace.state_folder().join("sandboxes").join(format!(
         "{}-{}",

@@ -7,22 +7,41 @@ use serde_json::Value;
 /// A shorter piece of a secret turns up by chance.
 const SHORTEST_PIECE: usize = 8;
 
-/// The secret itself, its lines, and its JSON, URL and base64 encodings.
+/// What Gson, .NET and Go write as `\uXXXX` in JSON.
+const JSON_ESCAPED: [&str; 3] = ["<>&='", "<>&+'\"`", "<>&"];
+/// The punctuation that encoders leave alone in an address: RFC 3986's, Python's, JavaScript's, and a form's.
+const URL_KEPT: [&str; 4] = ["-._~", "-._~/", "-._~!'()*", "-._*"];
+
+/// The secret itself, its lines, and its base64, each also as JSON and addresses have it.
 pub(crate) fn of(secret: &str) -> Vec<String> {
-    let json = Value::from(secret).to_string();
-    let form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-    let mut forms = vec![json[1..json.len() - 1].to_owned(), form.replace('+', "%20"), form];
-    // PHP and others escape slashes in JSON, and many encoders leave them alone in an address.
-    forms.extend([forms[0].replace('/', "\\/"), forms[1].replace("%2F", "/")]);
+    let encoded = (0..3).map(|shift| base64_within(secret, shift)).chain([BASE64_STANDARD.encode(secret)]);
+    let plain = encoded.flat_map(|encoded| [encoded.replace('+', "-").replace('/', "_"), encoded]);
+    let mut forms: Vec<_> = plain.chain([secret.to_owned()]).flat_map(|text| escaped(&text)).collect();
     // A reader that numbers lines breaks up a key that has several.
     forms.extend(secret.lines().map(str::trim).filter(|line| !line.starts_with("-----")).map(str::to_owned));
-    for encoded in (0..3).map(|shift| base64_within(secret, shift)).chain([BASE64_STANDARD.encode(secret)]) {
-        let in_address = encoded.replace('+', "%2B").replace('=', "%3D");
-        forms.extend([encoded.replace('/', "\\/"), in_address.replace('/', "%2F"), in_address]);
-        forms.extend([encoded.replace('+', "-").replace('/', "_"), encoded]);
-    }
     forms.retain(|form| form.len() >= SHORTEST_PIECE);
     forms.push(secret.to_owned());
+    forms.sort_unstable();
+    forms.dedup();
+    forms
+}
+
+fn escaped(text: &str) -> Vec<String> {
+    let in_json = |special: &str| {
+        let each = |c: char| match Value::from(c.to_string()).to_string() {
+            _ if special.contains(c) => format!("\\u{:04x}", u32::from(c)),
+            quoted => quoted[1..quoted.len() - 1].to_owned(),
+        };
+        text.chars().map(each).collect::<String>()
+    };
+    let in_address = |kept: &str| {
+        let is_kept = |byte: u8| byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte);
+        let each = |byte: u8| if is_kept(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+        text.bytes().map(each).collect::<String>()
+    };
+    let mut forms = vec![text.to_owned(), in_json(""), in_json("").replace('/', "\\/")];
+    forms.extend(JSON_ESCAPED.map(in_json));
+    forms.extend(URL_KEPT.map(in_address).into_iter().flat_map(|form| [form.replace("%20", "+"), form]));
     forms
 }
 

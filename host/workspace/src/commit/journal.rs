@@ -3,6 +3,7 @@
 //! An entry is one file: a line of JSON, then for each step the bytes before and the bytes after.
 //! It is named `pending` while its commit is under way, and by its number afterwards.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
@@ -23,7 +24,9 @@ use crate::{Version, Workspace, create_private_folder, random_id};
 
 const FORMAT: u32 = 1;
 const OVERWRITING: &str = "overwriting";
-const KEPT: usize = 1000;
+/// Standard-library code commits each file by itself, so history is counted in calls.
+const KEPT_CALLS: usize = 1000;
+const KEPT: usize = 20_000;
 const KEPT_BYTES: u64 = 1 << 30;
 /// Pruning looks at every entry, so it waits for this many small ones or a large one.
 const PRUNE_EVERY: u64 = 32;
@@ -56,6 +59,8 @@ pub(super) struct Entry {
     format: u32,
     time: u64,
     pub(super) session: String,
+    #[serde(default)]
+    call: u64,
     tool: String,
     pub(super) reverts: Option<ChangeId>,
     /// Part of the name of each staged file.
@@ -88,7 +93,7 @@ impl Entry {
     pub(super) fn new(author: Author<'_>, reverts: Option<ChangeId>, folders: Vec<RelPath>, steps: Vec<Step>) -> Self {
         let time = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
         let (session, tool) = (author.session.to_owned(), author.tool.to_owned());
-        Self { format: FORMAT, time, session, tool, reverts, nonce: random_id(), folders, steps }
+        Self { format: FORMAT, time, session, call: author.call, tool, reverts, nonce: random_id(), folders, steps }
     }
 
     /// Reads an entry without its files' bytes.
@@ -224,7 +229,9 @@ impl Lock<'_> {
         let size = journal.pending.metadata().map_err(failed)?.len();
         journal.rename_durably(&journal.pending, &journal.path(id)).map_err(failed)?;
         if id.0.is_multiple_of(PRUNE_EVERY) || size > LARGE_ENTRY {
-            keep_newest([id].into_iter().chain(older).map(|id| journal.path(id)), KEPT, KEPT_BYTES);
+            let entries: Vec<_> = [id].into_iter().chain(older).map(|id| journal.path(id)).collect();
+            let count = if entries.len() > KEPT_CALLS { of_latest_calls(&entries).min(KEPT) } else { KEPT };
+            keep_newest(entries.into_iter(), count, KEPT_BYTES);
         }
         Ok(id)
     }
@@ -234,6 +241,16 @@ impl Lock<'_> {
             .into_iter()
             .try_for_each(|file| super::node::present(fs::remove_file(file)).map(drop))
     }
+}
+
+/// How many of `entries`, which come newest first, the latest calls made.
+fn of_latest_calls(entries: &[PathBuf]) -> usize {
+    let mut calls = HashSet::new();
+    let is_recent = |path: &&PathBuf| {
+        calls.insert(Entry::read_header(path).ok().map(|(entry, _)| (entry.session, entry.call)));
+        calls.len() <= KEPT_CALLS
+    };
+    entries.iter().take_while(is_recent).count()
 }
 
 impl Workspace {

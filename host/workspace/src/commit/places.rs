@@ -28,7 +28,7 @@ pub struct Place {
 /// The move of a file or a folder.
 #[derive(Debug, Default)]
 pub struct Move {
-    /// Moves every file. Commit it, and then call [`View::finish_move`].
+    /// Moves every file. Commit it between [`View::begin_move`] and [`View::end_move`].
     pub changes: Changeset,
     /// Each folder's old and new name, outermost first.
     folders: Vec<(RelPath, RelPath)>,
@@ -103,8 +103,7 @@ impl View<'_> {
         }
         self.authority.check_read(&from.path)?;
         planned.folders.push((self.unprotected_folder(source)?, self.unprotected_folder(target)?));
-        let (mut next, spelled) =
-            (0, |path: &RelPath| self.workspace.root.join(path.as_str()).to_string_lossy().into_owned());
+        let mut next = 0;
         while let Some((old, new)) = planned.folders.get(next).cloned() {
             next += 1;
             let failed = |error| file_error("move", &old, &error);
@@ -118,7 +117,7 @@ impl View<'_> {
                 };
                 match entry.file_type().map_err(failed)?.is_dir() {
                     true => planned.folders.push((old, new)),
-                    false => _ = planned.changes.rename(spelled(&old), spelled(&new), Expect::Anything),
+                    false => _ = planned.changes.rename(self.spelled(&old), self.spelled(&new), Expect::Anything),
                 }
                 if planned.folders.len() + planned.changes.operations.len() > MOST_FILES {
                     return Err(Error::limit(format!("One move can take {MOST_FILES} files and folders.")));
@@ -128,11 +127,24 @@ impl View<'_> {
         Ok(planned)
     }
 
-    /// Moves the folders, once their files have gone. One that cannot be moved stays, empty.
-    pub fn finish_move(&self, planned: &Move) {
-        let spelled = |path: &RelPath| self.workspace.root.join(path.as_str()).to_string_lossy().into_owned();
-        planned.folders.iter().for_each(|(_, new)| _ = self.create_folder(&spelled(new)));
-        planned.folders.iter().rev().for_each(|(old, _)| _ = self.remove_folder(&spelled(old)));
+    /// Makes the new folders, each with its old one's permissions, so that no file is ever more open than it was.
+    pub fn begin_move(&self, planned: &Move) -> Result<(), Error> {
+        planned.folders.iter().try_for_each(|(old, new)| {
+            self.create_folder(&self.spelled(new))?;
+            let mode = self.workspace.describe(old).map(|found| found.permissions());
+            let copied = mode.and_then(|mode| self.workspace.folder(new)?.set_permissions(".", mode));
+            copied.map_err(|error| file_error("make", new, &error))
+        })
+    }
+
+    /// Removes the folders that were left empty: the old ones if the files moved, and otherwise the new.
+    pub fn end_move(&self, planned: &Move, moved: bool) {
+        let left = planned.folders.iter().rev().map(|(old, new)| if moved { old } else { new });
+        left.for_each(|folder| _ = self.remove_folder(&self.spelled(folder)));
+    }
+
+    fn spelled(&self, path: &RelPath) -> String {
+        self.workspace.root.join(path.as_str()).to_string_lossy().into_owned()
     }
 
     fn place(&self, path: RelPath) -> Result<Place, Error> {

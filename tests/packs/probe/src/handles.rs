@@ -22,6 +22,8 @@ pub(crate) fn perform(step: &Step) -> Result<String> {
         "use-handle" => std::mem::ManuallyDrop::new(unsafe { File::from_handle(step.count() as u32) }).read(0, 100)?,
         "start-job" => return Ok(process::start_job(Command::shell(text))?.id),
         "read-job" => process::read_job(text, 0, 100)?,
+        "job-listens" => return Ok(process::job_listens(text, 80)?.to_string()),
+        "forget-job" => return process::forget_job(text).map(|()| String::new()),
         _ => return process::kill_job(text).map(|job| job.id),
     };
     Ok(String::from_utf8_lossy(&bytes).into_owned())

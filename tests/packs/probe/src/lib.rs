@@ -111,7 +111,7 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
         "publish" => return outside::publish(step),
         "fetch" => return outside::fetch(step),
         "serve" => drop(toolcrib_sdk::http::serve(path, None)?),
-        "keep" | "recall" | "take-handle" | "use-handle" | "start-job" | "read-job" | "kill-job" => {
+        action if action.contains("job") || ["keep", "recall", "take-handle", "use-handle"].contains(&action) => {
             return handles::perform(step);
         }
         "std-connect" => drop(std::net::TcpStream::connect(text).map_err(failed)?),

@@ -95,7 +95,16 @@ impl Context {
         };
         let (changed, largest) = (!matches!(expect, Expect::Version(_)), self.frame().limits().file_size);
         let charge = self.buffers.charge(bytes.len())?;
-        Ok(self.faces.files.add(State { path, given: given.to_owned(), bytes, expect, changed, largest, charge }))
+        Ok(self.faces.files.add(State {
+            path,
+            given: given.to_owned(),
+            bytes,
+            expect,
+            changed,
+            spoiled: None,
+            largest,
+            charge,
+        }))
     }
 
     pub(super) fn list_folder(&self, folder: &RelPath) -> Result<Vec<Metadata>, Fault> {
@@ -165,9 +174,13 @@ impl Context {
         for draft in self.faces.files.within(&from.path) {
             self.faces.files.save(&frame, &draft).await?;
         }
-        let moved = frame.files(|files| files.plan_move(source, target))?;
-        self.commit(&moved.changes).await?;
-        frame.files(|files| files.finish_move(&moved));
+        let planned = frame.files(|files| files.plan_move(source, target))?;
+        let moved = match frame.files(|files| files.begin_move(&planned)) {
+            Ok(()) => self.commit(&planned.changes).await,
+            refused => refused,
+        };
+        frame.files(|files| files.end_move(&planned, moved.is_ok()));
+        moved?;
         frame.note_effect();
         self.faces.files.forget(&to.path);
         self.faces.files.rename(&from.path, &to.path);

@@ -9,7 +9,7 @@ use toolcrib_workspace::{Changeset, Expect, Kind, Metadata, Outcome, Version};
 
 use crate::frame::Frame;
 use crate::guest::Charge;
-use crate::imports::{commit_asking, note_commit};
+use crate::imports::{check_room, commit_asking, note_commit};
 
 /// One guest's drafts. Each path has one at most, which all its descriptors share.
 #[derive(Default)]
@@ -30,6 +30,8 @@ pub(super) struct State {
     pub(super) bytes: Vec<u8>,
     pub(super) expect: Expect,
     pub(super) changed: bool,
+    /// Why a write to it was refused. What came before that must not take the old file's place.
+    pub(super) spoiled: Option<Error>,
     pub(super) largest: Size,
     pub(super) charge: Charge,
 }
@@ -71,7 +73,7 @@ impl Draft {
 
     /// Commits it, asking first if its path is protected.
     async fn save(&self, frame: &Frame) -> Result<(), Error> {
-        let Some(changes) = self.changes() else { return Ok(()) };
+        let Some(changes) = self.changes(frame)? else { return Ok(()) };
         commit_asking(frame, |files, consent| files.commit(&changes, frame.author(), consent)).await?;
         self.note_saved(frame);
         Ok(())
@@ -79,7 +81,7 @@ impl Draft {
 
     /// Returns false if a person would have to be asked.
     fn save_unasked(&self, frame: &Frame) -> Result<bool, Error> {
-        let Some(changes) = self.changes() else { return Ok(true) };
+        let Some(changes) = self.changes(frame)? else { return Ok(true) };
         let Outcome::Done(committed) = frame.files(|files| files.commit(&changes, frame.author(), None))? else {
             return Ok(false);
         };
@@ -88,9 +90,15 @@ impl Draft {
         Ok(true)
     }
 
-    fn changes(&self) -> Option<Changeset> {
+    fn changes(&self, frame: &Frame) -> Result<Option<Changeset>, Error> {
         let (state, mut changes) = (self.0.lock(), Changeset::default());
-        state.changed.then(|| _ = changes.write(&state.given, state.bytes.clone(), state.expect)).map(|()| changes)
+        state.spoiled.clone().map_or(Ok(()), Err)?;
+        if !state.changed {
+            return Ok(None);
+        }
+        check_room(frame)?;
+        changes.write(&state.given, state.bytes.clone(), state.expect);
+        Ok(Some(changes))
     }
 
     fn note_saved(&self, frame: &Frame) {
@@ -107,11 +115,13 @@ impl Draft {
 
 impl State {
     fn resize(&mut self, size: u64) -> Result<(), Error> {
-        if size > self.largest.0 {
+        let fits = if size > self.largest.0 {
             let (path, most) = (self.path.quoted(), self.largest);
-            return Err(Error::limit(format!("{path} cannot be larger than {most} (`file_size` under [limits]).")));
-        }
-        self.charge.raise_to(size as usize)?;
+            Err(Error::limit(format!("{path} cannot be larger than {most} (`file_size` under [limits]).")))
+        } else {
+            self.charge.raise_to(size as usize)
+        };
+        fits.inspect_err(|error| self.spoiled = Some(error.clone()))?;
         self.bytes.resize(size as usize, 0);
         self.changed = true;
         Ok(())
