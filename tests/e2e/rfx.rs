@@ -3,6 +3,7 @@
 //! Each pack's bytes are compiled once, so the tests that run a reflex share one pack: `rfx/reflexes.yaml`.
 
 mod cards;
+mod cuts;
 mod exec;
 mod files;
 mod mistakes;
@@ -32,6 +33,7 @@ fn kit(files: &[(&str, &str)]) -> (Project, String) {
     let project = Project::new(files);
     include_str!("rfx/reflexes.yaml").split("\n---\n").for_each(|text| save(&project, text));
     save(&project, &shell::reflex());
+    cuts::reflexes().iter().for_each(|text| save(&project, text));
     let said = import(&project).ok();
     (project, said)
 }

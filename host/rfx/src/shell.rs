@@ -22,6 +22,8 @@ use toolcrib_policy::CommandSettings;
 use toolcrib_rfx_plan::{Demand, Part, Source, Text};
 
 use crate::template::Known;
+use hazards::Trust;
+pub(crate) use hazards::check_variable;
 use scanner::{MARK, Scanner, variable};
 
 /// A command whose values are in variables.
@@ -54,7 +56,8 @@ pub(crate) fn compile(text: &[Part], fed: &[&Source], known: Known<'_>) -> Resul
         used.iter().map(|&index| (variable(index), vec![Part::Value(sources[index].clone())])).collect();
     ask_the_guard(&scanned.out, &variables)?;
     let tame: Vec<_> = sources.iter().map(|source| known.is_tame(source)).collect();
-    hazards::check(&mut scanned, &tame)?;
+    let any_loose = sources.iter().chain(fed).any(|source| !known.is_tame(source));
+    hazards::check(&mut scanned, Trust { tame: &tame, any_loose })?;
 
     let placed = used.iter().map(|&index| sources[index]);
     let reread = placed.clone().chain(fed.iter().copied()).filter(|source| scanned.rereads && !known.is_tame(source));

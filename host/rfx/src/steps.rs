@@ -16,6 +16,9 @@ pub(crate) const KEYS: [&str; 3] = ["id", "when", "optional"];
 const MOST_STEPS: usize = 100;
 /// The tools whose `command` is shell text.
 const SHELLS: [&str; 2] = ["exec.run", "exec.start"];
+/// The arguments of those that stay within a card. The rest, such as `unconfined`, ask the user for
+/// more than it shows, and one that is added later is refused until it is listed.
+const WITHIN_A_CARD: [&str; 8] = ["command", "cwd", "env", "stdin", "timeout", "venv", "ready", "wait"];
 
 /// A step that calls another reflex. Its arguments are checked when all have been read.
 pub(crate) struct Nested {
@@ -139,6 +142,11 @@ fn built_in(
     step.arguments = arguments(&call, &tool.params, known)?;
     if SHELLS.contains(&step.tool.as_str()) {
         let table = Table { entries: call.value.entries("")?, line: call.line };
+        if let Some(Entry { key, line, .. }) = table.entries.iter().find(|entry| !WITHIN_A_CARD.contains(&&*entry.key))
+        {
+            let why = format!("`{key}` would take this step outside its card, which no reflex may leave: remove it");
+            return Err(Remark::new(*line, why));
+        }
         keep_values_as_data(step, table.need("command")?, card, known)?;
     }
     Ok(())
@@ -155,6 +163,8 @@ fn keep_values_as_data(step: &mut Step, command: &Node, card: &Card, known: Know
         Some((_, Field::Map(variables))) => variables.clone(),
         Some(_) => return Err(command.remark("`env` must be a map that names each variable")),
     };
+    let mut loose = variables.iter().filter(|(_, field)| field.sources().iter().any(|source| !known.is_tame(source)));
+    loose.try_for_each(|(name, _)| shell::check_variable(name)).map_err(|why| command.remark(why))?;
     variables
         .extend(card.variables().into_iter().chain(script.variables).map(|(name, value)| (name, Field::Text(value))));
     step.arguments.retain(|(name, _)| name != "command" && name != "env");

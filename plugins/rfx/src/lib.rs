@@ -4,6 +4,7 @@
 //! reflex's plan as an asset. Nothing here enforces a tier or a card: the manifest states them, and
 //! the host holds this pack to it like any other.
 
+mod cuts;
 mod exec;
 mod pipeline;
 mod shell;

@@ -1,10 +1,12 @@
 //! Runs a pipeline's steps, each as a nested call.
 
+use std::collections::BTreeMap;
+
 use toolcrib_dialect::CERVEAU;
-use toolcrib_rfx_plan::{State, Step, Values};
+use toolcrib_rfx_plan::{Source, State, Step, Values};
 use toolcrib_sdk::{Error, Image, Output, Result, Value, json, session};
 
-use crate::shell;
+use crate::{cuts, shell};
 
 /// The host refuses a result with more.
 const MOST_IMAGES: usize = 20;
@@ -20,10 +22,19 @@ struct Report {
 
 pub(crate) fn run(steps: &[Step], mut values: Values) -> Result<Output> {
     let mut report = Report::default();
+    // For each output that is not whole, the error of a step that uses it.
+    let mut cut = BTreeMap::<&str, Error>::new();
     for (index, step) in steps.iter().enumerate() {
         if step.when.is_some_and(|when| (report.states.get(when.step) == Some(&when.state)) == when.negated) {
             report.add(step, State::Skipped, "");
             continue;
+        }
+        let mut sources = step.arguments.iter().flat_map(|(_, field)| field.sources());
+        if let Some(error) = sources.find_map(|source| match source {
+            Source::Output(id) => cut.remove(id.as_str()),
+            Source::Param(_) => None,
+        }) {
+            return Err(report.end(step, error));
         }
         // `optional` is for a tool that may fail. A value that is missing is a mistake in the call.
         let arguments = match arguments(step, &values) {
@@ -41,7 +52,10 @@ pub(crate) fn run(steps: &[Step], mut values: Values) -> Result<Output> {
             Err(error) => return Err(report.end(step, error)),
         };
         report.add(step, state, &text);
-        values.outputs.insert(step.label.clone(), text.into());
+        match cuts::whole(step, &arguments, &text) {
+            Ok(whole) => drop(values.outputs.insert(step.label.clone(), whole.into())),
+            Err(error) => drop(cut.insert(&step.label, error)),
+        }
     }
     report.images.truncate(MOST_IMAGES);
     let data = json!({ "steps": report.data }).to_string();

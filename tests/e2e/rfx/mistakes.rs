@@ -38,6 +38,25 @@ fn check(good: &str, cases: &[(&str, &str, &str)]) {
 }
 
 #[test]
+fn a_step_cannot_ask_to_leave_its_card() {
+    let outside = |key: &str| format!("12: `{key}` would take this step outside its card");
+    let (unconfined, machine, publish) = (outside("unconfined"), outside("machine"), outside("publish"));
+    let step = "glob: { pattern: x }";
+    check(
+        &PIPELINE.replace(step, &format!("{step}\n  - bash: {{ command: ls, cwd: ., timeout: 5, venv: false }}")),
+        &[
+            (step, "bash: { command: ls, unconfined: true }", &unconfined),
+            (step, "bash: { command: ls, <<: { unconfined: true } }", &unconfined),
+            (step, "exec.run: { command: ls, unconfined: '{{ params.path }}' }", &unconfined),
+            (step, "exec_run: { command: ls, unconfined: true }", &unconfined),
+            (step, "bash: { command: ls, machine: other }", &machine),
+            (step, "exec.start: { command: ls, machine: '{{ params.path }}' }", &machine),
+            (step, "exec.start: { command: ls, publish: [8000] }", &publish),
+        ],
+    );
+}
+
+#[test]
 fn in_a_pipeline() {
     check(
         PIPELINE,

@@ -123,6 +123,13 @@ fn a_value_that_bash_would_expand_again_is_refused() {
         ("declare -a b=@", "($(touch ran))"),
         ("echo >&@", "$(touch ran)"),
         ("echo $(( $(printf %b @) ))", r"a[\x24(touch ran)]"),
+        ("read -a a <<< x; declare a=@", "($(touch ran))"),
+        ("mapfile a <<< x; typeset a=@", "($(touch ran))"),
+        ("f() { local a; read -ra a <<< x; local a=@; }; f", "($(touch ran))"),
+        ("declare DIRSTACK=@", "($(touch ran))"),
+        ("echo @ | { read n; echo $((n+1)); }", r"a[$\(touch ran)]"),
+        ("n=@; n=${n// /}; echo $((n+1))", "a[$ (>ran)]"),
+        ("echo @ | { read n; declare -a b=$n; }", r"($\(touch ran))"),
         ("python3 @", "-copen('ran', 'w')"),
         ("sed -n 1p /etc/passwd @", "--expression=1e touch ran"),
     ];
@@ -181,6 +188,30 @@ fn what_would_run_a_value_is_refused_at_import() {
         "awk '/@/ { print }' f",
         "sh -c 'python3 -c \"$1\"' sh @",
         "sed -i 's/a/@/' f",
+        "python3 /dev/stdin <<E\nprint(@)\nE",
+        "echo @ | python3 /proc/self/fd/0",
+        "python3 /dev/fd/3 3<<< @ < /dev/null",
+        "python3 <(echo @)",
+        "echo @ | awk -f /dev/stdin f",
+        "echo @ | sed --file=- f",
+        "{ echo \"print(@)\"; } | python3",
+        "echo @ | (cd sub; python3)",
+        "echo @ | python3 3<<< 1",
+        "echo @ | python3 < /dev/stdin",
+        "echo @ | python3 -i tool.py",
+        "echo @ | sh -c python3",
+        "exec <<< @; python3",
+        "x=@; python3 <<E\nprint($x)\nE",
+        "echo @ | python3 -c \"$(cat)\"",
+        "echo @ | xargs python3 -c",
+        "echo @ | xargs -I% python3 -c 'print(%)'",
+        "setsid -w python3 -c \"print('@')\"",
+        "any-wrapper --with node python3 -c @",
+        "p=python3; $p -c @",
+        "bash -s @ <<'E'\npython3 -c \"print($1)\"\nE",
+        "echo @ | flock lock -c 'python3 -u'",
+        "NODE_OPTIONS=@ node tool.js",
+        "node --input-type module -e @",
     ];
     for text in refused {
         let message = import(with_steps("a", &step(text))).expect_err(text);
@@ -190,6 +221,12 @@ fn what_would_run_a_value_is_refused_at_import() {
         "python3 -c 'import sys; print(sys.argv[1])' @",
         "awk -v x=@ '{ print x }' f",
         "echo @ | python3 tool.py",
+        "echo @ | python3 -m json.tool -",
+        "python3 - @ <<'E'\nimport sys; print(sys.argv[1], '$x')\nE",
+        "python3 /dev/stdin @ <<E\nprint(1)\nE",
+        "setsid -w python3 tool.py @",
+        "command -v node && python3 --version && cd node && grep -r python @",
+        "bash -eu -c 'echo \"$1\"' bash @",
         "timeout 5 grep -e @ f | sed 's/a/b/'",
         "eval \"$(ssh-agent)\"",
         "source env/bin/activate; pytest -k @",
@@ -203,6 +240,12 @@ fn what_would_run_a_value_is_refused_at_import() {
     for call in ["{ command: '{{ params.v }}' }", "{ command: sh, stdin: '{{ params.v }}' }"] {
         assert!(import(with_steps("a", &format!("  - exec.run: {call}"))).unwrap_err().contains("could run"), "{call}");
     }
+    for call in ["python3, stdin: '{{ params.v }}'", "'python3 -c \"$X\"', env: { X: '{{ params.v }}' }"] {
+        let message = import(with_steps("a", &format!("  - bash: {{ command: {call} }}"))).expect_err(call);
+        assert!(message.contains("`python`"), "{message}");
+    }
+    let startup = "  - bash: { command: ls, env: { BASH_ENV: '{{ params.v }}' } }";
+    assert!(import(with_steps("a", startup)).unwrap_err().contains("from `BASH_ENV`"));
     let exec =
         with_steps("a", "").replace("pipeline", "exec").replace("steps:", "argv: [/bin/sh, -c, 'ls {{ params.v }}']");
     assert!(import(exec).unwrap_err().contains("could run"));

@@ -46,6 +46,7 @@ impl Scanner {
     pub(super) fn documents(&mut self) -> Result {
         for pending in mem::take(&mut self.pending) {
             let (first, (mut body, last_line)) = (self.seen.len(), self.body(&pending));
+            self.commands[pending.command].documents.push(body.clone());
             match pending.quoted {
                 Some(_) if !body.contains(MARK) => self.out += &body,
                 quoted => {
@@ -62,7 +63,9 @@ impl Scanner {
                         self.out.replace_range(place.clone(), &format!("{:1$}", pending.tag, place.len()));
                         body = body.replace('\\', r"\\").replace('$', r"\$").replace('`', r"\`");
                     }
-                    self.within(body, |scanner| scanner.interpolated(&mut Word::default(), false))?;
+                    let mut text = Word::default();
+                    self.within(body, |scanner| scanner.interpolated(&mut text, false))?;
+                    self.commands[pending.command].has_computed_input |= text.is_computed;
                 }
             }
             self.out += &last_line;

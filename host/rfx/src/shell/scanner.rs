@@ -30,6 +30,19 @@ pub(super) struct Word {
     pub(super) splits: bool,
     /// Whether it has a `]` outside quotes.
     pub(super) is_bracketed: bool,
+    /// Whether it has a process substitution.
+    has_pipe: bool,
+}
+
+impl Word {
+    /// Whether, as a file, it is an open descriptor and not something on disk.
+    pub(super) fn is_stream(&self) -> bool {
+        let (folder, name) = self.text.rsplit_once('/').unwrap_or(("", &self.text));
+        let is_number = name.starts_with(HOLE) || name.parse::<u32>().is_ok();
+        self.has_pipe
+            || ["-", "stdin", "stdout", "stderr"].contains(&name)
+            || (is_number && folder.split('/').any(|part| part == "fd"))
+    }
 }
 
 #[derive(Default)]
@@ -37,8 +50,12 @@ pub(super) struct Command {
     pub(super) words: Vec<Word>,
     /// The values in its heredocs and here-strings.
     pub(super) input: Vec<usize>,
-    /// The command that is piped into it.
-    pub(super) after: Option<usize>,
+    /// The text of those.
+    pub(super) documents: Vec<String>,
+    /// Whether a redirection of its own replaces its stdin.
+    pub(super) has_own_stdin: bool,
+    /// Whether any input of its own has an expansion, or comes from another descriptor.
+    pub(super) has_computed_input: bool,
 }
 
 #[derive(Default)]
@@ -74,7 +91,7 @@ impl Scanner {
     /// Reads commands to the end, or if `nested` through the `)` that closes a substitution.
     pub(super) fn list(&mut self, nested: bool) -> Result {
         // For each open construct, whether it is a `case`, in which a lone `)` ends a pattern.
-        let (mut open, mut current) = (Vec::new(), self.begin(None));
+        let (mut open, mut current) = (Vec::new(), self.begin());
         loop {
             while self.copy(" ") || self.copy("\t") || self.copy("\\\n") {}
             let words = &self.commands[current].words;
@@ -86,26 +103,21 @@ impl Scanner {
                 self.out.extend(comment.split(MARK).step_by(2));
             } else if self.copy("\n") {
                 self.documents()?;
-                // A pipe may end its line.
-                if !self.commands[current].words.is_empty() {
-                    current = self.begin(None);
-                }
+                current = self.begin();
             } else if may_count && self.at_arithmetic() && self.copy("((") {
                 self.arithmetic("))")?;
             } else if self.copy("(") {
                 open.push(false);
-                current = self.begin(None);
+                current = self.begin();
             } else if self.copy(")") {
                 if open.is_empty() && nested {
                     return Ok(());
                 }
                 open.pop_if(|is_case| !*is_case);
-                current = self.begin(None);
+                current = self.begin();
             } else if self.redirection(current)? {
-            } else if self.copy("||") || self.copy(";") || self.copy("&") {
-                current = self.begin(None);
-            } else if self.copy("|&") || self.copy("|") {
-                current = self.begin(Some(current));
+            } else if self.copy(";") || self.copy("&") || self.copy("|") {
+                current = self.begin();
             } else {
                 let word = self.word()?;
                 let words = &mut self.commands[current].words;
@@ -116,7 +128,7 @@ impl Scanner {
                     open.pop_if(|is_case| *is_case);
                 }
                 if word.text == "{" && words.first().is_some_and(|first| first.text == "function") {
-                    current = self.begin(None);
+                    current = self.begin();
                 } else if !(is_first && RESERVED.contains(&word.text.as_str())) {
                     words.push(word);
                 }
@@ -124,8 +136,8 @@ impl Scanner {
         }
     }
 
-    fn begin(&mut self, after: Option<usize>) -> usize {
-        self.commands.push(Command { after, ..Command::default() });
+    fn begin(&mut self) -> usize {
+        self.commands.push(Command::default());
         self.commands.len() - 1
     }
 
@@ -137,17 +149,21 @@ impl Scanner {
         }
         let descriptor = self.take_while(|c| c.is_ascii_digit());
         self.out += &descriptor;
+        let is_input = self.rest().starts_with('<');
+        self.commands[command].has_own_stdin |= is_input && ["", "0"].contains(&descriptor.as_str());
         if !self.rest().starts_with("<<<") && self.copy("<<") {
             return self.announce_document(command).map(|()| true);
         }
         let operator = REDIRECTIONS.into_iter().find(|operator| self.copy(operator));
         while self.copy(" ") || self.copy("\t") {}
         let target = self.word()?;
-        match operator {
-            Some("<<<" | "<") => self.commands[command].input.extend(target.values),
-            // bash expands this target once more when it is not a number.
-            Some(">&" | "<&") => self.rereads |= target.text.contains(HOLE),
-            _ => {}
+        let duplicates = matches!(operator, Some(">&" | "<&"));
+        // bash expands this target once more when it is not a number.
+        self.rereads |= duplicates && target.text.contains(HOLE);
+        if is_input {
+            self.commands[command].has_computed_input |= duplicates || target.is_computed || target.is_stream();
+            self.commands[command].input.extend(target.values);
+            self.commands[command].documents.extend((operator == Some("<<<")).then_some(target.text));
         }
         Ok(true)
     }
@@ -157,6 +173,7 @@ impl Scanner {
         loop {
             if self.copy("<(") || self.copy(">(") {
                 self.substitution()?;
+                word.has_pipe = true;
                 word.text.push(HOLE);
             } else if self.rest().is_empty() || self.rest().starts_with(ends_word) {
                 word.values = self.seen[first..].to_vec();

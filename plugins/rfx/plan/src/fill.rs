@@ -9,7 +9,6 @@ use crate::{Demand, Field, Part, Source};
 
 /// Linux takes 128 KiB for a variable with its name.
 const LONGEST_FOR_A_SHELL: usize = 127 << 10;
-const SUBSTITUTIONS: [&str; 6] = ["$(", "${", "$[", "`", "<(", ">("];
 
 /// What a run knows so far. An error is a sentence for the caller.
 #[derive(Debug, Default)]
@@ -90,8 +89,8 @@ impl Demand {
         match self {
             Self::Fits => Ok(()),
             Self::Inert if may_substitute(value) => Err(format!(
-                "{source} looks like a shell substitution, and this command has arithmetic or a computed \
-                     variable name, where bash could run it. Give a value without one."
+                "{source} has a `[`, a `$` or something else of a shell substitution, and this command has \
+                 arithmetic or a computed variable, where bash could run it. Give a value without one."
             )),
             Self::Integer if value.trim().parse::<i64>().is_err() => {
                 Err(format!("{source} stands in shell arithmetic, so it must be a whole number."))
@@ -104,11 +103,13 @@ impl Demand {
     }
 }
 
-/// A last `$` could join the text after it, and `printf` could make one of `\x24`.
+/// It goes by single characters, since a script may drop what stands between them, as `read` does with
+/// the backslash of `$\(`. A last `<` could join the text after it, and `printf` could make `$` of `\x24`.
 fn may_substitute(value: &str) -> bool {
     let is_code = |after: &str| after.starts_with(|c: char| c.is_ascii_digit() || "xuU".contains(c));
-    value.ends_with(['$', '<', '>'])
-        || SUBSTITUTIONS.iter().any(|start| value.contains(start))
+    value.contains(['[', '$', '`'])
+        || value.ends_with(['<', '>'])
+        || (value.contains('(') && value.contains(['<', '>']))
         || value.split('\\').skip(1).any(is_code)
 }
 

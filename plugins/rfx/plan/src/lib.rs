@@ -125,7 +125,7 @@ pub enum Source {
 pub enum Demand {
     /// Anything that fits in a variable.
     Fits,
-    /// Free of substitutions, since the script has a construct in which bash expands text again.
+    /// Free of subscripts and substitutions, since the script has a construct in which bash expands text again.
     Inert,
     /// Not an option, since an interpreter has options that hold code.
     Operand,
