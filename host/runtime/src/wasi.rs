@@ -90,8 +90,10 @@ impl Faces {
     /// Adds to a guest's failure what the host could not tell it.
     pub(crate) fn explain(&self, frame: &Frame, mut failure: Error) -> Error {
         let Some((cause, attempt)) = self.untold.0.lock().take() else { return failure };
-        let mentions = |words| failure.message.contains(words);
-        if mentions(cause.message.as_str()) || attempt == Attempt::Look && !mentions("ermission") {
+        // The guest may have got over it, and failed for another reason. Only its words can tell.
+        let words = failure.message.to_ascii_lowercase();
+        let is_blamed = ["permi", "denied"].iter().any(|sign| words.contains(sign));
+        if failure.message.contains(&cause.message) || attempt == Attempt::Look && !is_blamed {
             return failure;
         }
         failure.message += &format!("\n[{}]", cause.message);
@@ -99,7 +101,7 @@ impl Faces {
             failure.message +=
                 "\n[This component's manifest is what `--tier` and `--allow` gave it, as in `--allow read=.`.]";
         }
-        if cause.rule.is_some() && failure.kind == ErrorKind::Failed {
+        if is_blamed && cause.rule.is_some() && failure.kind == ErrorKind::Failed {
             (failure.kind, failure.rule) = (cause.kind, cause.rule);
         }
         failure

@@ -125,6 +125,8 @@ fn a_hidden_file_cannot_be_read_moved_linked_or_cut() {
     ] {
         agent.refused(RUN, steps(&[step]), Rule::Hidden);
     }
+    // A crash that follows a refusal is still a crash.
+    agent.fails(RUN, steps(&["repeat 1 append .env x", "panic"]), ErrorKind::Failed, "on purpose");
     assert_eq!(agent.ok(RUN, steps(&["list .", "list private"])), "a.txt innocent private src\nkey\n");
     assert!(hidden.iter().all(|path| project.text(path) == "SECRET"));
 }
