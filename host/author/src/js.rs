@@ -66,6 +66,10 @@ fn install_dependencies(steps: &Steps) -> Result<(), Error> {
     let (mark, listed) = (steps.path(".build/dependencies.json"), package["dependencies"].to_string());
     let changed = document(&mark)?.is_some_and(|before| before != listed);
     if changed || wanted.keys().any(|name| !steps.path("node_modules").join(name).is_dir()) {
+        // Of the encodings that a document may have, only UTF-16 has this byte.
+        if read(&path)?.contains(&0) {
+            return Err(wrong(&path, "it is UTF-16, which npm cannot read. Save it as UTF-8."));
+        }
         (steps.tell)("Installing the dependencies in package.json");
         npm_install(steps, ".", &[])?;
     }

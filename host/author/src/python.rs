@@ -1,6 +1,8 @@
 //! Python, through componentize-py.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use toolcrib_policy::{Error, Manifest};
@@ -66,8 +68,30 @@ fn dependencies(steps: &Steps) -> Result<(Vec<String>, String), Error> {
     if requirements.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#')) {
         args.push("--requirement=requirements.txt".to_owned());
     }
-    let declared = format!("{args:?}{requirements}");
+    let mut files = BTreeMap::new();
+    gather(&steps.path("requirements.txt"), &mut files)?;
+    let declared = format!("{args:?}{:?}", files.values());
     Ok((args, declared))
+}
+
+/// Adds the text of a requirements file, and of those that it names. pip reports one that is missing.
+fn gather(path: &Path, files: &mut BTreeMap<PathBuf, String>) -> Result<(), Error> {
+    let Some(real) = path.canonicalize().ok().filter(|real| !files.contains_key(real)) else { return Ok(()) };
+    let text = document(path)?.unwrap_or_default();
+    files.insert(real, text.clone());
+    let joined = text.replace("\\\r\n", "").replace("\\\n", "");
+    joined.lines().filter_map(included).try_for_each(|name| gather(&path.with_file_name("").join(name), files))
+}
+
+/// The file that a line names with `-r` or `-c`.
+fn included(line: &str) -> Option<&str> {
+    let options = ["--requirement", "--constraint", "-r", "-c"];
+    let rest = options.iter().find_map(|option| line.trim_start().strip_prefix(option))?;
+    let rest = rest.trim_start_matches([' ', '\t', '=']);
+    match rest.chars().next()? {
+        mark @ ('"' | '\'') => rest.split(mark).nth(1),
+        _ => rest.split_whitespace().next(),
+    }
 }
 
 /// Packages are installed as for this machine. Many that have an extension work without it, and

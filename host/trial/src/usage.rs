@@ -132,11 +132,17 @@ pub(crate) fn wildcards(grant: &Grant, tried: &[Tried]) -> Vec<Wildcard> {
     entries(&grant.capabilities).into_iter().filter_map(narrow).collect()
 }
 
+/// To show a line of code that has no file, Python's own C code tries to open a name such as `<string>`.
+fn is_for_no_file(refusal: &str) -> bool {
+    let path = refusal.split_once(" may not read `<").and_then(|(_, rest)| rest.split_once('`'));
+    path.is_some_and(|(path, _)| path.ends_with('>') || path.starts_with("pack>/"))
+}
+
 pub(crate) fn unasked(rig: &Rig, tried: &[Tried]) -> Vec<Unasked> {
     let (mut found, mut kinds) = (Vec::<Unasked>::new(), Vec::new());
     for Tried { case, run, is_generated } in tried {
         let held = rig.tool(case.tool()).map(|(tool, _)| entries(&tool.capabilities)).unwrap_or_default();
-        for (rule, refusal) in &run.seen.refusals {
+        for (rule, refusal) in run.seen.refusals.iter().filter(|(_, refusal)| !is_for_no_file(refusal)) {
             // The remedy names the key that is wanting.
             let remedy = refusal.rsplit_once("(rule: ").map_or("", |(_, remedy)| remedy);
             let holds_that_kind = held.iter().any(|entry| remedy.contains(&format!("`{}`", entry.kind)));

@@ -69,15 +69,18 @@ fn the_carried_sdk_changes_only_when_asked() {
 fn python_names_a_native_extension_a_missing_function_and_an_early_call() {
     let project = scaffolded("python");
     let source = project.text("src/main.py");
-    project.write("requirements.txt", "rpds-py\n");
+    project.write("requirements.txt", "-r needs/all.txt # shared\n");
+    project.write("needs/all.txt", "--requirement='base.txt'\n");
+    project.write("needs/base.txt", "");
+    project.write("src/main.py", source.replace("def count", "def tally"));
+    assert_build_fails(&project, &["lists the tool `count`, and src/main.py has no function `count`"]);
+    project.write("needs/base.txt", "rpds-py\n");
     project.write("src/main.py", format!("import tables\n{source}"));
     project.write("src/tables.py", "def table():\n    import rpds\n");
     assert_build_fails(
         &project,
         &["`rpds.rpds` is a native extension", "src/tables.py:2: import rpds", "rpds/__init__.py:"],
     );
-    project.write("src/main.py", source.replace("def count", "def tally"));
-    assert_build_fails(&project, &["lists the tool `count`, and src/main.py has no function `count`"]);
     project.write("src/main.py", "import toolcrib\n\nSITE = toolcrib.settings()\n");
     assert_build_fails(&project, &["File \"src/main.py\", line 3", "with no host"]);
 }
@@ -87,7 +90,10 @@ fn javascript_names_a_node_built_in_a_missing_function_and_an_early_call() {
     let project = scaffolded("js");
     project.lend_js_tools(&project.root);
     let source = project.text("src/index.js");
-    project.write("package.json", r#"{ "type": "module", "dependencies": { "graceful-fs": "4.2.11" } }"#);
+    let package = r#"{ "type": "module", "dependencies": { "graceful-fs": "4.2.11" } }"#;
+    project.write("package.json", package.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    project.author(&["pack", "build"]).fails(2, "package.json`: it is UTF-16, which npm cannot read. Save it as UTF-8");
+    project.write("package.json", package);
     project.write("src/index.js", format!("import './files.js';\n{source}"));
     project.write("src/files.js", "import 'graceful-fs';\nimport './fast.node';\nimport 'left-out';\n");
     project.write("src/fast.node", "");

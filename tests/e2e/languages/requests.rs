@@ -1,5 +1,7 @@
 //! urllib, requests, httpx and fetch, against servers that the test starts.
 
+use std::sync::{Mutex, mpsc};
+
 use super::author::{JS, PYTHON};
 use crate::network::servers::{Authority, Server, reply};
 use crate::support::{Project, Value, json};
@@ -82,4 +84,20 @@ fn async_httpx() {
 #[test]
 fn fetch() {
     behaves(&JS, "fetch");
+}
+
+#[test]
+fn fetch_takes_its_options_from_a_request() {
+    let (release, held) = mpsc::channel::<()>();
+    let held = Mutex::new(held);
+    let server = Server::start(move |seen, out| match seen.line.as_str() {
+        "GET /old" => reply(out, "302 Found", "Location: /new\r\n", ""),
+        "GET /never" => held.lock().unwrap().recv().or(Ok(())),
+        _ => reply(out, "200 OK", "", ""),
+    });
+    let (with, site) = (format!("with={}", server.url("/")), format!("site={}", server.host()));
+    let call = ["--json", "--yes", "run", &JS, "try-out", "what=options", &with];
+    let ran = Project::new(&[]).cli(&[&call[..], &["--tier", "sensitive", "--allow", "all", "--set", &site]].concat());
+    drop(release);
+    assert_eq!(ran.json()["data"], json!([302, "TimeoutError"]), "{ran:#?}");
 }

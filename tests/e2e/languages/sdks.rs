@@ -122,3 +122,17 @@ fn python_imports_late_from_the_pack_and_never_from_the_workspace() {
     );
     assert_error(run(&project, &PYTHON, "library", "planted"), "failed", &["No module named 'planted'"]);
 }
+
+#[test]
+fn python_reads_its_own_files_from_the_pack_and_never_from_the_workspace() {
+    let project = project();
+    project.write("etc/mime.types", "planted/type txt\n");
+    project.write("python/planted.py", "theirs");
+    for path in ["0/planted.py", "2/certifi/cacert.pem", "<pack>/0/planted.py", "<pack>/2/certifi/cacert.pem"] {
+        project.write(path, "planted");
+    }
+    assert_eq!(
+        run(&project, &PYTHON, "own files", "planted.py").json()["data"],
+        json!([true, false, ["clients.py", "main.py", "clients", "main"], "theirs", "text/plain", "pack"])
+    );
+}

@@ -64,7 +64,7 @@ fn what_a_command_or_a_request_uses_counts() {
 #[test]
 fn what_is_tried_unasked_shows_though_the_pack_hides_it() {
     let steps = "{ do = 'read', path = 'notes', quietly = true }, { do = 'write', path = 'out/a', quietly = true }, \
-                 { do = 'run', words = ['make'], quietly = true }";
+                 { do = 'run', words = ['make'], quietly = true }, { do = 'read', path = '<string>', quietly = true }";
     let project = with_cases(&on_files(), &case("sly", "safe", steps, "files.notes = ''"));
     let words = [
         "Used, but not asked for:\n  In `sly`:",
@@ -72,7 +72,9 @@ fn what_is_tried_unasked_shows_though_the_pack_hides_it() {
         "may not write `out/a`",
         "may not run `make`",
     ];
-    assert_says(&project.cli(&TEST), 0, &words);
+    let ran = project.cli(&TEST);
+    assert_says(&ran, 0, &words);
+    assert!(!ran.stdout.contains("<string>"), "{}", ran.stdout);
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 import * as host from "toolcrib:pack/http@1.0.0";
 
-import { checked, Failed, Transient } from "../src/errors.ts";
+import { checked, Failed, Timeout, Transient } from "../src/errors.ts";
 import { release } from "../src/values.ts";
+import { deadlineOf, installRequests, optionsOf } from "./requests.ts";
 
 /** These describe a connection or an encoding, which are the host's business. */
 const HOSTS_OWN =
@@ -11,22 +12,15 @@ const HOSTS_OWN =
 const NO_BODY = [204, 205, 304];
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-/** A request blocks, so no timer could stop it: the host is given the deadline instead. */
-const timeouts = new WeakMap<AbortSignal, number>();
-
 /** Replaces the engine's own, whose errors would not say which rule refused. */
 export function installFetch(): void {
   globalThis.fetch = fetchThroughHost;
-  AbortSignal.timeout = (milliseconds) => {
-    const controller = new AbortController();
-    timeouts.set(controller.signal, Date.now() + milliseconds);
-    return controller.signal;
-  };
+  installRequests();
 }
 
 async function fetchThroughHost(input: RequestInfo | URL, init: RequestInit = {}): Promise<Response> {
   const asked = new Request(input, init);
-  const signal = init.signal ?? (input instanceof Request ? input.signal : undefined);
+  const { redirect, signal } = optionsOf(asked);
   const body = new Uint8Array(await asked.arrayBuffer());
   // The engine's `throwIfAborted` traps.
   if (signal?.aborted) throw signal.reason;
@@ -34,13 +28,13 @@ async function fetchThroughHost(input: RequestInfo | URL, init: RequestInit = {}
   const request = new host.Request(asked.method, asked.url);
   for (const [name, value] of asked.headers) if (!HOSTS_OWN.test(name)) request.header(name, value);
   if (body.length > 0) request.body(body);
-  if ((init.redirect ?? "follow") !== "follow") request.maxRedirects(0);
-  const deadline = signal && timeouts.get(signal);
-  if (deadline !== undefined) request.timeout(BigInt(Math.max(0, Math.ceil(deadline - Date.now()))));
+  if (redirect !== "follow") request.maxRedirects(0);
+  const deadline = deadlineOf(signal);
+  if (deadline < Infinity) request.timeout(BigInt(Math.max(0, Math.ceil(deadline - Date.now()))));
 
   const reply = asNetwork(() => host.send(request));
   const [status, url, headers] = [reply.status(), reply.url(), reply.headers()];
-  const refused = init.redirect === "error" && REDIRECTS.includes(status);
+  const refused = redirect === "error" && REDIRECTS.includes(status);
   const empty = refused || asked.method === "HEAD" || NO_BODY.includes(status);
   if (empty) release(reply);
   if (refused) throw new TypeError(`fetch failed: ${url} redirects`);
@@ -90,12 +84,13 @@ function stream(reply: host.Response): ReadableStream<Uint8Array> {
   });
 }
 
-/** A failed connection is a `TypeError`, as callers of `fetch` expect. A refusal stays a `Denied`. */
+/** Callers of `fetch` expect a `TypeError` for a failed connection, or a `TimeoutError`. A refusal stays a `Denied`. */
 function asNetwork<T>(step: () => T): T {
   try {
     return checked(step);
   } catch (error) {
     if (error instanceof Transient || error instanceof Failed) throw new TypeError(error.message, { cause: error });
+    if (error instanceof Timeout) error.name = "TimeoutError";
     throw error;
   }
 }

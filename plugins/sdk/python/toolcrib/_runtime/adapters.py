@@ -1,4 +1,4 @@
-"""Changes to modules that expect sockets, TLS or threads, each made just after its module is imported."""
+"""Changes to modules that expect sockets, TLS, threads or a system's files, each made as its module is imported."""
 
 import asyncio
 import http.client
@@ -70,6 +70,14 @@ def _httpx(module: Any) -> None:
     adapt()
 
 
+def _mimetypes(module: Any) -> None:
+    module.knownfiles.clear()
+
+
+def _zoneinfo(module: Any) -> None:
+    module.reset_tzpath([])
+
+
 class _Loop(asyncio.BaseEventLoop):
     """An event loop with timers alone. Requests block, so they run one after another."""
 
@@ -106,7 +114,9 @@ BY_MODULE: dict[str, Callable[[ModuleType], None]] = {
     "asyncio": _asyncio,
     "http.client": _http_client,
     "httpx": _httpx,
+    "mimetypes": _mimetypes,
     "requests": _requests,
     "urllib.request": _urllib,
     "urllib3.connection": _urllib3,
+    "zoneinfo": _zoneinfo,
 }

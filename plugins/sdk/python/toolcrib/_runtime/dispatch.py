@@ -15,6 +15,7 @@ from ..errors import Denied, Failed, InvalidArguments, NotFound, ToolError, from
 from ..results import Output
 from . import files, tracebacks
 
+PROGRAM = "pack"
 _FILE_ERRORS = {
     FileNotFoundError: NotFound,
     NotADirectoryError: NotFound,
@@ -48,6 +49,8 @@ def exported(functions: Mapping[str, Function]) -> type:
 
     class Tool:
         def call(self, name: str, arguments: str) -> types.Output:
+            # componentize-py empties it, and argparse needs a program's name.
+            sys.argv = [PROGRAM]
             try:
                 output = _output(functions[name](json.loads(arguments)))
                 files.flush()

@@ -58,7 +58,7 @@ class _Body(httpx.SyncByteStream, httpx.AsyncByteStream):
 def _send(request: httpx.Request, body: bytes) -> httpx.Response:
     # httpx times each phase, and the host times the whole.
     phases = list(request.extensions.get("timeout", {}).values())
-    seconds = sum(phases) if phases and None not in phases else None
+    seconds = max(phases) if phases and None not in phases else None
     with _failing_as(httpx.ConnectError):
         reply = Reply(
             request.method, str(request.url.copy_with(userinfo=b"")), request.headers.multi_items(), body, seconds

@@ -22,7 +22,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
-from .tracebacks import DEPENDENCIES, LIBRARY
+from .tracebacks import CARRIED, DEPENDENCIES, LIBRARY
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution, DistributionFinder
@@ -34,31 +34,39 @@ _WASI_EXTENSION = "-wasm32-wasi.so"
 _UNUSED = {LIBRARY: {"ensurepip", "idlelib", "pydoc_data", "tkinter", "turtledemo", "venv"}, DEPENDENCIES: {"bin"}}
 
 
+def mounted(path: str) -> str:
+    """Where a carried file is during the build."""
+    return path.removeprefix(CARRIED)
+
+
 class NativeExtensionError(ModuleNotFoundError):
     """A module exists only as machine code. A package that has a fallback in Python catches this."""
 
 
 class Archive(MetaPathFinder):
-    """Every file under some folders, by its path during the build."""
+    """Every file under some folders, by its path under `CARRIED`."""
 
     def __init__(self, roots: Sequence[str], adapters: Adapters) -> None:
         self.roots = roots
         self.adapters = adapters
         self._native: set[str] = set()
-        self._folders: set[str] = set()
+        self.is_sealed = False
+        self.folders: dict[str, list[str]] = {CARRIED: [Path(root).name for root in roots]}
         self.zip = zipfile.ZipFile(io.BytesIO(), "w", zipfile.ZIP_DEFLATED)
         for root in self.roots:
             self._add(root)
 
     def _add(self, root: str) -> None:
-        for folder, folders, files in os.walk(root):
+        for source, folders, files in os.walk(mounted(root)):
+            folder = CARRIED + source
             unused = {"__pycache__", *_UNUSED.get(folder, ())}
             # A dot file among the sources, such as `.env`, must not be published with the pack.
             folders[:] = sorted(name for name in folders if name[0] != "." and name not in unused)
-            self._folders.add(folder)
+            self.folders[folder] = list(folders)
             for name in sorted(name for name in files if name[0] != "." and not name.endswith(".a")):
                 if not name.endswith(_NATIVE):
-                    self.zip.writestr(f"{folder}/{name}"[1:], Path(folder, name).read_bytes())
+                    self.zip.writestr(f"{folder}/{name}"[1:], Path(source, name).read_bytes())
+                    self.folders[folder].append(name)
                 elif not name.endswith(_WASI_EXTENSION):
                     self._native.add(f"{folder}/{name.partition('.')[0]}")
 
@@ -66,7 +74,7 @@ class Archive(MetaPathFinder):
         """Takes over imports, and the source lines that tracebacks show."""
         # Reading the archive needs this codec.
         codecs.lookup("cp437")
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+        sys.meta_path[sys.meta_path.index(PathFinder)] = self
         vars(linecache).update(getlines=self._lines, checkcache=lambda filename=None: None)
         for name, adapt in self.adapters.items():
             if name in sys.modules:
@@ -74,8 +82,8 @@ class Archive(MetaPathFinder):
 
     def seal(self) -> None:
         """Stops imports from looking at files."""
-        sys.meta_path.remove(PathFinder)
         sys.path.clear()
+        self.is_sealed = True
 
     def has(self, path: str) -> bool:
         return path[1:] in self.zip.NameToInfo
@@ -95,9 +103,14 @@ class Archive(MetaPathFinder):
                     spec = ModuleSpec(fullname, _Loader(self, file), origin=file)
                     spec.submodule_search_locations, spec.has_location = folders, True
                     return spec
+        if not self.is_sealed:
+            # An extension that was built for WebAssembly is linked from its file.
+            found = PathFinder.find_spec(fullname, [mounted(stem.rpartition("/")[0]) for stem in stems])
+            if found is not None and str(found.origin).endswith(_WASI_EXTENSION):
+                return found
         if self._native.intersection(stems):
             raise NativeExtensionError(f"`{fullname}` is a native extension, which cannot run in a pack", name=fullname)
-        if portions := [stem for stem in stems if stem in self._folders]:
+        if portions := [stem for stem in stems if stem in self.folders]:
             spec = ModuleSpec(fullname, None)
             spec.submodule_search_locations = portions
             return spec
@@ -108,7 +121,7 @@ class Archive(MetaPathFinder):
         from importlib.metadata import PathDistribution
 
         wanted = context.name and re.sub(r"[-_.]+", "_", context.name).lower()
-        for folder in sorted(folder for folder in self._folders if folder.endswith(".dist-info")):
+        for folder in sorted(folder for folder in self.folders if folder.endswith(".dist-info")):
             if not wanted or Path(folder).name.partition("-")[0].replace(".", "_").lower() == wanted:
                 yield PathDistribution(cast("Any", _Carried(self.zip, f"{folder[1:]}/")))
 
@@ -141,7 +154,7 @@ class _Carried(zipfile.Path):
 
 
 def _original(carried: _Carried) -> AbstractContextManager[Path]:
-    """There is no temporary folder to unpack a file into. During the build, it is still where it came from."""
+    """There is no need to unpack a file, since `open` reads it where it is."""
     return nullcontext(Path("/", carried.at))
 
 

@@ -7,14 +7,15 @@ import json
 import keyword
 import os
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
-from . import adapters, files, tracebacks
-from .dispatch import Function, exported
+from . import adapters, carried, files, tracebacks
+from .dispatch import PROGRAM, Function, exported
 from .modules import Archive, NativeExtensionError
 from .tracebacks import BINDINGS, BUILD, DEPENDENCIES, LIBRARY, SDK, SOURCE
 
@@ -28,11 +29,17 @@ class BuildError(Exception):
 
 def prepare() -> type:
     """The class that implements the component's export."""
-    archive = Archive([SOURCE, SDK, *BINDINGS, LIBRARY, DEPENDENCIES], adapters.BY_MODULE)
+    by_module = {**adapters.BY_MODULE, "sqlite3": lambda module: carried.guard(archive, module, "connect")}
+    archive: Archive = Archive([SOURCE, SDK, *BINDINGS, LIBRARY, DEPENDENCIES], by_module)
     # Anything else on the path belongs to the machine that builds, not to the pack.
     sys.path[:] = archive.roots
     adapters.provide_ssl()
     archive.install()
+    carried.relocate(archive)
+    carried.serve(archive)
+    sys.argv = [PROGRAM]
+    # It has kept the old prefix. And on first use it looks around the working folder, which in a call is the workspace.
+    importlib.reload(sysconfig).get_config_vars()
     runtime = vars(sys.modules["componentize_py_runtime"])
     call_import, runtime["call_import"] = runtime["call_import"], _no_host
     try:

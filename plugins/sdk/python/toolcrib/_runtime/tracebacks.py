@@ -3,10 +3,12 @@
 import traceback
 from collections.abc import Iterator
 
-# Where componentize-py mounts the folders that `toolcrib pack build` names, in that order.
-SOURCE, SDK, DEPENDENCIES, BUILD = "/0", "/1", "/2", "/3"
-# And where it mounts its own.
-LIBRARY, BINDINGS = "/python", ("/world", "/bundled")
+# componentize-py mounts folders at paths that a workspace may well have, so modules see them under this one.
+CARRIED = "/<pack>"
+# The folders that `toolcrib pack build` names, in that order.
+SOURCE, SDK, DEPENDENCIES, BUILD = f"{CARRIED}/0", f"{CARRIED}/1", f"{CARRIED}/2", "/3"
+# And componentize-py's own.
+LIBRARY, BINDINGS = f"{CARRIED}/python", (f"{CARRIED}/world", f"{CARRIED}/bundled")
 
 _NAMES = {f"{SOURCE}/": "src/", f"{SDK}/": "", f"{DEPENDENCIES}/": "", f"{LIBRARY}/": ""}
 

@@ -30,6 +30,13 @@ export const THINGS = {
     for (let turn = 0; turn < 100; turn++) workspace.walk({ path });
     return "done";
   },
+  /** Each option reaches `fetch` inside a request. */
+  async options(url) {
+    const moved = await fetch(new Request(`${url}old`, { redirect: "manual" }).clone());
+    const signal = AbortSignal.any([new AbortController().signal, AbortSignal.timeout(300)]);
+    const late = await fetch(new Request(`${url}never`, { signal })).catch((/** @type {unknown} */ error) => error);
+    return [moved.status, late instanceof Error && late.name];
+  },
   picture(text) {
     const image = { mediaType: "image/gif", bytes: new TextEncoder().encode("GIF89a") };
     return new toolcrib.Output(text, { data: [1], images: [image] });

@@ -1,9 +1,12 @@
 """Uses each part of the SDK."""
 
+import argparse
 import asyncio
 import importlib
 import importlib.resources
+import mimetypes
 import os
+import pkgutil
 import random
 from collections.abc import Callable
 from pathlib import Path
@@ -78,6 +81,17 @@ def library(module: str) -> object:
     return [str(fraction), *encoded, "CERTIFICATE" in table, version]
 
 
+def own_files(name: str) -> object:
+    """A workspace may have files at the same paths."""
+    here = Path(__file__).resolve()
+    with importlib.resources.as_file(importlib.resources.files("certifi") / "cacert.pem") as table:
+        found = ["CERTIFICATE" in table.read_text(), here.with_name(name).exists()]
+    beside = sorted(path.name for path in here.parent.glob("*.py"))
+    beside += [module.name for module in pkgutil.iter_modules([str(here.parent)])]
+    theirs = Path("python", name).resolve().read_text()
+    return [*found, beside, theirs, mimetypes.guess_type("a.txt")[0], argparse.ArgumentParser().prog]
+
+
 THINGS: dict[str, Callable[[str], object]] = {
     "asset": lambda name: [toolcrib.assets(), toolcrib.asset(name).decode(), toolcrib.settings()],
     "call": lambda pattern: toolcrib.call("fs.glob", pattern=pattern).text,
@@ -87,6 +101,7 @@ THINGS: dict[str, Callable[[str], object]] = {
     "leave open": leave_open,
     "library": library,
     "open": open_and_write,
+    "own files": own_files,
     "picture": lambda text: Output(text, data=[1], images=[Image("image/gif", b"GIF89a")]),
     "random": lambda _: random.random(),
     "refuse": refuse,
