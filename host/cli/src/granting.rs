@@ -1,6 +1,6 @@
 //! From `--tier`, `--allow` and `--set` to packs that are ready to be added to a host.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 use toolcrib::{Error, Grant, Limits, Manifest, Pack, Tier, did_you_mean, quote};
@@ -46,10 +46,6 @@ impl GrantFlags {
             }
             None => Ok(granted),
         }
-    }
-
-    pub(crate) fn pack(&self, file: &Path, limits: &Limits) -> Result<(Pack, Grant), Error> {
-        Ok(self.packs(&[file.to_owned()], limits)?.remove(0))
     }
 
     fn grant(&self, pack: &Pack) -> Result<(Pack, Grant), Error> {

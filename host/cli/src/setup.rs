@@ -66,7 +66,7 @@ impl Setup {
 
     /// A pack file, and the grant that the flags give it.
     pub(crate) fn pack(&self, file: &Path, flags: &GrantFlags) -> Result<(Pack, Grant), Error> {
-        flags.pack(file, &self.config.limits)
+        Ok(flags.packs(&[file.to_owned()], &self.config.limits)?.remove(0))
     }
 }
 

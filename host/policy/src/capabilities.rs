@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::scope::FolderSet;
 use crate::{NameSet, Scope, Size, Span};
@@ -156,6 +157,15 @@ impl Capabilities {
             memory: self.memory,
             cpu: self.cpu,
         }
+    }
+
+    /// As a manifest is written: only the kinds that are held.
+    pub fn to_table(&self) -> Value {
+        let mut table = json!(self);
+        if let Value::Object(kinds) = &mut table {
+            kinds.retain(|_, held| ![Value::Null, json!([]), json!(false)].contains(held));
+        }
+        table
     }
 
     /// Whether anything of this kind is held.

@@ -42,7 +42,7 @@ fn manifest(header: &Header, reflexes: &[Reflex<'_>]) -> Result<String, String> 
         if reflex.cap > 0 {
             tool["output_cap"] = reflex.cap.into();
         }
-        tool["capabilities"] = table(&own);
+        tool["capabilities"] = own.to_table();
         tool["params"] = reflex.params.0.clone().into();
         tools.insert(reflex.tool.tool().to_owned(), tool);
         (all.read, all.write) = (all.read.union(&own.read), all.write.union(&own.write));
@@ -53,19 +53,10 @@ fn manifest(header: &Header, reflexes: &[Reflex<'_>]) -> Result<String, String> 
     let Header { name, version, description } = header;
     let document = json!({
         "format": 1, "name": name, "version": version, "description": description,
-        "capabilities": table(&all), "tools": tools,
+        "capabilities": all.to_table(), "tools": tools,
     });
     let text = toml::to_string(&document)
         .map_err(|error| format!("`params` has a null inside a `default`, or a number beyond 63 bits ({error})"))?;
     Manifest::parse(text.as_bytes()).map_err(|error| error.message)?;
     Ok(text)
-}
-
-/// Only the kinds that it has.
-fn table(capabilities: &Capabilities) -> Value {
-    let mut table = json!(capabilities);
-    if let Value::Object(kinds) = &mut table {
-        kinds.retain(|_, held| held.as_array().is_some_and(|held| !held.is_empty()));
-    }
-    table
 }

@@ -30,6 +30,8 @@ pub struct Pack {
 
 struct File {
     bytes: Cow<'static, [u8]>,
+    /// Before any setting is filled in.
+    manifest: Arc<Manifest>,
     origin: Origin,
     digest: OnceLock<String>,
     imports: Vec<String>,
@@ -96,18 +98,15 @@ impl Pack {
         let plain =
             (!outline.exports_tools()).then(|| Exports::for_manifest(&bytes, &outline, &manifest)).transpose()?;
         let (imports, assets) = (outline.imports.iter().map(ToString::to_string).collect(), outline.assets);
-        let file = Arc::new(File { bytes, origin, digest: OnceLock::new(), imports, assets, plain });
-        Ok(Self { file, manifest: Arc::new(manifest), settings: None })
+        let (manifest, digest) = (Arc::new(manifest), OnceLock::new());
+        let file = Arc::new(File { bytes, manifest: manifest.clone(), origin, digest, imports, assets, plain });
+        Ok(Self { file, manifest, settings: None })
     }
 
     /// This pack with its user's settings, which its manifest's hosts and secrets then name. Grant it
     /// afterwards, so that the grant names them too.
     pub fn with_settings(&self, values: Map<String, Value>) -> Result<Self, Error> {
-        let unbound = match self.settings {
-            Some(_) => Self::new(self.file.bytes.clone(), self.origin())?.manifest,
-            None => self.manifest.clone(),
-        };
-        let (manifest, settings) = unbound.with_settings(values)?;
+        let (manifest, settings) = self.file.manifest.with_settings(values)?;
         Ok(Self { file: self.file.clone(), manifest: Arc::new(manifest), settings: Some(settings.into()) })
     }
 

@@ -11,7 +11,7 @@ mod values;
 
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 use toolcrib_policy::{Error, Grant, Limits, PackName, Tier, Use};
 
 use crate::Pack;
@@ -52,14 +52,12 @@ impl Pack {
         let tools = exports.tools.iter().map(|tool| {
             (tool.name.clone(), json!({ "description": tool.description, "tier": asks.tier, "params": tool.params }))
         });
-        let mut asked = json!(held).as_object().cloned().unwrap_or_default();
-        asked.retain(|_, value| ![Value::Null, json!([]), json!(false)].contains(value));
         let manifest = json!({
             "format": 1,
             "name": name,
             "version": "0.0.0",
             "description": exports.description.clone().unwrap_or_else(|| format!("The component {name}")),
-            "capabilities": asked,
+            "capabilities": held.to_table(),
             "tools": tools.collect::<Map<_, _>>(),
         });
         let text =

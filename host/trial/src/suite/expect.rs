@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
-use toolcrib::quote;
+use toolcrib::{ErrorKind, quote};
 
 use super::values::{FilePath, Json, OneOrMany, Pattern};
 use crate::Failure;
@@ -18,22 +18,8 @@ pub(crate) struct Expect {
     lacks: Option<OneOrMany>,
     matches: Option<Pattern>,
     data: Option<Json>,
-    error: Option<Kind>,
+    error: Option<ErrorKind>,
     pub(crate) files: BTreeMap<FilePath, File>,
-}
-
-/// The closed set of the WIT package.
-#[derive(Clone, Copy, Deserialize, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum Kind {
-    InvalidArguments,
-    NotFound,
-    Denied,
-    Conflict,
-    Transient,
-    Timeout,
-    Limit,
-    Failed,
 }
 
 #[derive(Clone, Deserialize)]
@@ -62,14 +48,13 @@ impl Expect {
     }
 
     fn check_ending(&self, run: &Run) -> Option<Failure> {
-        let wanted = self.error.map(|kind| serde_json::json!(kind).as_str().unwrap_or_default().to_owned());
         let described = self.text.is_some() || self.contains.is_some() || self.matches.is_some();
-        let what = match (&run.ending, wanted) {
+        let what = match (&run.ending, self.error) {
             (Ending::Done, None) => return None,
-            (Ending::Error(kind) | Ending::TurnedAway(kind), Some(wanted)) if kind.to_string() == wanted => {
+            (Ending::Error(kind) | Ending::TurnedAway(kind), Some(wanted)) if *kind == wanted => {
                 return None;
             }
-            (Ending::Crashed(kind), Some(wanted)) if described && kind.to_string() == wanted => return None,
+            (Ending::Crashed(kind), Some(wanted)) if described && *kind == wanted => return None,
             (Ending::Done, Some(wanted)) => format!("It should fail with `{wanted}`, and it succeeded:"),
             (Ending::Error(kind) | Ending::TurnedAway(kind), Some(wanted)) => {
                 format!("It should fail with `{wanted}`, and it failed with `{kind}`:")
