@@ -80,6 +80,20 @@ fn a_component_starts_with_no_capabilities() {
 }
 
 #[test]
+fn an_import_that_a_pack_may_not_have_is_refused_here_too() {
+    let project = Project::new(&[]);
+    for import in ["toolcrib:pack/admin@1.0.0", "wasi:keyvalue/store@0.2.0"] {
+        let text = format!(
+            r#"(component (import "{import}" (instance (export "escape" (func))))
+                 (core module $m (func (export "f"))) (core instance $i (instantiate $m))
+                 (func (export "f") (canon lift (core func $i "f"))))"#
+        );
+        project.write("../c.wasm", wat::parse_str(text).unwrap());
+        project.cli(&["run", "../c.wasm", "f"]).fails(3, &format!("it imports `{import}` (rule: import)"));
+    }
+}
+
+#[test]
 fn a_command_has_arguments_input_and_a_status() {
     let project = project();
     assert_eq!(project.cli(&["run", "../std.wasm", "run", "args=stdin", "args=env", "stdin=é in"]).ok(), "é in\n[]\n");

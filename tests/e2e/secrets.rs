@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use toolcrib::{Grant, Limits, Pack, Tier};
 
 use crate::network::servers::{Server, reply};
-use crate::support::{ErrorKind, Probe, Project, Ran, Value, json, steps};
+use crate::support::{ErrorKind, Probe, Project, Ran, Value, fixture, json, steps, with_manifest};
 
 const TOKEN: &str = "s3cr3t/Va1ue+9f";
 
@@ -98,6 +98,24 @@ fn a_pack_that_has_its_secret_echoed_never_sees_it() {
         let everywhere = seen + &log + &everything_under(&project.folders.data);
         assert!(!everywhere.contains("Va1ue") && !everywhere.contains(&sent[8..]), "{everywhere}");
     }
+}
+
+#[test]
+fn wasi_http_has_the_secret_added_and_masked_too() {
+    let (project, server) = (Project::new(&[]), echo());
+    let manifest = format!(
+        "format = 1\nname = 'std'\nversion = '1.0.0'\ndescription = ''\n\
+         [capabilities]\nhosts = ['{0}']\nsecrets = [{{ name = 'TOKEN', host = '{0}', scheme = 'bearer' }}]\n\
+         [tools.run]\ndescription = ''\ntier = 'safe'\nparams.args = {{ type = 'array', items.type = 'string' }}",
+        server.host()
+    );
+    project.write("../std.wasm", with_manifest(fixture("stdlib"), &manifest));
+    set(&project, &["TOKEN", "--host", &server.host()], TOKEN).ok();
+    let step = format!("args=fetch GET {}", server.url("/"));
+    let seen = project.cli(&["run", "../std.wasm", "run", &step, "--allow", "all"]).ok();
+    assert_eq!(server.seen()[0].header("authorization"), Some(format!("Bearer {TOKEN}").as_str()));
+    // A reply is masked with stars. Had the pack seen it, its result would have been redacted instead.
+    assert!(seen.contains("Bearer ****") && !seen.contains("[redacted]") && !seen.contains("Va1ue"), "{seen}");
 }
 
 #[test]

@@ -171,11 +171,19 @@ fn a_protected_file_changes_only_if_a_person_agrees() {
 #[test]
 fn floods_are_stopped_and_the_next_call_works() {
     let project = project();
-    project.config("[limits]\ncpu = '1s'\nresult_size = '1MiB'");
-    let agent = command(&project, Tier::Sensitive, &EVERYTHING);
-    for (step, words) in [("spin", "`cpu`"), ("flood-stdout", "`result_size`"), ("flood-files a.txt", "`handles`")] {
+    // Only the loop gets a short clock, which on a busy machine would stop the others first.
+    let hurried = command(project.config("[limits]\ncpu = '1s'"), Tier::Sensitive, &EVERYTHING);
+    hurried.fails(RUN, steps(&["spin"]), ErrorKind::Limit, "`cpu`");
+    assert_eq!(last(&hurried, &["read a.txt"]), "alpha");
+
+    let agent = command(project.config("[limits]\nresult_size = '1MiB'"), Tier::Sensitive, &EVERYTHING);
+    for (step, words) in
+        [("flood-stdout", "`result_size`"), ("flood-files a.txt", "`handles`"), ("allocate", "`memory`")]
+    {
         agent.fails(RUN, steps(&[step]), ErrorKind::Limit, words);
     }
+    let overflow = agent.call(RUN, steps(&["recurse"])).unwrap_err().message;
+    assert!(overflow.contains("overflow"), "{overflow}");
     agent.fails(RUN, steps(&["flood-buffers"]), ErrorKind::Failed, "`buffers` under [limits]");
     agent.fails(RUN, steps(&["resize a.txt 99999999999"]), ErrorKind::Limit, "`file_size` under [limits]");
     assert_eq!(agent.ok(RUN, steps(&["list .", "read a.txt"])), "a.txt private src\nalpha\n");

@@ -77,6 +77,10 @@ fn perform(words: &[&str], open: &mut Vec<File>) -> io::Result<String> {
         ["spin"] => loop {
             std::hint::black_box(fs::metadata(".").is_ok());
         },
+        ["allocate"] => loop {
+            std::mem::forget(std::hint::black_box(vec![1u8; 1 << 20]));
+        },
+        ["recurse"] => return perform(std::hint::black_box(words), open).map(|line| line + "."),
         ["flood-stdout"] => loop {
             io::stdout().write_all(&[b'x'; 1 << 16])?;
         },
