@@ -33,9 +33,13 @@ const CONTEXTS: [(&str, &str); 30] = [
     (r#"x=a; y=@z; printf '<%s>' "${x/a/@}" "${y#@}" "${y#'@'}""#, "<@><z><z>"),
     ("# it's @\nprintf '<%s>' a#@ # \"@", "<a#@>"),
     ("printf '<%s>' \\\n  @", "<@>"),
-    ("cat <(printf '<%s>' @)", "<@>"),
+    // Bash would not wait for a substitution, and one that outlives it gets a note in the result.
+    ("cat <(printf '<%s>' @); while kill -0 $! 2>/dev/null; do :; done", "<@>"),
     (r#"f() { printf '<%s>' "$1"; }; for x in @; do f "$x"; done"#, "<@>"),
-    (r#"export X=@; [[ $X == @ ]] && printenv X | cat - <(echo .)"#, "@\n."),
+    (
+        r#"export X=@; [[ $X == @ ]] && printenv X | { cat - <(echo .); while kill -0 $! 2>/dev/null; do :; done; }"#,
+        "@\n.",
+    ),
     (r#"sh -c 'printf "<%s>" "$1"' sh @"#, "<@>"),
     (r#"case @ in @) [[ @ == @ ]] && [ @ = @ ] && printf '<%s>' $((1 << 2)) @;; esac"#, "<4><@>"),
 ];
