@@ -181,6 +181,15 @@ need_pack_compilers() {
   export NPM_CONFIG_REGISTRY
 }
 
+# A real registry, a real browser, and a way to kill a process at any system call.
+need_market_tools() {
+  need_program docker-registry
+  need_program htpasswd apache2-utils
+  need_program openssl
+  need_program strace
+  need_program chromium chromium fonts-dejavu-core
+}
+
 need_ssh() {
   need_program ssh openssh-client
   [[ -x /usr/sbin/sshd ]] || install_debian openssh-server

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const PACKS: [&str; 4] = ["exec", "fs", "git", "tools"];
+const PACKS: [&str; 6] = ["exec", "fs", "git", "market", "plugin", "tools"];
 /// Not a pack until `pack import` gives it a manifest.
 const RFX: &str = "rfx";
 const TARGET: &str = "wasm32-wasip2";
@@ -50,7 +50,11 @@ fn build() -> Result<(), Box<dyn Error>> {
         fs::copy(packs.join(TARGET).join("pack").join(&file), out.join(&file))?;
     }
     let list = PACKS.map(|pack| format!("include_bytes!({:?})", file(pack))).join(", ");
-    let manifest = |pack| format!("include_bytes!({:?})", root.join("plugins").join(pack).join("pack.toml"));
+    // Copies, since checkouts in different places may share this folder.
+    for pack in PACKS {
+        fs::copy(root.join("plugins").join(pack).join("pack.toml"), out.join(format!("{pack}.toml")))?;
+    }
+    let manifest = |pack| format!("include_bytes!(\"{pack}.toml\")");
     fs::write(out.join("manifests.rs"), format!("&[{}]", PACKS.map(manifest).join(", ")))?;
     Ok(fs::write(out.join("packs.rs"), format!("&[{list}]"))?)
 }

@@ -96,7 +96,7 @@ fn python(project: &Project, script: &str) -> Command {
     python
 }
 
-fn typescript(project: &Project, script: &str) -> Command {
+pub(crate) fn typescript(project: &Project, script: &str) -> Command {
     // Node.js 20 cannot run TypeScript. Types are for scripts/lint to check.
     let mut tsc = project.program("node");
     tsc.arg(in_clients("typescript/node_modules/typescript/bin/tsc")).arg("--project").arg(in_clients("typescript"));

@@ -20,6 +20,7 @@ mod languages;
 mod leaks;
 mod limits;
 mod loading;
+mod market;
 mod mcp;
 mod network;
 mod paths;

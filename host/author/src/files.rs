@@ -1,8 +1,7 @@
 //! An author's files, with errors that name them.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use toolcrib_policy::{Error, decode_document, quote};
@@ -12,14 +11,8 @@ const LARGEST_DOCUMENT: u64 = 16 << 20;
 
 /// Writes a built pack whole or not at all, so that a host never loads half of one.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let save = || {
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    save().map_err(cannot("write", path))
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).and_then(|()| toolcrib_packfile::save(path, bytes)).map_err(cannot("write", path))
 }
 
 pub(crate) fn shown(path: &Path) -> String {

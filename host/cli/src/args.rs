@@ -6,6 +6,8 @@ use clap::{Args, Parser, Subcommand, ValueHint};
 use toolcrib::Tier;
 use toolcrib_connect::Client;
 
+use crate::commands::{grant, install, installed, key, market, search, sync};
+
 const EXIT_STATUS: &str =
     "Exit status: 0 done; 1 the tool failed; 2 usage or config; 3 refused by policy, grant or trust.";
 
@@ -70,6 +72,32 @@ pub(crate) enum Command {
     /// Make, try and look into packs
     #[command(subcommand)]
     Pack(crate::commands::pack::Command),
+    /// Make and rotate signing keys
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Add and refresh markets, or run one of your own
+    #[command(subcommand)]
+    Market(market::Command),
+    /// Find packs in your markets
+    Search(search::Args),
+    /// Install packs from your markets, a file or an address
+    Install(install::Install),
+    /// Take newer versions of installed packs
+    Update(install::Update),
+    /// Go back to the version that a pack had before
+    Rollback(install::Rollback),
+    /// Remove installed packs, with their grants and your rules for them
+    Remove(installed::Remove),
+    /// List the installed packs and their grants, or show one
+    Packs(installed::Packs),
+    /// Give an installed pack more of what it asks for, or change its settings
+    Grant(grant::Grant),
+    /// Take a capability, a tier or the whole grant from an installed pack
+    Revoke(grant::Revoke),
+    /// Write toolcrib.lock, which names the exact packs that this workspace uses
+    Lock(sync::LockArgs),
+    /// Install exactly the packs in toolcrib.lock
+    Sync(sync::Args),
     /// Keep secrets, which the host adds to packs' requests
     #[command(subcommand)]
     Secret(crate::commands::secret::Command),

@@ -5,9 +5,16 @@ mod call;
 mod connect;
 mod doctor;
 mod explain;
+pub(crate) mod grant;
+pub(crate) mod install;
+pub(crate) mod installed;
+pub(crate) mod key;
+pub(crate) mod market;
 pub(crate) mod pack;
+pub(crate) mod search;
 pub(crate) mod secret;
 mod serve;
+pub(crate) mod sync;
 mod tools;
 pub(crate) mod trace;
 pub(crate) mod trust;
@@ -38,6 +45,18 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Trust(args) => trust::trust(global, &args),
         Command::Trace(args) => trace::trace(global, &args),
         Command::Pack(command) => pack::run(global, &command),
+        Command::Key(command) => key::run(&command),
+        Command::Market(command) => market::run(global, &command),
+        Command::Search(args) => search::search(&args),
+        Command::Install(args) => install::install(global, &args),
+        Command::Update(args) => install::update(global, &args),
+        Command::Rollback(args) => install::rollback(global, &args),
+        Command::Remove(args) => installed::remove(global, &args),
+        Command::Packs(args) => installed::packs(&args),
+        Command::Grant(args) => grant::grant(global, &args),
+        Command::Revoke(args) => grant::revoke(&args),
+        Command::Lock(args) => sync::lock(global, &args),
+        Command::Sync(args) => sync::sync(global, &args),
         Command::Secret(command) => secret::run(&command),
         Command::Config => config(global),
         Command::Doctor => Ok(doctor::doctor(global)),

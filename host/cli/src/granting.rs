@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
-use toolcrib::{Error, Grant, Limits, Manifest, Pack, Tier, did_you_mean, quote};
+use toolcrib::{Error, Grant, Limits, Manifest, Pack, Param, Tier, did_you_mean, quote};
 
 use crate::args::GrantFlags;
 use crate::terminal;
@@ -24,15 +24,7 @@ impl GrantFlags {
         let outright = self.outright()?;
         let packs: Vec<_> =
             files.iter().map(|file| Pack::from_any_file(file, &outright, limits)).collect::<Result<_, _>>()?;
-        let manifests: Vec<_> = packs.iter().map(Pack::manifest).collect();
-        for pair in &self.set {
-            let (key, _) =
-                pair.split_once('=').ok_or_else(|| Error::invalid(format!("{} is not KEY=VALUE.", quote(pair))))?;
-            if manifests.iter().all(|manifest| setting(manifest, key).is_none()) {
-                let names = manifests.iter().flat_map(|manifest| manifest.settings.iter().map(|(name, _)| name));
-                return Err(Error::invalid(format!("There is no setting {}.{}", quote(key), did_you_mean(key, names))));
-            }
-        }
+        check_settings(&packs.iter().map(Pack::manifest).collect::<Vec<_>>(), &self.set)?;
         let granted: Vec<_> = packs.iter().map(|pack| self.grant(pack)).collect::<Result<_, _>>()?;
         let secrets = || {
             granted
@@ -49,9 +41,9 @@ impl GrantFlags {
     }
 
     fn grant(&self, pack: &Pack) -> Result<(Pack, Grant), Error> {
-        let pairs = self.set.iter().filter_map(|pair| pair.split_once('='));
-        let given = pairs.filter_map(|(key, value)| Some((setting(pack.manifest(), key)?.to_owned(), value.into())));
-        let pack = pack.with_settings(ask_for_the_rest(pack.manifest(), given.collect()))?;
+        let manifest = pack.manifest();
+        let given = ask_for_the_rest(manifest, manifest.needed_settings(), settings_for(manifest, &self.set));
+        let pack = pack.with_settings(given)?;
 
         let (manifest, tier) = (pack.manifest(), self.tier.unwrap_or(Tier::Safe));
         let all = self.allow.iter().any(|allow| allow == "all");
@@ -75,6 +67,25 @@ fn secret_in(allow: &str) -> Option<&str> {
     allow.strip_prefix("secrets=").or_else(|| allow.strip_prefix("secret="))
 }
 
+/// Refuses a `--set` that is for none of these packs.
+pub(crate) fn check_settings(manifests: &[&Manifest], pairs: &[String]) -> Result<(), Error> {
+    for pair in pairs {
+        let (key, _) =
+            pair.split_once('=').ok_or_else(|| Error::invalid(format!("{} is not KEY=VALUE.", quote(pair))))?;
+        if manifests.iter().all(|manifest| setting(manifest, key).is_none()) {
+            let names = manifests.iter().flat_map(|manifest| manifest.settings.iter().map(|(name, _)| name));
+            return Err(Error::invalid(format!("There is no setting {}.{}", quote(key), did_you_mean(key, names))));
+        }
+    }
+    Ok(())
+}
+
+/// Those of the `--set` pairs that are for this pack.
+pub(crate) fn settings_for(manifest: &Manifest, pairs: &[String]) -> Map<String, Value> {
+    let pairs = pairs.iter().filter_map(|pair| pair.split_once('='));
+    pairs.filter_map(|(key, value)| Some((setting(manifest, key)?.to_owned(), value.into()))).collect()
+}
+
 /// The setting that `KEY` or `PACK.KEY` names in this pack.
 fn setting<'a>(manifest: &Manifest, key: &'a str) -> Option<&'a str> {
     let name = key.split_once('.').filter(|(pack, _)| *pack == manifest.name.as_str()).map_or(key, |(_, name)| name);
@@ -82,8 +93,12 @@ fn setting<'a>(manifest: &Manifest, key: &'a str) -> Option<&'a str> {
 }
 
 /// Asks a person at the terminal for each setting that the pack needs and was not given.
-fn ask_for_the_rest(manifest: &Manifest, mut given: Map<String, Value>) -> Map<String, Value> {
-    for (name, param) in manifest.needed_settings() {
+pub(crate) fn ask_for_the_rest<'a>(
+    manifest: &Manifest,
+    needed: impl IntoIterator<Item = (&'a str, &'a Param)>,
+    mut given: Map<String, Value>,
+) -> Map<String, Value> {
+    for (name, param) in needed {
         if !given.contains_key(name) && terminal::is_present() {
             let about = param.description.as_deref().map(|text| format!(", which it describes as {}", quote(text)));
             let question =

@@ -2,10 +2,13 @@
 
 mod args;
 mod commands;
+mod consent;
 mod granting;
 mod log;
+mod progress;
 mod report;
 mod setup;
+mod shop;
 mod terminal;
 
 use std::process::ExitCode;

@@ -42,6 +42,21 @@ impl Report {
         Error::failed(message.to_string()).into()
     }
 
+    /// The answer of a command that went on past these failures, and has the status of the worst.
+    pub(crate) fn despite(failures: Vec<Error>, text: String, mut json: Value) -> Self {
+        let mut failures: Vec<Self> = failures.into_iter().map(Into::into).collect();
+        failures.sort_by_key(|failure| failure.status as u8);
+        json["errors"] = failures.iter().map(|failure| failure.json["error"].clone()).collect();
+        let Some(worst) = failures.pop() else { return Self::done(text, json) };
+        json["error"] = worst.json["error"].clone();
+        failures.iter().for_each(|failure| warn(&failure.text));
+        if text.is_empty() {
+            return Self { json, ..worst };
+        }
+        warn(&worst.text);
+        Self::new(worst.status, text, json)
+    }
+
     pub(crate) fn print(self, as_json: bool) -> ExitCode {
         let written = if as_json {
             let mut object = serde_json::Map::from_iter([("ok".to_owned(), json!(self.status == Status::Done))]);
@@ -75,6 +90,18 @@ fn write(mut stream: impl Write + IsTerminal, text: &str) -> io::Result<()> {
         stream.write_all(b"\n")?;
     }
     stream.flush()
+}
+
+/// Rows with their columns lined up.
+pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let widths: [_; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
 }
 
 /// A document that the host has checked to be JSON.

@@ -57,11 +57,11 @@ impl Setup {
         }))
     }
 
-    /// A host with the built-in packs.
+    /// A host with the built-in packs and the installed ones.
     pub(crate) fn host(&self) -> HostBuilder {
         let host = Host::builder(self.folders.clone()).config(self.config.clone()).user_ignore_file();
         let host = host.secrets(Arc::new(SecretStore::new(&self.folders)));
-        host.built_in(toolcrib_builtin::PACKS).audit(log::audit(&self.folders))
+        host.built_in(toolcrib_builtin::PACKS).installed().audit(log::audit(&self.folders))
     }
 
     /// A pack file, and the grant that the flags give it.

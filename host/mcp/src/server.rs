@@ -1,16 +1,17 @@
 //! The requests that the server answers.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
-    ServerCapabilities, ServerConfig,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
+use tokio::task::AbortHandle;
 use toolcrib::{CallError, Error, ErrorKind, Output, Session, ToolInfo};
 
 use crate::parked::{Parked, Repeat};
@@ -20,16 +21,27 @@ use crate::{ServeError, asking, convert, progress};
 const SESSION_KEY: &str = "toolcrib/session";
 const MOST_SUBDIVISIONS: usize = 256;
 const LONGEST_SESSION_NAME: usize = 200;
+/// The instructions go into every conversation.
+const MOST_PACKS_NAMED: usize = 60;
 
 pub(crate) struct Server {
     session: Session,
     subdivisions: Mutex<HashMap<String, Session>>,
     parked: Parked,
+    /// Tells a client of an older revision when the installed packs change.
+    announcing: Mutex<Option<AbortHandle>>,
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.announcing.lock().iter().for_each(AbortHandle::abort);
+    }
 }
 
 impl Server {
     pub(crate) fn new(session: Session) -> Result<Self, ServeError> {
-        Ok(Self { parked: Parked::new(&session.host().config().limits)?, session, subdivisions: Mutex::default() })
+        let (parked, (subdivisions, announcing)) = (Parked::new(&session.host().config().limits)?, Default::default());
+        Ok(Self { session, subdivisions, parked, announcing })
     }
 
     /// Stays with a call until it ends, or until a question of its has to be this request's result.
@@ -88,10 +100,13 @@ impl Server {
              Read a file before you edit it. A refusal names its rule: tell the user rather than work around it.",
             self.session.mode().name()
         );
-        let tools = self.session.tools();
-        let unlisted: BTreeSet<_> = tools.iter().filter(|tool| !tool.listed).map(|tool| tool.name.pack()).collect();
+        let mut unlisted = self.session.unlisted_packs();
+        if unlisted.len() > MOST_PACKS_NAMED {
+            let more = unlisted.drain(MOST_PACKS_NAMED..).count();
+            unlisted.push(format!("and {more} more, which tools_list shows"));
+        }
         if !unlisted.is_empty() {
-            let packs = Vec::from_iter(unlisted).join(", ");
+            let packs = unlisted.join(", ");
             text += &format!(
                 " More tools are in these categories: {packs}. tools_load gives their schemas, and tools_call runs them."
             );
@@ -113,13 +128,42 @@ impl ServerHandler for Server {
             .with_instructions(self.instructions())
     }
 
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let mut changes = self.session.host().pack_changes();
+        let announcing = tokio::spawn(async move {
+            loop {
+                changes.next().await;
+                if context.peer.notify_tool_list_changed().await.is_err() {
+                    return;
+                }
+            }
+        });
+        self.announcing.lock().replace(announcing.abort_handle()).iter().for_each(AbortHandle::abort);
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        // rmcp cuts it down to the capabilities that are advertised.
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut changes = self.session.host().pack_changes();
+        loop {
+            tokio::select! {
+                () = context.cancelled() => return Ok(()),
+                // It fails if the client did not ask for these.
+                () = changes.next() => drop(context.sink().notify_tool_list_changed().await),
+            }
+        }
+    }
+
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let shown = |tool: &ToolInfo| tool.listed || (tool.loaded && has_handshake(&context));
-        let tools = self.session(&context)?.tools().into_iter().filter(shown);
+        let tools = self.session(&context)?.listed_tools().into_iter().filter(shown);
         Ok(ListToolsResult::with_all_items(tools.map(convert::tool).collect()))
     }
 

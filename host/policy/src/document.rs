@@ -54,6 +54,17 @@ pub fn decode_document(bytes: &[u8]) -> Result<Cow<'_, str>, DocumentError> {
     }
 }
 
+/// `text` in the encoding that `original` was saved in, with its byte order mark.
+pub(crate) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+    let marked = encoding_rs::Encoding::for_bom(original).is_some();
+    let text = if marked { format!("\u{feff}{text}") } else { text.to_owned() };
+    match original {
+        [0xff, 0xfe, ..] | [1..=127, 0, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] | [0, 1..=127, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into_bytes(),
+    }
+}
+
 /// Parses a document whose `format` key, if it has one, must be 1.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, DocumentError> {
     #[derive(serde::Deserialize)]
@@ -97,7 +108,7 @@ fn with_suggestion(message: &str) -> String {
 /// The `format` key of a document.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(try_from = "i64", into = "i64")]
-pub(crate) struct FormatOne;
+pub struct FormatOne;
 
 impl TryFrom<i64> for FormatOne {
     type Error = &'static str;

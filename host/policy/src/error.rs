@@ -67,6 +67,8 @@ pub enum Rule {
     Network,
     /// What a pack may import.
     Import,
+    /// Signatures, pinned keys, and what a market says of a pack.
+    Trust,
 }
 
 impl fmt::Display for Rule {

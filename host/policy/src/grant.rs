@@ -1,7 +1,8 @@
 //! What a person gave a pack.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::items::KINDS;
 use crate::{
     Capabilities, Error, Manifest, PackName, PackSettings, Refusal, Rule, Tier, ToolSpec, did_you_mean, quote,
 };
@@ -15,6 +16,8 @@ pub enum Origin {
     BuiltIn,
     /// A file that the user or the embedder named.
     File,
+    /// It is in the user's store.
+    Installed,
 }
 
 impl Origin {
@@ -23,12 +26,14 @@ impl Origin {
         match self {
             Self::BuiltIn => format!("The user can change `{key}` under [packs.{pack}] in Toolcrib's config."),
             Self::File => format!("The user can allow it with `{flag}`."),
+            Self::Installed => format!("The user can allow it with `toolcrib grant {pack} {flag}`."),
         }
     }
 }
 
 /// The highest tier and the capabilities that a person gave a pack.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Grant {
     /// Tools above this tier are not registered.
@@ -50,8 +55,6 @@ impl Grant {
 
     /// Adds one capability, written as `KIND=VALUE`, such as `read=src`.
     pub fn allow(&mut self, text: &str) -> Result<(), Error> {
-        const KINDS: [&str; 11] =
-            ["read", "write", "folders", "secrets", "programs", "hosts", "env", "tools", "model", "memory", "cpu"];
         let held = &mut self.capabilities;
         match text.split_once('=').unwrap_or((text, "")) {
             ("model", "" | "true") => held.model = true,
@@ -107,6 +110,11 @@ impl Grant {
             held.write = held.write.intersect(write);
         }
         self
+    }
+
+    /// Whether it gives nothing that `other` does not.
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.tier <= other.tier && self.capabilities.beyond(&other.capabilities).is_empty()
     }
 
     /// Refuses a tool whose tier is above the granted one.

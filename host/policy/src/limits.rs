@@ -17,6 +17,10 @@ pub struct Limits {
     pub argument_depth: usize,
     /// A pack's file.
     pub pack_file: Size,
+    /// A market's index.
+    pub index_file: Size,
+    /// How long a download from a market may take over each 64 KiB.
+    pub download_wait: Span,
     /// One guest's memory, unless its pack was granted more.
     pub memory: Size,
     /// All guests' memory together.
@@ -69,6 +73,8 @@ impl Default for Limits {
             arguments: Size::mib(16),
             argument_depth: 64,
             pack_file: Size::mib(128),
+            index_file: Size::mib(64),
+            download_wait: Span::seconds(30),
             memory: Size::mib(256),
             total_memory: Size::mib(4096),
             cpu: Span::seconds(30),

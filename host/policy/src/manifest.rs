@@ -1,5 +1,6 @@
 //! `pack.toml`.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use indexmap::IndexMap;
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use crate::document::{FormatOne, parse};
-use crate::{Capabilities, DocumentError, Mode, PackName, Params, Tier, ToolName, Use, decode_document};
+use crate::{Capabilities, DocumentError, Mode, PackName, Params, Tier, ToolName, Use, VersionRange, decode_document};
 
 /// The custom section of a component that holds its `pack.toml`.
 pub const MANIFEST_SECTION: &str = "toolcrib-manifest";
@@ -34,6 +35,8 @@ pub struct Manifest {
     pub settings: Params,
     /// What it asks for. A grant may be smaller.
     pub capabilities: Capabilities,
+    /// The packs whose tools it calls, which are installed with it.
+    pub dependencies: BTreeMap<PackName, VersionRange>,
     /// Its tools, in the order written.
     pub tools: Vec<ToolSpec>,
 }
@@ -100,6 +103,8 @@ struct Written {
     settings: Params,
     #[serde(default)]
     capabilities: Capabilities,
+    #[serde(default)]
+    dependencies: BTreeMap<PackName, VersionRange>,
     tools: IndexMap<Spanned<String>, WrittenTool>,
 }
 
@@ -127,11 +132,16 @@ impl Manifest {
             return Err(DocumentError::new("a manifest may be 1 MiB at most: split the pack"));
         }
         let text = decode_document(bytes)?;
-        let Written { name, version, description, keywords, lifetime, settings, capabilities, tools, .. } =
-            parse(&text)?;
+        let Written {
+            name, version, description, keywords, lifetime, settings, capabilities, dependencies, tools, ..
+        } = parse(&text)?;
         let near = |words: &str, why| DocumentError::at(&text, text.find(words).unwrap_or(0), why);
         settings.check().map_err(|why| near("[settings", format!("[settings]: {why}")))?;
         crate::settings::check(&settings, &capabilities).map_err(|(words, why)| near(&words, why))?;
+        if let Some(needed) = dependencies.keys().find(|needed| needed.is_reserved() || **needed == name) {
+            let why = format!("[dependencies]: leave out `{needed}`, which is built in or is this pack itself");
+            return Err(near("[dependencies", why));
+        }
         if tools.is_empty() {
             return Err(DocumentError::new("a pack needs at least one [tools.NAME] table"));
         }
@@ -140,7 +150,12 @@ impl Manifest {
             tool.resolve(&name, key.get_ref(), &capabilities).map_err(placed)
         });
         let tools = tools.collect::<Result<_, _>>()?;
-        Ok(Self { name, version, description, keywords, lifetime, settings, capabilities, tools })
+        Ok(Self { name, version, description, keywords, lifetime, settings, capabilities, dependencies, tools })
+    }
+
+    /// The highest tier of its tools.
+    pub fn highest_tier(&self) -> Tier {
+        self.tools.iter().map(|tool| tool.tier).max().unwrap_or(Tier::Safe)
     }
 
     /// The tool of this short name.
@@ -274,6 +289,8 @@ path = { type = "string", description = "Folder to scan", default = "." }
             ("tools.list", "tools.a_name_that_is_far_too_long_for_any_client_to_take", "48 characters"),
             ("\"todo\"\n", "\"to_do\"\n", "line 2: `to_do` is not a pack name"),
             ("format = 1", "format = 2", "upgrade"),
+            ("[settings]", "[dependencies]\nfs = '1'\n[settings]", "line 8: [dependencies]: leave out `fs`"),
+            ("[settings]", "[dependencies]\ncsv = 'new'\n[settings]", "line 9: `new` is not a range"),
             (
                 "[\"{site}\"]",
                 "[\"{stie}\"]",

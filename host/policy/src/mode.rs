@@ -5,7 +5,9 @@ use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Error, ModeSettings, Origin, Patterns, Refusal, Rule, Tier, ToolName, ToolSpec, Use, did_you_mean, quote};
+use crate::{
+    Error, Glance, ModeSettings, Origin, Patterns, Refusal, Rule, Tier, ToolName, ToolSpec, did_you_mean, quote,
+};
 
 /// A ceiling on what a session's tools may do.
 ///
@@ -28,8 +30,8 @@ struct Row {
     packs: &'static [&'static str],
     /// Calls of this tier and above ask first.
     asks_from: Option<Tier>,
-    /// These built-in packs do not ask first. They ask when they start a program, if the real command
-    /// or remote calls for it.
+    /// These built-in packs do not ask first. They ask once the real command, remote or pack is
+    /// known, if that calls for it.
     asks_at_spawn: &'static [&'static str],
 }
 
@@ -49,7 +51,7 @@ static MODES: LazyLock<[Mode; 5]> = LazyLock::new(|| {
         row("plan", Some("brainstorming"), Tier::Safe),
         Row { edits: Some(documents), ..row("discussion", Some("prepare"), Tier::Safe) },
         Row { packs: &["test", "lint", "sast", "gate"], ..row("assess", None, Tier::Safe) },
-        Row { asks_at_spawn: &["exec", "git"], ..row("execute", None, Tier::Dangerous) },
+        Row { asks_at_spawn: &["exec", "git", "plugin"], ..row("execute", None, Tier::Dangerous) },
         Row { asks_from: None, ..row("auto", Some("autopilot"), Tier::Dangerous) },
     ]
     .map(|row| Mode(Arc::new(row)))
@@ -73,10 +75,12 @@ impl Mode {
 
     /// Refuses a tool that this mode does not admit.
     pub fn admits(&self, tool: &ToolSpec, origin: Origin) -> Result<(), Refusal> {
-        if self.allows(tool, origin) {
+        let (pack, glance) = (tool.name.pack(), tool.glance());
+        if self.allows(pack, &glance, origin) {
             return Ok(());
         }
-        let others: Vec<_> = Self::all().iter().filter(|mode| mode.allows(tool, origin)).map(Self::name).collect();
+        let others: Vec<_> =
+            Self::all().iter().filter(|mode| mode.allows(pack, &glance, origin)).map(Self::name).collect();
         let remedy = if others.is_empty() {
             "Its manifest names no mode that admits its tier.".to_owned()
         } else {
@@ -132,14 +136,12 @@ impl Mode {
         self.0.edits.as_ref()
     }
 
-    fn allows(&self, tool: &ToolSpec, origin: Origin) -> bool {
-        let only_edits = || {
-            let uses = |kind| tool.capabilities.has(kind);
-            tool.tier == Tier::Sensitive && uses(Use::Write) && !uses(Use::Programs) && !uses(Use::Hosts)
-        };
+    /// Whether it admits such a tool of this pack.
+    pub fn allows(&self, pack: &str, tool: &Glance, origin: Origin) -> bool {
+        let only_edits = tool.tier == Tier::Sensitive && tool.writes && !tool.reaches_out;
         let under_ceiling = tool.tier <= self.0.ceiling
-            || (self.0.edits.is_some() && only_edits())
-            || (origin == Origin::BuiltIn && self.0.packs.contains(&tool.name.pack()));
+            || (self.0.edits.is_some() && only_edits)
+            || (origin == Origin::BuiltIn && self.0.packs.contains(&pack));
         under_ceiling && tool.modes.as_ref().is_none_or(|modes| modes.iter().any(|mode| mode.name() == self.0.base))
     }
 }

@@ -57,6 +57,12 @@ impl FromStr for PackName {
     }
 }
 
+impl std::borrow::Borrow<str> for PackName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
 impl fmt::Display for PackName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)

@@ -31,10 +31,11 @@ pub struct PathRules {
 impl PathRules {
     /// Whatever makes git, an editor or an agent run a command later. All of `.git` is here: beside
     /// hooks and config, a rebase's to-do list runs commands, and no file tool has work in there.
-    pub const PROTECTED_PATHS: [&str; 16] = [
+    pub const PROTECTED_PATHS: [&str; 17] = [
         ".git",
         ".husky",
         ".toolcrib",
+        "toolcrib.lock",
         ".mcp.json",
         ".vscode/tasks.json",
         ".vscode/launch.json",

@@ -168,7 +168,7 @@ impl Config {
             },
             None if mode.asks_at_spawn(name, origin) => Ruling::Allow {
                 rule: Rule::Mode,
-                why: format!("{name} may start in {} mode, and asks if its command or remote needs it", mode.name()),
+                why: format!("{name} may start in {} mode, and asks if what it then does needs it", mode.name()),
             },
             None => Ruling::Ask {
                 rule: Rule::Tier,

@@ -147,6 +147,10 @@ macro_rules! set_of {
             pub fn union(&self, other: &Self) -> Self {
                 Self(&self.0 | &other.0)
             }
+
+            pub(crate) fn filtered(&self, keep: impl Fn(&$member) -> bool) -> Self {
+                Self(self.0.iter().filter(|member| keep(member)).cloned().collect())
+            }
         }
 
         impl TryFrom<OneOrMany> for $set {

@@ -54,7 +54,7 @@ fn deny_wins_and_then_the_more_specific() {
 }
 
 #[test]
-fn only_the_built_in_exec_and_git_packs_leave_their_question_until_they_spawn() {
+fn only_certain_built_in_packs_leave_their_question_until_they_act() {
     let config = config("[modes.careful]\nbased_on = 'execute'\nasks_from = 'dangerous'");
     for (pack, origin, mode, expected) in [
         ("exec", Origin::BuiltIn, "execute", "allow allow allow"),

@@ -198,6 +198,13 @@ impl Frame {
                 None => refuse(Rule::Approval, &format!("and no answer came in {}", limits.approval_time), remedy),
             });
         }
+        // The store is looked at afresh, so that an answer cannot overtake a withdrawal.
+        for Frame { tool, .. } in self.upwards() {
+            drop(session.host().0.registry.entry(tool.spec().name.pack()));
+            if tool.owner.withdrawn.is_cancelled() {
+                return Err(tool.owner.withdrawal().into());
+            }
+        }
         if session.mode() != self.mode {
             return Err(Error::conflict("The mode changed while waiting for approval. Make the call again."));
         }

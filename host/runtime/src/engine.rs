@@ -3,7 +3,6 @@
 mod cache;
 mod ticker;
 
-use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
@@ -11,9 +10,9 @@ use toolcrib_policy::{Error, Limits, Refusal, Rule};
 use wasmtime::component::{InstancePre, Linker};
 use wasmtime::{Enabled, InstanceAllocationStrategy, PoolingAllocationConfig};
 
-use crate::Pack;
 use crate::guest::Context;
 use crate::imports::{self, BuiltinPre};
+use crate::{Folders, Pack};
 use cache::Cache;
 pub(crate) use ticker::Ticker;
 
@@ -26,6 +25,8 @@ const MOST_TABLES: u32 = 8;
 pub(crate) struct Engine {
     limits: Limits,
     cache: Cache,
+    /// What was compiled into the store, ahead of time.
+    shipped: Cache,
     started: OnceLock<Result<Arc<Started>, Error>>,
 }
 
@@ -52,8 +53,9 @@ pub(crate) enum Entry {
 }
 
 impl Engine {
-    pub(crate) fn new(cache: &Path, limits: &Limits) -> Self {
-        Self { limits: limits.clone(), cache: Cache::new(cache), started: OnceLock::new() }
+    pub(crate) fn new(folders: &Folders, limits: &Limits) -> Self {
+        let (cache, shipped) = (Cache::new(&folders.cache), Cache::new(folders.store().folder()));
+        Self { limits: limits.clone(), cache, shipped, started: OnceLock::new() }
     }
 
     pub(crate) fn prepare(&self, pack: &Pack) -> Result<Prepared, Error> {
@@ -63,9 +65,7 @@ impl Engine {
                 .map_err(|error| Error::failed(format!("WebAssembly cannot run here: {error:#}.")))
         });
         let (started, name) = (started.clone()?, &pack.manifest().name);
-        let component = self.cache.load_or_compile(&started.engine, pack).map_err(|error| {
-            Error::failed(format!("The pack `{name}` cannot be compiled: {error:#}. Get or build it again."))
-        })?;
+        let component = self.cache.load_or_compile(&started.engine, pack, &self.shipped).map_err(uncompilable(pack))?;
         let linked = started.linker.instantiate_pre(&component).map_err(|error| {
             let cause = format!("the pack `{name}` wants an import that this host does not have: {error:#}");
             Refusal::new(Rule::Import, cause, "Build it against this host's WIT, or upgrade Toolcrib.")
@@ -79,16 +79,52 @@ impl Engine {
         Ok(Prepared { entry: Entry::Pack(pre), started })
     }
 
+    pub(crate) fn compile_portable(&self, pack: &Pack) -> Result<(), Error> {
+        let engine = portable().map_err(|error| Error::failed(format!("Packs cannot be compiled here: {error:#}.")))?;
+        if !self.shipped.has_portable(&engine, pack) {
+            let code = engine.precompile_component(pack.bytes()).map_err(uncompilable(pack))?;
+            self.shipped.store_portable(pack, &code).map_err(|error| {
+                Error::failed(format!("Compiled code cannot be kept in the store: {error}. Make it writable."))
+            })?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn check_cache(&self) -> Result<(), Error> {
         self.cache.check().map_err(|error| Error::failed(error.to_string()))
     }
 }
 
-fn start(limits: &Limits) -> wasmtime::Result<Started> {
+fn uncompilable(pack: &Pack) -> impl FnOnce(wasmtime::Error) -> Error {
+    let name = &pack.manifest().name;
+    move |error| Error::failed(format!("The pack `{name}` cannot be compiled: {error:#}. Get or build it again."))
+}
+
+fn settings() -> wasmtime::Config {
     let mut config = wasmtime::Config::new();
     config.epoch_interruption(true).wasm_backtrace_max_frames(None).wasm_memory64(false);
     // Nothing walks a guest's frames, and these tables are a fifth of the compiled code.
     config.generate_address_map(false).native_unwind_info(false);
+    config
+}
+
+/// An image is built on one processor and run on another, so naming the target leaves out this one's extras.
+fn portable() -> wasmtime::Result<wasmtime::Engine> {
+    let mut config = settings();
+    config.target(&target_lexicon::HOST.to_string())?;
+    let x86_64_v2 = ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"];
+    for flag in x86_64_v2.into_iter().filter(|_| cfg!(target_arch = "x86_64")) {
+        #[expect(unsafe_code, reason = "choosing the compiler's instructions")]
+        // SAFETY: wasmtime refuses to load the code on a processor that lacks one of these.
+        unsafe {
+            config.cranelift_flag_enable(flag)
+        };
+    }
+    wasmtime::Engine::new(&config)
+}
+
+fn start(limits: &Limits) -> wasmtime::Result<Started> {
+    let mut config = settings();
     // The pool reserves terabytes of address space, which `ulimit -v` or a small kernel may refuse.
     let pooled =
         wasmtime::Engine::new(config.clone().allocation_strategy(InstanceAllocationStrategy::Pooling(pool(limits))));

@@ -1,13 +1,15 @@
 //! Where Toolcrib keeps its own files.
 
 use std::io::ErrorKind::NotFound;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
+use toolcrib_market::Store;
+use toolcrib_packfile::read_bounded;
 use toolcrib_policy::{Config, Error};
 use toolcrib_workspace::create_private_folder;
 
-const LARGEST_CONFIG: u64 = 1 << 20;
+pub(crate) const LARGEST_CONFIG: u64 = 1 << 20;
 
 /// Toolcrib's own folders. If one lies in a workspace, tools cannot see it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,16 +21,19 @@ pub struct Folders {
     pub data: PathBuf,
     /// Compiled code. It can be deleted at any time, and shared between hosts of one user.
     pub cache: PathBuf,
+    /// The markets and the installed packs, if they are not under `data`. It may be read-only.
+    pub store: Option<PathBuf>,
 }
 
 impl Folders {
     /// Everything under one folder.
     pub fn under(home: impl Into<PathBuf>) -> Self {
         let home = home.into();
-        Self { data: home.join("data"), cache: home.join("cache"), config: home }
+        Self { data: home.join("data"), cache: home.join("cache"), config: home, store: None }
     }
 
-    /// The platform's folders, unless `TOOLCRIB_HOME` moves them all or `TOOLCRIB_CACHE` the cache.
+    /// The platform's folders, unless `TOOLCRIB_HOME` moves them all, `TOOLCRIB_CACHE` the cache or
+    /// `TOOLCRIB_STORE` the store.
     pub fn from_env() -> Result<Self, Error> {
         let variable = |name| std::env::var_os(name).and_then(|path| std::path::absolute(path).ok());
         let mut folders = match variable("TOOLCRIB_HOME") {
@@ -39,11 +44,17 @@ impl Folders {
                 })?;
                 let [config, data, cache] =
                     [base.config_dir(), base.data_dir(), base.cache_dir()].map(|base| base.join("toolcrib"));
-                Self { config, data, cache }
+                Self { config, data, cache, store: None }
             }
         };
         folders.cache = variable("TOOLCRIB_CACHE").unwrap_or(folders.cache);
+        folders.store = variable("TOOLCRIB_STORE");
         Ok(folders)
+    }
+
+    /// The user's markets and installed packs.
+    pub fn store(&self) -> Store {
+        self.store.as_ref().map_or_else(|| Store::in_data(&self.data), Store::new)
     }
 
     /// The config file, which need not exist.
@@ -69,15 +80,5 @@ impl Folders {
             Err(error) if error.kind() == NotFound && !path.is_symlink() => Ok(Config::default()),
             Err(error) => Err(failed(&error)),
         }
-    }
-}
-
-/// A regular file that the user named, or none if it is larger than `most` bytes.
-#[expect(clippy::disallowed_methods, reason = "the host's own files, not the workspace's")]
-pub(crate) fn read_bounded(path: &Path, most: u64) -> std::io::Result<Option<Vec<u8>>> {
-    match path.metadata()? {
-        found if !found.is_file() => Err(std::io::Error::other("it is not a regular file")),
-        found if found.len() > most => Ok(None),
-        _ => std::fs::read(path).map(Some),
     }
 }

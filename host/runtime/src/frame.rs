@@ -1,8 +1,8 @@
 //! A call that has been admitted, and what it shares with the calls above it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -54,6 +54,8 @@ pub(crate) struct Top {
     pub(crate) changes: Mutex<Vec<ChangeId>>,
     /// What the host has to add to the result.
     pub(crate) notes: Mutex<Vec<String>>,
+    /// Why the host cancelled it, if the host did.
+    pub(crate) stopped_for: OnceLock<Error>,
 }
 
 /// Measures the time since a call last made progress.

@@ -10,11 +10,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::json;
-use toolcrib_policy::{Config, HookSettings, HookTime, Refusal, Rule, check_arguments, did_you_mean, quote};
+use toolcrib_policy::{HookSettings, HookTime, Refusal, Rule, check_arguments};
 
 use crate::approval::Question;
 use crate::frame::Frame;
-use crate::registry::Registry;
 use crate::slots::Slot;
 use crate::{CallError, Error, HookOutcome, Output, rules};
 use reply::Decision;
@@ -109,22 +108,6 @@ pub(crate) async fn after(frame: &Frame, arguments: &str, outcome: &mut Result<O
             *outcome = Err(error.into());
         }
     }
-}
-
-/// Refuses a hook that names a tool which its pack does not have: the user would believe in a check
-/// that never runs. A pack that is absent altogether may be one that only some servers load.
-pub(crate) fn check_names(config: &Config, registry: &Registry) -> Result<(), Error> {
-    for name in config.hooks.iter().flat_map(|hook| hook.tools.iter()).filter(|name| !name.ends_with('*')) {
-        let pack = toolcrib_policy::ToolName::split(name).and_then(|(pack, _)| registry.pack(pack));
-        if let Some(pack) = pack.filter(|_| registry.find(name).is_none()) {
-            let near = did_you_mean(name, pack.pack.manifest().tools.iter().map(|tool| tool.name.as_str()));
-            return Err(Error::invalid(format!(
-                "[[hooks]] in the config names {}, which is not a tool that hooks run for.{near}",
-                quote(name)
-            )));
-        }
-    }
-    Ok(())
 }
 
 /// Each hook for this call, with its place in the config, from 1.

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use toolcrib_policy::{Config, Error, Grant, Origin, Tier, did_you_mean};
+use toolcrib_market::Client;
+use toolcrib_policy::{Config, Error, Grant, Origin, did_you_mean};
 
 use crate::engine::Engine;
-use crate::registry::Registry;
+use crate::registry::{Installed, Registry};
 use crate::slots::Slots;
 use crate::{AuditSink, Folders, HttpStandIn, Pack, SecretSource, SessionBuilder};
 
@@ -32,12 +33,17 @@ pub(crate) struct Shared {
     pub(crate) calls_made: AtomicU64,
 }
 
+/// What [`Host::pack_changes`] returns.
+#[derive(Debug)]
+pub struct PackChanges(Option<tokio::sync::watch::Receiver<()>>);
+
 /// Sets up a [`Host`].
 #[must_use]
 pub struct HostBuilder {
     folders: Folders,
     config: Config,
     user_ignore_file: bool,
+    installed: bool,
     built_in: Vec<&'static [u8]>,
     packs: Vec<(Pack, Grant)>,
     audit: Option<Arc<dyn AuditSink>>,
@@ -54,6 +60,7 @@ impl Host {
             folders,
             config,
             user_ignore_file: false,
+            installed: false,
             built_in,
             packs,
             audit,
@@ -73,16 +80,38 @@ impl Host {
         &self.0.config
     }
 
-    /// Each pack and its grant, by name.
+    /// Each pack that it was built with, and its grant, by name. The installed ones are in [`Folders::store`].
     pub fn packs(&self) -> impl Iterator<Item = (&Pack, &Grant)> {
-        self.0.registry.packs().map(|entry| (&entry.pack, &entry.grant))
+        self.0.registry.fixed().map(|entry| (&entry.pack, &entry.grant))
     }
 
     /// Compiles a pack now, or loads it from the cache, so that its first call need not. This blocks.
     pub fn precompile(&self, pack: &str) -> Result<(), Error> {
         let entry =
-            self.0.registry.pack(pack).ok_or_else(|| Error::not_found(format!("There is no pack `{pack}`.")))?;
-        entry.prepare(&self.0.engine).map(drop)
+            self.0.registry.entry(pack).ok_or_else(|| Error::not_found(format!("There is no pack `{pack}`.")))?;
+        entry.registered()?.prepare(&self.0.engine).map(drop)
+    }
+
+    /// The same for a pack that the host does not have, which shows that it could run here. None of it runs.
+    pub fn compile(&self, pack: &Pack) -> Result<(), Error> {
+        self.0.engine.prepare(pack).map(drop)
+    }
+
+    /// Compiles a pack into the store, for any processor of this architecture, so that an image that holds
+    /// the store compiles nothing when it runs. This blocks.
+    pub fn compile_into_store(&self, pack: &Pack) -> Result<(), Error> {
+        self.0.engine.compile_portable(pack)
+    }
+
+    /// Waits for each change to the installed packs. Without [`HostBuilder::installed`], none comes.
+    pub fn pack_changes(&self) -> PackChanges {
+        PackChanges(self.0.registry.installed.as_ref().map(Installed::changes))
+    }
+
+    /// A client for the user's markets and store, which goes by this host's limits and network settings.
+    pub fn market_client(&self) -> Client {
+        let vet = |bytes: &[u8], limits: &_| Pack::from_bytes(bytes.to_vec(), limits).map(drop);
+        Client::new(self.0.folders.store(), self.0.egress.clone(), self.0.config.limits.clone(), vet)
     }
 
     /// Says why compiled code cannot be kept, if it cannot. Packs then compile at every start.
@@ -100,6 +129,16 @@ impl Host {
 
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
         self.0.variables.as_ref().map_or_else(|| std::env::var(name).ok(), |given| given.get(name).cloned())
+    }
+}
+
+impl PackChanges {
+    /// Returns once a pack has been installed, updated, removed, revoked or granted differently since the last time.
+    pub async fn next(&mut self) {
+        let changed = async { self.0.as_mut()?.changed().await.ok() };
+        if changed.await.is_none() {
+            std::future::pending().await
+        }
     }
 }
 
@@ -135,6 +174,13 @@ impl HostBuilder {
         self
     }
 
+    /// Adds the packs in [`Folders::store`], each with the grant that its user gave it, and follows the store as
+    /// it changes. A pack that is added here in another way hides an installed one of its name.
+    pub fn installed(mut self) -> Self {
+        self.installed = true;
+        self
+    }
+
     /// Sends every call, refusal, approval and commit to `sink`.
     pub fn audit(mut self, sink: Arc<dyn AuditSink>) -> Self {
         self.audit = Some(sink);
@@ -161,27 +207,38 @@ impl HostBuilder {
 
     /// Reads the manifests. Nothing is compiled, and no file is written.
     pub fn build(self) -> Result<Host, Error> {
-        let Self { folders, config, user_ignore_file, built_in, packs, audit, secrets, http_stand_in, variables } =
-            self;
+        let Self {
+            folders,
+            config,
+            user_ignore_file,
+            installed,
+            built_in,
+            packs,
+            audit,
+            secrets,
+            http_stand_in,
+            variables,
+        } = self;
         let mut registry = Registry::default();
         for component in built_in {
             let pack = Pack::new(component.into(), Origin::BuiltIn)?;
             let manifest = pack.manifest();
-            let highest = manifest.tools.iter().map(|tool| tool.tier).max().unwrap_or(Tier::Safe);
             let settings = config.packs.get(&manifest.name).cloned().unwrap_or_default();
-            let grant = Grant::as_requested(manifest, highest).narrowed(&settings);
+            let grant = Grant::as_requested(manifest, manifest.highest_tier()).narrowed(&settings);
             registry.add(pack, grant)?;
         }
         // A narrowing that applied to nothing would leave the user believing in it.
-        if let Some(name) = config.packs.keys().find(|name| registry.pack(name.as_str()).is_none()) {
-            let near = did_you_mean(name.as_str(), registry.packs().map(|entry| entry.pack.manifest().name.as_str()));
-            return Err(Error::invalid(format!("The config has [packs.{name}], which is not a built-in pack.{near}")));
+        if let Some(name) = config.packs.keys().find(|name| registry.entry(name.as_str()).is_none()) {
+            let near = did_you_mean(name.as_str(), registry.fixed().map(|entry| entry.pack.manifest().name.as_str()));
+            return Err(Error::invalid(format!(
+                "The config has [packs.{name}], which is not a built-in pack.{near} Narrow an installed one with `toolcrib revoke`."
+            )));
         }
         packs.into_iter().try_for_each(|(pack, grant)| registry.add(pack.with_default_settings()?, grant))?;
-        crate::rules::check_names(&config, &registry)?;
-        crate::hooks::check_names(&config, &registry)?;
+        registry.fixed().try_for_each(|entry| crate::rules::check_names(&config, entry.pack.manifest()))?;
+        registry.installed = installed.then(|| Installed::new(folders.store(), config.clone()));
         let egress = Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?);
-        let engine = Arc::new(Engine::new(&folders.cache, &config.limits));
+        let engine = Arc::new(Engine::new(&folders, &config.limits));
         let (slots, calls_made) = (Slots::new(&config.limits), AtomicU64::new(0));
         Ok(Host(Arc::new(Shared {
             folders,

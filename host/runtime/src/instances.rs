@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
-use toolcrib_policy::{Authority, Error, PackName};
+use tokio_util::sync::CancellationToken;
+use toolcrib_policy::{Authority, Error};
 
 use crate::frame::Frame;
 use crate::guest::Guest;
 
-type Key = (PackName, Authority);
+/// The serial number of a registered pack, and an authority.
+type Key = (u64, Authority);
 
 #[derive(Default)]
 pub(crate) struct Instances(Mutex<Table>);
@@ -28,6 +30,7 @@ struct Seat {
     guest: Arc<tokio::sync::Mutex<Option<Guest>>>,
     /// The top-level call that is using it.
     holder: Mutex<Option<u64>>,
+    withdrawn: CancellationToken,
 }
 
 /// The sole use of one instance.
@@ -64,16 +67,20 @@ impl Instances {
     pub(crate) fn clear(&self) {
         self.0.lock().seats.clear();
     }
+
+    pub(crate) fn drop_withdrawn(&self) {
+        self.0.lock().seats.retain(|(_, seat)| !seat.withdrawn.is_cancelled());
+    }
 }
 
 impl Table {
     fn line_up(&mut self, frame: &Frame) -> Result<Arc<Seat>, Error> {
-        let key = (frame.tool.owner.pack.manifest().name.clone(), frame.authority.clone());
+        let key = (frame.tool.owner.serial, frame.authority.clone());
         let seat = match self.seats.iter().position(|(known, _)| *known == key) {
             Some(index) => self.seats.remove(index).1,
             None => {
                 self.make_room(frame.limits().instances.get())?;
-                Arc::default()
+                Arc::new(Seat { withdrawn: frame.tool.owner.withdrawn.clone(), ..Seat::default() })
             }
         };
         self.seats.push((key, seat.clone()));

@@ -29,6 +29,7 @@ mod call;
 mod engine;
 mod explain;
 mod folders;
+mod forgetting;
 mod frame;
 mod guarding;
 mod guest;
@@ -38,6 +39,7 @@ mod imports;
 mod inbox;
 mod instances;
 mod listing;
+mod managing;
 mod network;
 mod pack;
 mod pipeline;
@@ -51,6 +53,7 @@ mod results;
 mod rules;
 mod secrets;
 mod session;
+mod signing_keys;
 mod slots;
 mod standing;
 mod stores;
@@ -64,7 +67,7 @@ pub use audit_log::{AuditLog, LogIndex, LoggedSession};
 pub use call::{Call, CallError, Image, Output, Progress};
 pub use explain::{Check, Decision, Explanation};
 pub use folders::Folders;
-pub use host::{Host, HostBuilder};
+pub use host::{Host, HostBuilder, PackChanges};
 pub use inbox::{Inbox, Posted, Waiting};
 pub use listing::{PackInfo, ToolInfo};
 pub use network::{HttpReply, HttpRequest, HttpStandIn};
@@ -75,10 +78,12 @@ pub use session::{Session, SessionBuilder};
 pub use standing::StandingApproval;
 pub use tokio_util::sync::CancellationToken;
 pub use toolcrib_confine::{Support, support};
+pub use toolcrib_market as market;
 pub use toolcrib_policy::{
     Capabilities, Config, Confinement, DocumentError, Error, ErrorKind, Grant, HookSettings, HookTime, Lifetime,
-    Limits, Manifest, Mode, Origin, Param, ParamType, Params, Refusal, Rule, Secret, SecretScheme, Size, Span, Tier,
-    ToolName, ToolSpec, Use, decode_document, did_you_mean, escape_controls, parse_document, quote,
+    Limits, Manifest, Mode, Origin, PackName, Param, ParamType, Params, Refusal, Rule, Secret, SecretScheme, Size,
+    Span, Tier, ToolName, ToolSpec, Use, VersionRange, decode_document, did_you_mean, escape_controls, parse_document,
+    quote,
 };
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};
 pub use trust::{Trust, WorkspaceConfig};

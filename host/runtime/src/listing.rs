@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use toolcrib_policy::{Error, Limits, Params, Tier, ToolName, Use, check_arguments, did_you_mean, nearest, quote};
+use toolcrib_policy::{Error, Limits, NameSet, Params, Tier, ToolName, check_arguments, did_you_mean, nearest, quote};
 
 use crate::Session;
-use crate::registry::Tool;
+use crate::registry::Entry;
 
 /// The packs that are always listed.
 const CORE: [&str; 4] = ["fs", "exec", "tools", "agent"];
@@ -58,17 +58,34 @@ pub struct PackInfo {
 impl Session {
     /// Every tool that the grants, the mode and the rules allow, by pack. Show a model those that are `listed`.
     pub fn tools(&self) -> Vec<ToolInfo> {
-        self.describe(|_| true)
+        self.describe(|_, _| true)
+    }
+
+    /// Those that are `listed` or `loaded`. With many packs installed, this is much quicker than [`Self::tools`].
+    pub fn listed_tools(&self) -> Vec<ToolInfo> {
+        let mut tools = self.describe(|_, may_be_shown| may_be_shown);
+        tools.retain(|tool| tool.listed || tool.loaded);
+        tools
+    }
+
+    /// The packs that have a tool for this session which is not listed.
+    pub fn unlisted_packs(&self) -> Vec<String> {
+        let view = View::of(self);
+        let has_more = |entry: &&Entry| match view.may_list(entry.name()) {
+            true => !view.lists_all && entry.usable(self).iter().any(|spec| !view.lists(&spec.name)),
+            false => !entry.glances(self).is_empty(),
+        };
+        view.entries.iter().filter(has_more).map(|entry| entry.name().to_owned()).collect()
     }
 
     /// The tools of one pack.
     pub fn tools_of(&self, pack: &str) -> Result<Vec<ToolInfo>, Error> {
-        let tools = self.describe(|name| name.pack() == pack);
+        let tools = self.describe(|name, _| name == pack);
         if !tools.is_empty() {
             return Ok(tools);
         }
-        if let Some(first) = self.host().0.registry.pack(pack).and_then(|entry| entry.tools().next()) {
-            first.check_usable(self)?;
+        if let Some(entry) = self.host().0.registry.entry(pack) {
+            entry.manifest()?.tools.iter().take(1).try_for_each(|first| entry.check_usable(first, self))?;
         }
         let packs = self.packs();
         let near = did_you_mean(pack, packs.iter().map(|pack| pack.name.as_str()));
@@ -77,18 +94,20 @@ impl Session {
 
     /// One tool, by its full name or its wire name.
     pub fn tool(&self, name: &str) -> Result<ToolInfo, Error> {
-        if let Some(tool) = self.host().0.registry.find(name) {
-            tool.check_usable(self)?;
+        let (pack, tool) = ToolName::split(name).unwrap_or_default();
+        if let Some(entry) = self.host().0.registry.entry(pack) {
+            entry.manifest()?.tool(tool).map_or(Ok(()), |spec| entry.check_usable(spec, self))?;
         }
-        self.describe(|known| is_named(known, name)).pop().ok_or_else(|| self.unknown_tool(name))
+        let found = self.describe(|known, _| known == pack).into_iter().find(|known| known.name.tool() == tool);
+        found.ok_or_else(|| self.unknown_tool(name))
     }
 
     /// The packs that have a tool for this session.
     pub fn packs(&self) -> Vec<PackInfo> {
-        let usable =
-            self.host().0.registry.packs().filter(|entry| entry.tools().any(|tool| tool.check_usable(self).is_ok()));
-        let manifests = usable.map(|entry| entry.pack.manifest());
-        manifests
+        let entries = self.host().0.registry.entries();
+        let usable = entries.iter().filter(|entry| !entry.usable(self).is_empty());
+        usable
+            .filter_map(|entry| entry.manifest().ok())
             .map(|manifest| PackInfo {
                 name: manifest.name.to_string(),
                 version: manifest.version.to_string(),
@@ -112,7 +131,8 @@ impl Session {
     }
 
     pub(crate) fn unknown_tool(&self, name: &str) -> Error {
-        let names = self.usable().into_iter().map(|tool| tool.spec().name.clone()).chain([DISPATCHER.0.clone()]);
+        let entries = self.host().0.registry.entries();
+        let names = entries.iter().flat_map(|entry| entry.usable(self)).map(|spec| &spec.name).chain([&DISPATCHER.0]);
         // The answer is in the form that the caller used.
         let on_wire = !name.contains('.') && name.contains('_');
         let names: Vec<_> = names.map(|known| if on_wire { known.wire() } else { known.to_string() }).collect();
@@ -123,51 +143,67 @@ impl Session {
         Error::not_found(format!("There is no tool {}. {hint}", quote(name)))
     }
 
-    fn usable(&self) -> Vec<Tool> {
-        let all = self.host().0.registry.packs().flat_map(|entry| entry.tools());
-        all.filter(|tool| tool.check_usable(self).is_ok()).collect()
-    }
-
-    fn describe(&self, wanted: impl Fn(&ToolName) -> bool) -> Vec<ToolInfo> {
-        let usable = self.usable();
-        let (dispatcher, dispatcher_params) = &*DISPATCHER;
-        let last_of_tools = usable.iter().rposition(|tool| tool.spec().name.pack() == dispatcher.pack());
-        // Without the tools pack, a model could not find what is not listed.
-        let all = self.0.lists_everything || usable.len() < FEW || last_of_tools.is_none();
-        let (pinned, loaded) = (&self.host().config().tools.pin, self.0.loaded.lock().clone());
+    /// The tools of each pack that is `wanted`, given its name and whether any of them may be listed or loaded.
+    fn describe(&self, wanted: impl Fn(&str, bool) -> bool) -> Vec<ToolInfo> {
+        let (view, loaded) = (View::of(self), self.0.loaded.lock().clone());
         let info = |name: &ToolName, description: &str, tier, open_world, params: &Params| ToolInfo {
             name: name.clone(),
             description: description.to_owned(),
             tier,
             open_world,
             parameters: params.schema(),
-            listed: all
-                || CORE.contains(&name.pack())
-                || [name.pack(), name.as_str(), &name.wire()].iter().any(|name| pinned.contains(name)),
+            listed: view.lists(name),
             loaded: loaded.contains(name.pack()),
         };
-        let reaches_out =
-            |tool: &Tool| [Use::Hosts, Use::Programs].into_iter().any(|kind| tool.spec().capabilities.has(kind));
-
         let mut described = Vec::new();
-        for (index, tool) in usable.iter().enumerate() {
-            let spec = tool.spec();
-            if wanted(&spec.name) {
-                described.push(info(&spec.name, &spec.description, spec.tier, reaches_out(tool), &spec.params));
+        for entry in &view.entries {
+            if !wanted(entry.name(), view.may_list(entry.name()) || loaded.contains(entry.name())) {
+                continue;
             }
-            if Some(index) == last_of_tools && wanted(dispatcher) {
-                let highest = usable.iter().map(|tool| tool.spec().tier).max().unwrap_or(Tier::Safe);
+            let (usable, (dispatcher, params)) = (entry.usable(self), &*DISPATCHER);
+            for spec in &usable {
+                described.push(info(&spec.name, &spec.description, spec.tier, spec.glance().reaches_out, &spec.params));
+            }
+            if entry.name() == dispatcher.pack() && !usable.is_empty() {
+                let all = || view.entries.iter().flat_map(|entry| entry.glances(self));
+                let has = |tier: &Tier| all().any(|tool| tool.tier == *tier);
+                let highest = [Tier::Dangerous, Tier::Sensitive].into_iter().find(has).unwrap_or(Tier::Safe);
                 let description = "Run any tool by name, whether or not it is in your list.";
-                described.push(info(
-                    dispatcher,
-                    description,
-                    highest,
-                    usable.iter().any(reaches_out),
-                    dispatcher_params,
-                ));
+                described.push(info(dispatcher, description, highest, all().any(|tool| tool.reaches_out), params));
             }
         }
         described
+    }
+}
+
+/// The packs at one moment, and which of their tools are listed.
+struct View<'a> {
+    entries: Vec<Entry>,
+    lists_all: bool,
+    pinned: &'a NameSet,
+}
+
+impl<'a> View<'a> {
+    fn of(session: &'a Session) -> Self {
+        let entries = session.host().0.registry.entries();
+        // Without the tools pack, a model could not find what is not listed.
+        let has_directory =
+            entries.iter().any(|entry| entry.name() == DISPATCHER.0.pack() && !entry.glances(session).is_empty());
+        let are_few = || entries.iter().flat_map(|entry| entry.glances(session)).nth(FEW - 1).is_none();
+        let lists_all = session.0.lists_everything || !has_directory || are_few();
+        Self { entries, lists_all, pinned: &session.host().config().tools.pin }
+    }
+
+    fn lists(&self, tool: &ToolName) -> bool {
+        self.lists_all
+            || CORE.contains(&tool.pack())
+            || [tool.pack(), tool.as_str(), &tool.wire()].iter().any(|name| self.pinned.contains(name))
+    }
+
+    /// False only if none of a pack's tools is listed.
+    fn may_list(&self, pack: &str) -> bool {
+        let could_name = |pin: &String| pin.starts_with(pack) || pack.starts_with(pin.trim_end_matches('*'));
+        self.lists_all || CORE.contains(&pack) || self.pinned.iter().any(could_name)
     }
 }
 

@@ -1,8 +1,5 @@
 //! A component and its manifest, read without running or compiling any of it.
 
-mod imports;
-mod outline;
-
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,12 +9,10 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
-use toolcrib_policy::{Error, Grant, Limits, MANIFEST_SECTION, Manifest, Origin, Refusal, Rule, Use, quote};
+use toolcrib_packfile::{ASSET_SECTION, Outline, add_section, check_import, read_bounded};
+use toolcrib_policy::{Error, Grant, Limits, MANIFEST_SECTION, Manifest, Origin, quote};
 
-use crate::folders::read_bounded;
 use crate::plain::{self, Exports};
-pub(crate) use outline::Outline;
-use outline::{ASSET_SECTION, add_section};
 
 /// A WebAssembly component with a valid manifest.
 #[derive(Clone)]
@@ -78,23 +73,15 @@ impl Pack {
         Self::from_bytes(component, limits)
     }
 
+    /// A pack from the store, which has just checked its digest.
+    pub(crate) fn installed(bytes: Vec<u8>, digest: String) -> Result<Self, Error> {
+        Self::new(bytes.into(), Origin::Installed).inspect(|pack| drop(pack.file.digest.set(digest)))
+    }
+
     pub(crate) fn new(bytes: Cow<'static, [u8]>, origin: Origin) -> Result<Self, Error> {
         let outline = Outline::of(&bytes)?;
-        let manifest = match outline.manifests[..] {
-            [text] => {
-                Manifest::parse(text).map_err(|error| Error::invalid(format!("its manifest is wrong: {error}")))?
-            }
-            [] => {
-                return Err(Error::invalid(
-                    "this component has no manifest. Build it with `toolcrib pack build`, or use `toolcrib pack import`.",
-                ));
-            }
-            _ => return Err(Error::invalid("this component has several manifests, and a pack has one.")),
-        };
-        if origin != Origin::BuiltIn {
-            check_stranger(&manifest)?;
-        }
-        outline.imports.iter().try_for_each(|import| imports::check(import, origin))?;
+        let manifest = outline.manifest(origin)?;
+        outline.imports.iter().try_for_each(|import| check_import(import, origin))?;
         let plain =
             (!outline.exports_tools()).then(|| Exports::for_manifest(&bytes, &outline, &manifest)).transpose()?;
         let (imports, assets) = (outline.imports.iter().map(ToString::to_string).collect(), outline.assets);
@@ -184,16 +171,6 @@ pub(crate) fn with_file<T>(
         error.message = format!("{}: {}", quote(&path.to_string_lossy()), error.message);
         error
     })
-}
-
-fn check_stranger(manifest: &Manifest) -> Result<(), Error> {
-    if manifest.name.is_reserved() {
-        return Err(Error::invalid(format!("`{}` is the name of a built-in pack. Rename this one.", manifest.name)));
-    }
-    if manifest.capabilities.has(Use::Admin) {
-        return Err(Refusal::new(Rule::Import, "it asks for `admin`", "Only built-in packs may have that.").into());
-    }
-    Ok(())
 }
 
 fn too_large(limits: &Limits) -> Error {

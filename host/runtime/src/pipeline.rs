@@ -9,7 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use toolcrib_policy::{Authority, Error, ErrorKind, Lifetime, Retry, check_arguments};
+use toolcrib_egress::Task;
+use toolcrib_policy::{Authority, Error, ErrorKind, Lifetime, Origin, Retry, check_arguments};
 
 use crate::approval::Asking;
 use crate::audit::Recorder;
@@ -37,6 +38,7 @@ pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
         declined: Default::default(),
         changes: Default::default(),
         notes: Default::default(),
+        stopped_for: Default::default(),
     });
     // The guest has a thread of its own, which would not notice this future being dropped.
     let _cancel_on_drop = top.cancel.clone().drop_guard();
@@ -45,6 +47,9 @@ pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
         () = top.cancel.cancelled() => Err(cancelled().into()),
         outcome = passage.run(tool, arguments, &top, None) => outcome,
     };
+    if let (Err(_), Some(why)) = (&outcome, top.stopped_for.get()) {
+        outcome = Err(why.clone().into());
+    }
     // Otherwise the model would take the failure to mean that nothing happened, and do it again.
     if let (Err(error), [.., last]) = (&mut outcome, &top.changes.lock()[..]) {
         error.message += &format!("\n[It had already changed files, last in change {last}.]");
@@ -91,8 +96,14 @@ impl Passage {
     }
 
     async fn run(&mut self, name: String, arguments: Value, top: &Arc<Top>, caller: Option<&Arc<Frame>>) -> Outcome {
-        let excerpt = self.recorder.excerpt_arguments(&arguments);
-        let admitted = self.admit(name, arguments, top, caller);
+        let (excerpt, host) = (self.recorder.excerpt_arguments(&arguments), self.recorder.session.host().clone());
+        let limits = &host.config().limits;
+        let depth = check_depth(caller.map_or(0, |caller| caller.upwards().count()), limits);
+        let unwrapped = depth.and_then(|()| unwrap_dispatch(name, arguments, limits));
+        if let Ok((name, _)) = &unwrapped {
+            host.0.registry.preload(name).await;
+        }
+        let admitted = unwrapped.and_then(|(name, arguments)| self.admit(&name, arguments, top, caller));
         self.recorder.started(&excerpt);
         match &admitted {
             Ok((frame, arguments)) => repeats::note(frame, arguments),
@@ -100,42 +111,32 @@ impl Passage {
         }
         let (frame, arguments) = admitted.inspect_err(|error| self.recorder.refusal(error))?;
         self.frame = Some(frame.clone());
-        let cleared = async {
-            rules::check(&frame, &arguments).await?;
-            hooks::before(&frame, arguments).await
-        };
-        let arguments = cleared.await.inspect_err(|error| frame.note_refusal(error))?;
-        if caller.is_none() {
-            frame.session().host().0.slots.take(&top.slot).await?;
+        if frame.tool.owner.pack.origin() != Origin::Installed {
+            return carry_out(&frame, arguments).await;
         }
-        let mut waits = BACKOFF.iter().filter(|_| frame.tool.spec().retry == Retry::Transient);
-        loop {
-            let mut outcome = attempt(&frame, arguments.clone()).await;
-            let transient = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Transient);
-            match waits.next() {
-                Some(&wait) if transient && !frame.tally.had_effect.load(Relaxed) => tokio::time::sleep(wait).await,
-                _ => {
-                    hooks::after(&frame, &arguments, &mut outcome).await;
-                    return outcome;
-                }
-            }
-        }
+        // The whole chain ends with it, since the calls under it hold a part of its authority.
+        let (owner, ending) = (frame.clone(), top.clone());
+        let _watch = Task::spawn(async move {
+            owner.tool.owner.withdrawn.cancelled().await;
+            let refusal = Error::from(owner.tool.owner.withdrawal());
+            owner.note_refusal(&refusal);
+            let _ = ending.stopped_for.set(refusal);
+            ending.cancel.cancel();
+        });
+        carry_out(&frame, arguments).await
     }
 
     /// Everything that can be decided without asking anyone or running anything.
     fn admit(
         &mut self,
-        name: String,
+        name: &str,
         arguments: Value,
         top: &Arc<Top>,
         caller: Option<&Arc<Frame>>,
     ) -> Result<(Arc<Frame>, Arc<str>), Error> {
         let session = self.recorder.session.clone();
         let limits = &session.host().config().limits;
-        check_depth(caller.map_or(0, |caller| caller.upwards().count()), limits)?;
-        let (name, arguments) = unwrap_dispatch(name, arguments, limits)?;
-
-        let tool = session.host().0.registry.find(&name).ok_or_else(|| session.unknown_tool(&name))?;
+        let tool = session.host().0.registry.find(name)?.ok_or_else(|| session.unknown_tool(name))?;
         let (spec, pack) = (tool.spec(), &tool.owner.pack);
         (self.recorder.name, self.recorder.pack) = (spec.name.to_string(), Some(pack.clone()));
         let (mode, above) = (session.mode(), caller.map(|caller| &caller.authority));
@@ -173,6 +174,30 @@ impl Drop for Passage {
             duration: self.started.elapsed(),
             result: self.result.clone(),
         });
+    }
+}
+
+/// Everything after a call's admission.
+async fn carry_out(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
+    let cleared = async {
+        rules::check(frame, &arguments).await?;
+        hooks::before(frame, arguments).await
+    };
+    let arguments = cleared.await.inspect_err(|error| frame.note_refusal(error))?;
+    if frame.caller.is_none() {
+        frame.session().host().0.slots.take(&frame.top.slot).await?;
+    }
+    let mut waits = BACKOFF.iter().filter(|_| frame.tool.spec().retry == Retry::Transient);
+    loop {
+        let mut outcome = attempt(frame, arguments.clone()).await;
+        let transient = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Transient);
+        match waits.next() {
+            Some(&wait) if transient && !frame.tally.had_effect.load(Relaxed) => tokio::time::sleep(wait).await,
+            _ => {
+                hooks::after(frame, &arguments, &mut outcome).await;
+                return outcome;
+            }
+        }
     }
 }
 

@@ -12,10 +12,11 @@ mod values;
 use std::path::Path;
 
 use serde_json::{Map, json};
+use toolcrib_packfile::Outline;
 use toolcrib_policy::{Error, Grant, Limits, PackName, Tier, Use};
 
 use crate::Pack;
-use crate::pack::{Outline, with_file};
+use crate::pack::with_file;
 pub(crate) use calling::call;
 pub(crate) use exports::Exports;
 

@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 use toolcrib_policy::Error;
 use toolcrib_workspace::create_private_folder;
 
-use crate::folders::read_bounded;
+use toolcrib_packfile::read_bounded;
 
 const FORMAT: u32 = 1;
 const LARGEST: u64 = 64 << 20;

@@ -1,11 +1,11 @@
 //! Decides whether a call may start, must ask first, or is denied.
 
-use toolcrib_policy::{Config, Error, Ruling, ToolName, did_you_mean};
+use toolcrib_policy::{Config, Error, Manifest, PackName, Ruling, ToolName, ToolPattern, did_you_mean, quote};
 
 use crate::AuditKind;
 use crate::approval::Question;
 use crate::frame::Frame;
-use crate::registry::Registry;
+use crate::listing::is_named;
 
 const LONGEST_DETAIL: usize = 1 << 20;
 
@@ -36,17 +36,34 @@ pub(crate) fn shown(arguments: &str) -> String {
     }
 }
 
-/// Refuses a rule for a tool that its pack does not have: a misspelt `deny` would deny nothing.
-/// A rule for an absent pack is left alone, since one config serves hosts with different packs.
-pub(crate) fn check_names(config: &Config, registry: &Registry) -> Result<(), Error> {
-    for pattern in config.tool_patterns() {
-        let Some(entry) = pattern.pack().and_then(|pack| registry.pack(pack)) else { continue };
-        let names = || entry.pack.manifest().tools.iter().map(|tool| &tool.name);
-        if !names().any(|name| pattern.matches(name)) {
-            let pattern = pattern.as_str();
-            let near = did_you_mean(pattern, names().map(ToolName::as_str));
-            return Err(Error::invalid(format!("The config has a rule for `{pattern}`, which names no tool.{near}")));
-        }
+/// Refuses a rule or a hook for a tool that this pack does not have: a misspelt `deny` would deny nothing.
+/// One for an absent pack is left alone, since one config serves hosts with different packs.
+pub(crate) fn check_names(config: &Config, manifest: &Manifest) -> Result<(), Error> {
+    let names = || manifest.tools.iter().map(|tool| &tool.name);
+    let near = |name| did_you_mean(name, names().map(ToolName::as_str));
+    let mut own = config.tool_patterns().filter(|pattern| pattern.pack() == Some(manifest.name.as_str()));
+    if let Some(pattern) = own.find(|pattern| !names().any(|name| pattern.matches(name))).map(ToolPattern::as_str) {
+        return Err(Error::invalid(format!(
+            "The config has a rule for `{pattern}`, which names no tool.{}",
+            near(pattern)
+        )));
     }
-    Ok(())
+    match hooked(config, &manifest.name).find(|hooked| !names().any(|name| is_named(name, hooked))) {
+        Some(name) => Err(Error::invalid(format!(
+            "[[hooks]] in the config names {}, which is not a tool that hooks run for.{}",
+            quote(name),
+            near(name)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Whether [`check_names`] has anything to check for this pack.
+pub(crate) fn name_tools_of(config: &Config, pack: &PackName) -> bool {
+    config.tool_patterns().any(|pattern| pattern.pack() == Some(pack.as_str())) || hooked(config, pack).next().is_some()
+}
+
+fn hooked<'a>(config: &'a Config, pack: &'a PackName) -> impl Iterator<Item = &'a str> {
+    let whole = config.hooks.iter().flat_map(|hook| hook.tools.iter()).filter(|name| !name.ends_with('*'));
+    whole.map(String::as_str).filter(|name| ToolName::split(name).is_some_and(|(own, _)| own == pack.as_str()))
 }

@@ -84,6 +84,7 @@ impl SessionBuilder {
         let mut options = WorkspaceOptions::new(&shared.folders.data);
         options.private =
             vec![shared.folders.config.clone(), shared.folders.config_file(), shared.folders.cache.clone()];
+        options.private.extend(shared.folders.store.iter().cloned().chain(shared.folders.hidden_keys()));
         options.files = shared.config.files.clone();
         // A hook runs unconfined, so a tool must not be able to change its script.
         options.scripts = shared.config.hooks.iter().flat_map(|hook| hook.paths()).map(str::to_owned).collect();
@@ -95,7 +96,7 @@ impl SessionBuilder {
     }
 
     fn start(self, workspace: Arc<Workspace>) -> Session {
-        Session(Arc::new(State {
+        let session = Session(Arc::new(State {
             id: random_id(),
             host: self.host,
             workspace,
@@ -110,7 +111,9 @@ impl SessionBuilder {
             redactor: Default::default(),
             repeats: Default::default(),
             mode: Mutex::new(self.mode),
-        }))
+        }));
+        session.host().0.registry.installed.iter().for_each(|installed| installed.oversee(&session));
+        session
     }
 }
 
@@ -154,6 +157,12 @@ impl Session {
             self.0.instances.clear();
             self.0.processes.end_unusable(self);
         }
+    }
+
+    /// Drops the instances, and ends the commands, of packs that were withdrawn.
+    pub(crate) fn end_withdrawn(&self) {
+        self.0.instances.drop_withdrawn();
+        self.0.processes.end_unusable(self);
     }
 
     /// A new session in the same workspace and the present mode, which has read and loaded nothing.

@@ -12,8 +12,9 @@ use crate::frame::Frame;
 /// What an entry costs beyond its key and value, so that empty ones cannot be stored without end.
 const OVERHEAD: usize = 64;
 
-/// Apart by tier and by network, or a tool that may read could leave its findings for one that may send.
-type Owner = (PackName, Tier, bool);
+/// Apart by publisher too, and by tier and by network, or a tool that may read could leave its findings for one
+/// that may send.
+type Owner = (PackName, String, Tier, bool);
 
 #[derive(Default)]
 pub(crate) struct Stores(Mutex<HashMap<Owner, Arc<Mutex<Store>>>>);
@@ -27,7 +28,8 @@ pub(crate) struct Store {
 impl Stores {
     pub(crate) fn open(&self, frame: &Frame) -> Arc<Mutex<Store>> {
         let pack = frame.tool.owner.pack.manifest().name.clone();
-        let owner = (pack, frame.authority.tier(), frame.authority.held().has(Use::Hosts));
+        let owner =
+            (pack, frame.tool.owner.keeper.clone(), frame.authority.tier(), frame.authority.held().has(Use::Hosts));
         let empty = || Arc::new(Mutex::new(Store { entries: BTreeMap::new(), bytes: 0, quota: frame.limits().state }));
         self.0.lock().entry(owner).or_insert_with(empty).clone()
     }

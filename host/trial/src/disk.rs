@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::{self, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -159,14 +159,6 @@ pub(crate) fn write(root: &Path, path: &FilePath, text: &str) -> io::Result<()> 
     let path = root.join(path.as_str());
     fs::create_dir_all(folder_of(&path))?;
     fs::write(path, text)
-}
-
-/// Replaces a file whole, or leaves it.
-pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let mut file =
-        tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder_of(path))?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path).map(drop).map_err(|error| error.error)
 }
 
 /// A digest of the whole workspace, and those of `wanted` that are in it. No link is followed, since a

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use toolcrib::{Approver, Config, Error, Rule, SecretSource, quote};
 
-use crate::disk::{self, Document, LARGEST_DOCUMENT};
+use crate::disk::{Document, LARGEST_DOCUMENT};
 use crate::rig::{Ending, Rig, Run};
 use crate::suite::{Case, Reply};
 use crate::{Failure, Recorded, Suite};
@@ -70,7 +70,7 @@ impl Recordings {
         if text.len() > LARGEST_DOCUMENT.bytes() {
             return Err(unsaved(format!("the replies are over {LARGEST_DOCUMENT}, so make the cases ask for less")));
         }
-        disk::replace(path, &text).map_err(|error| unsaved(error.to_string()))
+        toolcrib_packfile::save(path, text.as_bytes()).map_err(|error| unsaved(error.to_string()))
     }
 }
 

@@ -59,7 +59,14 @@ impl Server {
 
     /// It speaks TLS to a client that does.
     pub fn secure(authority: &Authority, text: &'static str) -> Self {
-        Self::new(Box::new(move |_, out| reply(out, "200 OK", "", text)), Some(authority.config.clone()))
+        Self::start_secure(authority, move |_, out| reply(out, "200 OK", "", text))
+    }
+
+    pub fn start_secure(
+        authority: &Authority,
+        respond: impl Fn(&Seen, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(Box::new(respond), Some(authority.config.clone()))
     }
 
     fn new(respond: Box<Respond>, tls: Option<Arc<ServerConfig>>) -> Self {

@@ -66,7 +66,7 @@ impl Project {
             host = host.pack(pack, grant);
         }
         let host = host.secrets(Arc::new(SecretStore::new(&self.folders)));
-        let host = host.built_in(toolcrib_builtin::PACKS).audit(audit.clone()).build().unwrap();
+        let host = host.built_in(toolcrib_builtin::PACKS).installed().audit(audit.clone()).build().unwrap();
         Agent { session: set_up(host.session(&self.root)).open().unwrap(), audit }
     }
 }

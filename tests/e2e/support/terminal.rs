@@ -14,7 +14,7 @@ impl Project {
         grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
         let name = ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
         let open = || File::options().read(true).write(true).open(&name).unwrap();
-        let mut child = self.command(args).stdin(open()).stdout(open()).stderr(open()).spawn().unwrap();
+        let mut child = self.command(args).env("TERM", "xterm").stdin(open()).stdout(open()).stderr(open()).spawn().unwrap();
         let (mut keyboard, mut screen) = (File::from(keyboard), Vec::new());
         keyboard.write_all(typed.as_bytes()).unwrap();
         // Linux reports the far end's closing as an error.

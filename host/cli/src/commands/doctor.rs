@@ -75,7 +75,33 @@ fn check_host(findings: &mut Findings, global: &Global) -> Option<Host> {
             );
         }
     }
+    check_store(findings, &folders, &host);
     Some(host)
+}
+
+fn check_store(findings: &mut Findings, folders: &Folders, host: &Host) -> Option<()> {
+    let state = findings.require("store", folders.store().read())?;
+    for (name, market) in &state.markets {
+        match market.has_expired() {
+            true => {
+                findings.warn("markets", format!("{name}: its last index has expired. Run `toolcrib market refresh`."))
+            }
+            false => {
+                findings.ok("markets", format!("{name}: index number {}, until {}", market.sequence, market.expires))
+            }
+        }
+    }
+    for (name, pack) in &state.packs {
+        let title = format!("{name} {}", pack.current.version);
+        pack.standing(&state).iter().for_each(|note| findings.warn("installed", format!("{title}: {note}")));
+        if let Some(grant) = pack.grant.as_ref().filter(|_| pack.current.revoked.is_none())
+            && findings.require("installed", host.precompile(name.as_str())).is_some()
+        {
+            let granted = pack.current.tools.iter().filter(|(_, tool)| tool.tier <= grant.tier).count();
+            findings.ok("installed", format!("{title}: {granted} of {} tools granted", pack.current.tools.len()));
+        }
+    }
+    Some(())
 }
 
 fn check_confinement(findings: &mut Findings, host: &Host) {

@@ -5,6 +5,7 @@ mod import;
 mod inspect;
 mod new;
 mod rfx;
+mod sign;
 mod test;
 
 use super::Outcome;
@@ -22,6 +23,8 @@ pub(crate) enum Command {
     Inspect(inspect::Args),
     /// Make a pack of RFX definitions, or of a component that has no manifest
     Import(import::Args),
+    /// Sign a pack as its publisher
+    Sign(sign::Args),
 }
 
 pub(super) fn run(global: &Global, command: &Command) -> Outcome {
@@ -31,5 +34,6 @@ pub(super) fn run(global: &Global, command: &Command) -> Outcome {
         Command::Test(args) => test::run(global, args),
         Command::Inspect(args) => inspect::run(global, args),
         Command::Import(args) => import::run(global, args),
+        Command::Sign(args) => sign::run(args),
     }
 }

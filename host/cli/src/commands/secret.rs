@@ -97,12 +97,12 @@ fn lines(keys: &[SecretKey]) -> String {
     keys.iter().map(|key| format!("{key}\n")).collect()
 }
 
-fn from_variable(name: &str) -> Result<String, Error> {
+pub(super) fn from_variable(name: &str) -> Result<String, Error> {
     std::env::var(name)
         .map_err(|_| Error::invalid(format!("The variable {} is not set. Export it first.", quote(name))))
 }
 
-fn from_stdin(name: &str) -> Result<String, Error> {
+pub(super) fn from_stdin(name: &str) -> Result<String, Error> {
     let unreadable = |error: io::Error| Error::invalid(format!("Cannot read stdin: {error}."));
     if io::stdin().is_terminal() {
         return terminal::unseen_line(&format!("{name} (not shown): ")).map_err(unreadable);

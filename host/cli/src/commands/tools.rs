@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use serde_json::{Value, json};
-use toolcrib::ToolInfo;
+use toolcrib::{ToolInfo, escape_controls};
 
 use super::Outcome;
 use crate::args::Global;
@@ -11,15 +11,20 @@ use crate::report::Report;
 use crate::setup::Setup;
 
 pub(super) fn tools(global: &Global, name: Option<&str>) -> Outcome {
-    let host = Setup::for_workspace(global)?.host().build()?;
+    let setup = Setup::for_workspace(global)?;
+    let host = setup.host().build()?;
+    let is_pack = |name: &str| {
+        host.packs().any(|(pack, _)| pack.manifest().name.as_str() == name)
+            || setup.folders.store().read().is_ok_and(|state| state.packs.contains_key(name))
+    };
     // Listing touches no file, so it may be done from anywhere, home included.
     let session = global.session_in(&host, global.root.clone().unwrap_or_else(|| "/".into()))?.open()?;
     let tools = match name {
         None => session.tools(),
-        Some(name) if host.packs().any(|(pack, _)| pack.manifest().name.as_str() == name) => session.tools_of(name)?,
+        Some(name) if is_pack(name) => session.tools_of(name)?,
         Some(name) => {
             let tool = session.tool(name)?;
-            return Ok(Report::done(describe(&tool), json!({ "tool": tool })));
+            return Ok(Report::done(escape_controls(&describe(&tool)), json!({ "tool": tool })));
         }
     };
     let width = tools.iter().map(|tool| tool.name.as_str().len()).max().unwrap_or(0);
@@ -27,7 +32,7 @@ pub(super) fn tools(global: &Global, name: Option<&str>) -> Outcome {
         let summary = tool.description.lines().next().unwrap_or_default().split(". ").next().unwrap_or_default();
         format!("{:width$}  {:9}  {}\n", tool.name, tool.tier.to_string(), summary.trim_end_matches('.'))
     };
-    Ok(Report::done(tools.iter().map(line).collect::<String>(), json!({ "tools": tools })))
+    Ok(Report::done(escape_controls(&tools.iter().map(line).collect::<String>()), json!({ "tools": tools })))
 }
 
 fn describe(tool: &ToolInfo) -> String {

@@ -9,11 +9,12 @@
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
+use toolcrib_packfile::save_with;
 use toolcrib_workspace::create_private_folder;
 use wasmtime::Engine;
 use wasmtime::component::Component;
@@ -31,11 +32,11 @@ impl Cache {
         Self { folder: cache.join("compiled-1") }
     }
 
-    pub(super) fn load_or_compile(&self, engine: &Engine, pack: &Pack) -> wasmtime::Result<Component> {
+    pub(super) fn load_or_compile(&self, engine: &Engine, pack: &Pack, shipped: &Self) -> wasmtime::Result<Component> {
         let mut settings = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut settings);
         let name = format!("{}-{:016x}", pack.digest(), settings.finish());
-        if let Ok(component) = self.load(engine, &name) {
+        if let Ok(component) = self.load(engine, &name).or_else(|_| shipped.load(engine, &portable_name(pack))) {
             return Ok(component);
         }
         // Hosts that start together wait for one of them to compile. This is only an economy.
@@ -49,6 +50,19 @@ impl Cache {
             tracing::warn!("compiled code cannot be kept, so packs are compiled at every start: {error}");
         }
         Ok(component)
+    }
+
+    pub(super) fn has_portable(&self, engine: &Engine, pack: &Pack) -> bool {
+        self.load(engine, &portable_name(pack)).is_ok()
+    }
+
+    /// Keeps code for every user to read, and for good: an image may run as another user, a year from now.
+    pub(super) fn store_portable(&self, pack: &Pack, code: &[u8]) -> io::Result<()> {
+        let name = portable_name(pack);
+        fs::DirBuilder::new().recursive(true).mode(0o755).create(&self.folder)?;
+        save_with(&self.folder.join(&name), 0o644, |file| {
+            file.write_all(code).and_then(|()| file.write_all(&checksum(&name, code)))
+        })
     }
 
     /// Makes the folder, and says what is wrong with it.
@@ -99,6 +113,11 @@ impl Cache {
         }
         Ok(())
     }
+}
+
+/// Whether the settings fit is left to wasmtime, which checks that as it loads.
+fn portable_name(pack: &Pack) -> String {
+    format!("{}-portable", pack.digest())
 }
 
 fn checksum(name: &str, code: &[u8]) -> [u8; 32] {

@@ -1,20 +1,34 @@
 //! `toolcrib:pack/admin`.
 
+use std::sync::Arc;
+
 use serde_json::Value;
-use toolcrib_policy::AdminArea;
+use toolcrib_policy::{AdminArea, Error};
 use wasmtime::component::Resource;
 
 use super::bindings::toolcrib::pack::admin as api;
-use super::unavailable::refuse_all;
+use super::unavailable::{refuse_all, unavailable};
 use super::{Fault, wit};
+use crate::frame::Frame;
 use crate::guest::Context;
-use crate::{PackInfo, Session, ToolInfo};
+use crate::{PackInfo, Session, ToolInfo, managing};
 
 impl Context {
     /// The session, for a call that holds this area.
     fn admin(&self, area: AdminArea) -> Result<&Session, Fault> {
         self.frame().authority.check_admin(area)?;
         Ok(self.frame().session())
+    }
+
+    /// The call, if it may manage this area.
+    fn managed(&self, area: api::Area) -> Result<Arc<Frame>, Fault> {
+        match area {
+            api::Area::Packs if self.admin(AdminArea::Packs)?.host().0.registry.installed.is_none() => {
+                Err(Error::failed("This host does not use installed packs.").into())
+            }
+            api::Area::Packs => Ok(self.frame().clone()),
+            api::Area::Servers | api::Area::Machines => Err(unavailable("managing servers or machines")),
+        }
     }
 }
 
@@ -58,10 +72,19 @@ impl api::Host for Context {
         fn dispatch(String, String) -> wit::Output;
     }
 
-    refuse_all! { "managing packs, servers, machines or their config":
-        fn query(api::Area, String, String) -> String;
-        fn preview(api::Area, String, String) -> String;
-        fn change(api::Area, String, String) -> String;
+    async fn query(&mut self, area: api::Area, operation: String, arguments: String) -> Result<String, Fault> {
+        Ok(managing::query(&self.managed(area)?, &operation, &arguments).await?.to_string())
+    }
+
+    async fn preview(&mut self, area: api::Area, operation: String, arguments: String) -> Result<String, Fault> {
+        Ok(managing::change(&self.managed(area)?, &operation, &arguments, false).await?.to_string())
+    }
+
+    async fn change(&mut self, area: api::Area, operation: String, arguments: String) -> Result<String, Fault> {
+        Ok(managing::change(&self.managed(area)?, &operation, &arguments, true).await?.to_string())
+    }
+
+    refuse_all! { "the documents beside the config":
         fn config_file(String) -> Option<Vec<u8>>;
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use toolcrib_packfile::Outline;
 use toolcrib_policy::{Error, Manifest, PackName, ToolName, quote};
 use wasmparser::component_types::{ComponentEntityType, ComponentFuncTypeId};
 use wasmparser::types::Types;
@@ -11,7 +12,6 @@ use wasmparser::{Parser, ValidPayload, Validator, WasmFeatures};
 
 use super::docs::Docs;
 use super::schema::Schema;
-use crate::pack::Outline;
 
 const COMMAND: &str = "wasi:cli/run@0.2.";
 const MOST_FUNCTIONS: usize = 1000;

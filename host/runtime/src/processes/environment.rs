@@ -9,8 +9,8 @@ use toolcrib_confine::{Trusted, inherited_environment};
 use toolcrib_policy::{Error, Origin, Refusal, Rule, quote};
 
 use super::Request;
-use crate::folders::read_bounded;
 use crate::frame::Frame;
+use toolcrib_packfile::read_bounded;
 
 const UNATTENDED: [(&str, &str); 12] = [
     ("TERM", "dumb"),

@@ -58,7 +58,7 @@ impl Site {
         };
         // Toolcrib's own folders must exist to be covered, or a child could make them.
         let folders = &frame.session().host().0.folders;
-        for folder in [&folders.config, &folders.data, &folders.cache] {
+        for folder in [&folders.config, &folders.data, &folders.cache].into_iter().chain(&folders.store) {
             let _ = create_private_folder(folder);
         }
         layout

@@ -1,23 +1,18 @@
 //! `pack inspect`.
 
-pub(super) mod foreign;
-pub(crate) mod wording;
-
 use std::path::PathBuf;
 
 use clap::ValueHint;
 use serde_json::{Value, json};
-use toolcrib::{Grant, Pack, Size, Tier, ToolSpec, quote};
+use toolcrib::market::wording::{self, described, named, section, size};
+use toolcrib::market::{Parcel, Signer};
+use toolcrib::{Error, Grant, Pack, Tier, ToolSpec, quote};
 
 use crate::args::Global;
 use crate::commands::Outcome;
 use crate::report::Report;
 use crate::setup::Setup;
-use foreign::{barred, named};
 
-/// Narrower than a terminal, which would otherwise wrap a line and so start one without its bar.
-const WIDTH: usize = 72;
-const DESCRIPTION_LINES: usize = 6;
 const MOST_ASSETS: usize = 20;
 
 #[derive(clap::Args)]
@@ -35,45 +30,59 @@ pub(super) fn run(_: &Global, Args { file }: &Args) -> Outcome {
         )));
     }
     let pack = Pack::from_any_file(file, &Grant::new(Tier::Safe), &Setup::load()?.config.limits)?;
-    Ok(Report::done(text(&pack), json(&pack)))
+    let signer = Parcel::signer_of(pack.bytes());
+    Ok(Report::done(text(&pack, &signer), json(&pack, &signer)))
 }
 
 /// The host's own words come last, where no amount of a stranger's can push them off the screen.
-fn text(pack: &Pack) -> String {
+fn text(pack: &Pack, signer: &Result<Option<Signer>, Error>) -> String {
     let manifest = pack.manifest();
-    let about = |description: &str, indent| barred(description, indent, WIDTH, DESCRIPTION_LINES);
     let (name, version) = (named(manifest.name.as_str()), named(&manifest.version.to_string()));
-    let head = format!("Pack {name}, version {version}, {}\nsha256:{}\n", size(pack.bytes().len()), pack.digest());
+    let head =
+        format!("Pack {name}, version {version}, {}\nsha256:{}\n", size(pack.bytes().len() as u64), pack.digest());
 
-    let tool = |tool: &ToolSpec| {
-        format!("  {} is {}\n{}", named(tool.name.tool()), wording::tool(tool), about(&tool.description, "    "))
-    };
     let settings = manifest.settings.iter().map(|(name, param)| {
         let need = match &param.default {
             Some(default) => format!("is {} unless you set it", named(&default.to_string())),
             None if manifest.needed_settings().any(|(needed, _)| needed == name) => "must be set".to_owned(),
             None => "may be set".to_owned(),
         };
-        format!("  {} {need}\n{}", named(name), about(param.description.as_deref().unwrap_or_default(), "    "))
+        format!("  {} {need}\n{}", named(name), described(param.description.as_deref().unwrap_or_default(), "    "))
     });
-    let mut assets: String =
-        assets(pack).take(MOST_ASSETS).map(|(name, bytes)| format!("  {}, {}\n", named(name), size(bytes))).collect();
+    let mut assets: String = assets(pack)
+        .take(MOST_ASSETS)
+        .map(|(name, bytes)| format!("  {}, {}\n", named(name), size(bytes as u64)))
+        .collect();
     assets.extend(pack.assets().count().checked_sub(MOST_ASSETS + 1).map(|more| format!("  and {} more\n", more + 1)));
-    let sentences = |sentences: Vec<String>| sentences.iter().map(|sentence| format!("  {sentence}\n")).collect();
+    let needs: Vec<_> = manifest.dependencies.iter().map(|(name, range)| format!("{name} {range}")).collect();
+    let signature = match signer {
+        Ok(Some(signer)) => format!("By the key {signer}."),
+        Ok(None) => "None.".to_owned(),
+        Err(_) => "BROKEN: the file was changed after it was signed.".to_owned(),
+    };
 
     let sections = [
-        ("Tools", manifest.tools.iter().map(tool).collect()),
+        ("Tools", manifest.tools.iter().map(wording::tool).collect()),
         ("Settings", settings.collect()),
         ("Files that it carries", assets),
-        ("If you grant all that it asks for", sentences(wording::abilities(pack))),
-        ("Warnings", sentences(wording::warnings(manifest))),
     ];
     let sections = sections.iter().filter(|(_, lines)| !lines.is_empty());
-    sections
-        .fold(head + &about(&manifest.description, "  "), |text, (title, lines)| format!("{text}\n{title}:\n{lines}"))
+    let head = head + &described(&manifest.description, "  ");
+    sections.fold(head, |text, (title, lines)| format!("{text}\n{title}:\n{lines}"))
+        + &section("Packs that it needs", &needs)
+        + &section("Signature", &[signature])
+        + &section("If you grant all that it asks for", &abilities(pack))
+        + &section("Warnings", &wording::warnings(manifest))
 }
 
-fn json(pack: &Pack) -> Value {
+fn abilities(pack: &Pack) -> Vec<String> {
+    let plain = pack
+        .is_plain()
+        .then(|| "It was not written for Toolcrib: its tools are what the component exports.".to_owned());
+    wording::abilities(pack.manifest()).into_iter().chain(plain).collect()
+}
+
+fn json(pack: &Pack, signer: &Result<Option<Signer>, Error>) -> Value {
     let manifest = pack.manifest();
     let tools = manifest.tools.iter().map(|ToolSpec { name, tier, description, capabilities, params, .. }| {
         json!({ "name": name, "tier": tier, "description": description, "capabilities": capabilities, "parameters": params.schema() })
@@ -89,19 +98,14 @@ fn json(pack: &Pack) -> Value {
         "capabilities": manifest.capabilities,
         "assets": assets(pack).map(|(name, size)| json!({ "name": name, "size": size })).collect::<Value>(),
         "imports": pack.imports().collect::<Value>(),
-        "abilities": wording::abilities(pack),
+        "dependencies": manifest.dependencies,
+        "publisher": signer.as_ref().ok().and_then(|signer| Some(signer.as_ref()?.key)),
+        "signature_broken": signer.is_err(),
+        "abilities": abilities(pack),
         "warnings": wording::warnings(manifest),
     })
 }
 
 fn assets(pack: &Pack) -> impl Iterator<Item = (&str, usize)> {
     pack.assets().map(|name| (name, pack.asset(name).map_or(0, <[u8]>::len)))
-}
-
-fn size(bytes: usize) -> String {
-    match bytes {
-        ..1024 => format!("{bytes} bytes"),
-        1024..0x10_0000 => format!("{} KiB", bytes.div_ceil(1024)),
-        _ => format!("{:.1} MiB", bytes as f64 / Size::mib(1).0 as f64),
-    }
 }

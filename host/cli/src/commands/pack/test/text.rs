@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
+use toolcrib::market::wording::{barred, named};
 use toolcrib::{escape_controls, quote};
 use toolcrib_trial::{Entry, Failure, Findings, Recorded, Report, TooHigh, Unasked, Wildcard};
-
-use crate::commands::pack::inspect::foreign::{barred, named};
 
 /// Enough for a traceback.
 const MOST_LINES: usize = 60;

@@ -1,8 +1,9 @@
 //! What a pack could do, in the host's own sentences. Whoever is about to grant it reads these.
 
-use toolcrib::{Capabilities, Lifetime, Manifest, Pack, Secret, SecretScheme, Tier, ToolSpec, Use};
+mod foreign;
 
-use super::foreign::named;
+pub use foreign::{barred, line, named, shell_word};
+use toolcrib_policy::{Capabilities, Lifetime, Manifest, Secret, SecretScheme, Size, Tier, ToolSpec, Use};
 
 const KINDS: [(Use, &str); 9] = [
     (Use::Read, "read files"),
@@ -19,12 +20,22 @@ const KINDS: [(Use, &str); 9] = [
 const SOURCES: [Use; 5] = [Use::Read, Use::Folders, Use::Programs, Use::Env, Use::Tools];
 const MOST_TOOLS_NAMED: usize = 5;
 
-/// A sentence for each capability that the pack asks for.
-pub(crate) fn abilities(pack: &Pack) -> Vec<String> {
-    let manifest = pack.manifest();
-    let Capabilities { read, write, folders, programs, hosts, env, tools, secrets, model, memory, cpu, .. } =
-        &manifest.capabilities;
-    let above_safe = manifest.tools.iter().any(|tool| tool.tier > Tier::Safe);
+/// A sentence for each capability that a pack asks for, and for its lifetime.
+pub fn abilities(manifest: &Manifest) -> Vec<String> {
+    let mut sentences = capabilities(&manifest.capabilities, manifest.highest_tier());
+    if sentences.is_empty() {
+        sentences.push("It can only compute: it has no files, programs, network or other tools.".to_owned());
+    }
+    if manifest.lifetime == Lifetime::Session {
+        sentences.push("It stays in memory between the calls of a session.".to_owned());
+    }
+    sentences
+}
+
+/// A sentence for each of these, as tools up to this tier would hold them.
+pub fn capabilities(held: &Capabilities, highest: Tier) -> Vec<String> {
+    let Capabilities { read, write, folders, programs, hosts, env, tools, secrets, model, memory, cpu, .. } = held;
+    let above_safe = highest > Tier::Safe;
     let mut sentences = Vec::new();
     let mut can = |verb: &str, things: Vec<String>, rest: &str| {
         sentences.extend((!things.is_empty()).then(|| format!("It can {verb} {}{rest}.", listed(&things))));
@@ -45,52 +56,84 @@ pub(crate) fn abilities(pack: &Pack) -> Vec<String> {
     can("use", memory.iter().map(|size| format!("{size} of memory")).collect(), "");
     can("use", cpu.iter().map(|time| format!("{time} of processor time")).collect(), " in each call");
     sentences.extend(secrets.iter().map(secret));
-
-    if sentences.is_empty() {
-        sentences.push("It can only compute: it asks for no files, programs, network or other tools.".to_owned());
-    }
-    if manifest.lifetime == Lifetime::Session {
-        sentences.push("It stays in memory between the calls of a session.".to_owned());
-    }
-    if pack.is_plain() {
-        sentences.push("It was not written for Toolcrib: its tools are what the component exports.".to_owned());
-    }
     sentences
 }
 
+type Danger = (fn(&ToolSpec) -> bool, &'static str);
+
+const DANGERS: [Danger; 3] = [
+    (
+        |tool| holds(tool, Use::Hosts) && SOURCES.iter().any(|&kind| holds(tool, kind)),
+        "both read and reach a host, and so could upload what was read.",
+    ),
+    (
+        |tool| holds(tool, Use::Programs) && holds(tool, Use::Write),
+        "both run programs and write files. That is arbitrary code, inside the sandbox.",
+    ),
+    (
+        |tool| holds(tool, Use::Programs) && tool.tier == Tier::Dangerous,
+        "ask to run a command outside the sandbox or with your git credentials, and can open a local port.",
+    ),
+];
+
 /// What capabilities allow together that neither does alone.
-pub(crate) fn warnings(manifest: &Manifest) -> Vec<String> {
-    let warning = |applies: fn(&ToolSpec) -> bool, danger: &str| {
+pub fn warnings(manifest: &Manifest) -> Vec<String> {
+    new_warnings(manifest, &[])
+}
+
+/// Those that none of the tools `before` called for.
+pub(crate) fn new_warnings(manifest: &Manifest, before: &[ToolSpec]) -> Vec<String> {
+    let warning = |(applies, danger): &Danger| {
         let tools = manifest.tools.iter().filter(|tool| applies(tool));
         let mut names: Vec<_> = tools.map(|tool| named(tool.name.tool())).collect();
         if names.len() > MOST_TOOLS_NAMED {
             let more = names.drain(MOST_TOOLS_NAMED - 1..).count();
             names.push(format!("{more} more"));
         }
-        (!names.is_empty()).then(|| format!("{} can {danger}", listed(&names)))
+        (!names.is_empty() && !before.iter().any(applies)).then(|| format!("{} can {danger}", listed(&names)))
     };
-    let warnings = [
-        warning(
-            |tool| holds(tool, Use::Hosts) && SOURCES.iter().any(|&kind| holds(tool, kind)),
-            "both read and reach a host, and so could upload what was read.",
-        ),
-        warning(
-            |tool| holds(tool, Use::Programs) && holds(tool, Use::Write),
-            "both run programs and write files. That is arbitrary code, inside the sandbox.",
-        ),
-        warning(
-            |tool| holds(tool, Use::Programs) && tool.tier == Tier::Dangerous,
-            "ask to run a command outside the sandbox or with your git credentials, and can open a local port.",
-        ),
-    ];
-    warnings.into_iter().flatten().collect()
+    DANGERS.iter().filter_map(warning).collect()
 }
 
-/// A tool's tier, and the kinds of capability that it holds, to follow "NAME is".
-pub(crate) fn tool(tool: &ToolSpec) -> String {
-    let held: Vec<_> =
-        KINDS.iter().filter(|(kind, _)| holds(tool, *kind)).map(|(_, what)| (*what).to_owned()).collect();
-    format!("{}: it can {}.", tool.tier, if held.is_empty() { "only compute".to_owned() } else { listed(&held) })
+/// A tool's name, its tier and what it can do, and below that its own description.
+pub fn tool(tool: &ToolSpec) -> String {
+    let ToolSpec { name, tier, capabilities, description, .. } = tool;
+    format!(
+        "  {} is {tier}: it can {}.\n{}",
+        named(name.tool()),
+        kinds(capabilities, *tier),
+        described(description, "    ")
+    )
+}
+
+/// A stranger's description, set off by bars.
+pub fn described(description: &str, indent: &str) -> String {
+    // Narrower than a terminal, which would otherwise wrap a line and so start one without its bar.
+    const WIDTH: usize = 72;
+    const LINES: usize = 6;
+    barred(description, indent, WIDTH, LINES)
+}
+
+/// The kinds of capability that a tool of this tier would hold, to follow "it can".
+pub fn kinds(held: &Capabilities, tier: Tier) -> String {
+    let usable = KINDS.iter().filter(|(kind, _)| held.has(*kind) && (*kind != Use::Write || tier > Tier::Safe));
+    let held: Vec<_> = usable.map(|(_, what)| (*what).to_owned()).collect();
+    if held.is_empty() { "only compute".to_owned() } else { listed(&held) }
+}
+
+/// A title and its sentences after an empty line, or nothing if there are none.
+pub fn section(title: &str, sentences: &[String]) -> String {
+    let lines: String = sentences.iter().map(|sentence| format!("  {sentence}\n")).collect();
+    if lines.is_empty() { lines } else { format!("\n{title}:\n{lines}") }
+}
+
+/// A number of bytes, rounded.
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        ..1024 => format!("{bytes} bytes"),
+        1024..0x10_0000 => format!("{} KiB", bytes.div_ceil(1024)),
+        _ => format!("{:.1} MiB", bytes as f64 / Size::mib(1).0 as f64),
+    }
 }
 
 fn holds(tool: &ToolSpec, kind: Use) -> bool {
@@ -136,7 +179,8 @@ fn names<'a>(set: impl Iterator<Item = &'a String>, all: &str, plural: &str) -> 
     set.map(name).collect()
 }
 
-fn listed(things: &[String]) -> String {
+/// As in "a, b and c".
+pub fn listed(things: &[String]) -> String {
     match things {
         [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
         _ => things.concat(),

@@ -1,0 +1,44 @@
+//! What was decided about a pack goes with it, so that another of its name starts with nothing.
+
+use toolcrib_packfile::{read_bounded, save};
+use toolcrib_policy::{Config, Error, PackName};
+
+use crate::folders::LARGEST_CONFIG;
+use crate::{Folders, StandingApproval, records};
+
+impl Folders {
+    /// The rules in the user's config that name just these packs or their tools, in words.
+    pub fn rules_for(&self, packs: &[PackName]) -> Vec<String> {
+        self.config_without(packs).ok().flatten().map(|(_, rules)| rules).unwrap_or_default()
+    }
+
+    /// Removes those rules, and the packs' standing approvals in every workspace. Returns the rules.
+    pub fn forget(&self, packs: &[PackName]) -> Result<Vec<String>, Error> {
+        let is_theirs = |holder: &String| packs.iter().any(|pack| holder.split('@').next() == Some(pack.as_str()));
+        for workspace in self.data.join("workspaces").read_dir().into_iter().flatten().flatten() {
+            for file in records::list(&workspace.path().join("approvals"), "json") {
+                if records::read::<StandingApproval>(&file).is_some_and(|approval| approval.packs.iter().any(is_theirs))
+                {
+                    records::remove(&file)?;
+                }
+            }
+        }
+        let Some((edited, rules)) = self.config_without(packs)? else { return Ok(Vec::new()) };
+        save(&self.config_file(), &edited).map_err(|error| {
+            let (file, rules) = (self.config_file(), rules.join(", "));
+            Error::failed(format!("Cannot change {}: {error}. Remove {rules} yourself.", file.display()))
+        })?;
+        Ok(rules)
+    }
+
+    /// None if there is no such rule.
+    fn config_without(&self, packs: &[PackName]) -> Result<Option<Edited>, Error> {
+        let path = self.config_file();
+        let Ok(Some(bytes)) = read_bounded(&path, LARGEST_CONFIG) else { return Ok(None) };
+        let edited = Config::without_rules_for(&bytes, packs);
+        Ok(Some(edited.map_err(|error| Error::invalid(format!("{}: {error}", path.display())))?)
+            .filter(|(_, rules)| !rules.is_empty()))
+    }
+}
+
+type Edited = (Vec<u8>, Vec<String>);

@@ -1,0 +1,185 @@
+//! The user's installed packs, as the store has them at this moment.
+//!
+//! Each look checks the store's stamp, so a change counts from the next call. What is running already is
+//! ended by a thread that looks on its own. A pack's manifest is read when it is first described, and its
+//! file when it is first called, so that many packs cost little at the start.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Once, OnceLock, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use toolcrib_market::{Installed as Record, Stamp, Store};
+use toolcrib_policy::{Config, Error, Grant, Manifest, PackName, Refusal, Rule};
+
+use super::Registered;
+use crate::{Pack, Session, rules, session};
+
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+
+pub(crate) struct Installed {
+    pub(crate) store: Store,
+    config: Config,
+    shelf: Mutex<Option<Shelf>>,
+    sessions: Mutex<Vec<Weak<session::State>>>,
+    watching: Once,
+    changes: watch::Sender<()>,
+}
+
+struct Shelf {
+    stamp: Stamp,
+    packs: BTreeMap<PackName, Arc<Shelved>>,
+}
+
+pub(crate) struct Shelved {
+    pub(crate) name: PackName,
+    pub(crate) record: Record,
+    /// Whether the config names its tools, which then have to be checked against its manifest.
+    pub(super) is_ruled: bool,
+    owner: Weak<Installed>,
+    withdrawn: CancellationToken,
+    manifest: OnceLock<Manifest>,
+    registered: OnceLock<Arc<Registered>>,
+}
+
+impl Installed {
+    pub(crate) fn new(store: Store, config: Config) -> Arc<Self> {
+        let (shelf, sessions) = Default::default();
+        Arc::new(Self { store, config, shelf, sessions, watching: Once::new(), changes: watch::Sender::new(()) })
+    }
+
+    pub(super) fn all(self: &Arc<Self>) -> Vec<Arc<Shelved>> {
+        self.look(|packs| packs.values().cloned().collect())
+    }
+
+    pub(super) fn get(self: &Arc<Self>, name: &str) -> Option<Arc<Shelved>> {
+        self.look(|packs| packs.get(name).cloned())
+    }
+
+    /// Has a session's instances and children ended when their pack is withdrawn.
+    pub(crate) fn oversee(&self, session: &Session) {
+        let mut sessions = self.sessions.lock();
+        sessions.retain(|session| session.strong_count() > 0);
+        sessions.push(Arc::downgrade(&session.0));
+    }
+
+    /// Is marked whenever a pack has changed.
+    pub(crate) fn changes(self: &Arc<Self>) -> watch::Receiver<()> {
+        self.keep_watch();
+        self.changes.subscribe()
+    }
+
+    fn look<T>(self: &Arc<Self>, read: impl FnOnce(&BTreeMap<PackName, Arc<Shelved>>) -> T) -> T {
+        let mut shelf = self.shelf.lock();
+        if let Some(current) = shelf.as_ref().filter(|shelf| self.store.is_current(&shelf.stamp)) {
+            return read(&current.packs);
+        }
+        let (state, stamp) = self.store.read_stamped();
+        // A state that cannot be read grants nothing.
+        let records =
+            state.inspect_err(|error| tracing::warn!("no installed pack can be used: {error}")).unwrap_or_default();
+        let is_first = shelf.is_none();
+        let (mut gone, mut has_changed) = (shelf.take().map(|shelf| shelf.packs).unwrap_or_default(), false);
+        let shelve = |(name, record): (PackName, Record)| {
+            let withdrawn = match gone.get(&name).cloned() {
+                Some(old) if old.record == record => return gone.remove_entry(&name).unwrap_or((name, old)),
+                Some(old) if takes_nothing(&record, &old.record) => gone.remove(&name).unwrap_or(old).withdrawn.clone(),
+                _ => CancellationToken::new(),
+            };
+            has_changed = true;
+            let (is_ruled, owner) = (rules::name_tools_of(&self.config, &name), Arc::downgrade(self));
+            let (manifest, registered) = Default::default();
+            (name.clone(), Arc::new(Shelved { name, record, is_ruled, owner, withdrawn, manifest, registered }))
+        };
+        let packs = records.packs.into_iter().filter(|(name, _)| !name.is_reserved()).map(shelve).collect();
+        gone.values().for_each(|old| old.withdrawn.cancel());
+        let found = read(&shelf.insert(Shelf { stamp, packs }).packs);
+        drop(shelf);
+
+        if !gone.is_empty() {
+            let sessions: Vec<_> = self.sessions.lock().iter().filter_map(Weak::upgrade).map(Session).collect();
+            sessions.iter().for_each(Session::end_withdrawn);
+        }
+        if !is_first && (has_changed || !gone.is_empty()) {
+            self.changes.send_replace(());
+        }
+        found
+    }
+
+    fn keep_watch(self: &Arc<Self>) {
+        self.watching.call_once(|| {
+            let this = Arc::downgrade(self);
+            let started = std::thread::Builder::new().name("toolcrib-store".into()).spawn(move || {
+                while this.upgrade().map(|this| this.look(|_| ())).is_some() {
+                    std::thread::sleep(LOOK_EVERY);
+                }
+            });
+            if let Err(error) = started {
+                tracing::warn!("changes to installed packs will be noticed only at calls: {error}");
+            }
+        });
+    }
+}
+
+/// Whether all that ran under `old` may go on under `new`.
+fn takes_nothing(new: &Record, old: &Record) -> bool {
+    let grants = old.grant.as_ref().zip(new.grant.as_ref());
+    (new.current.digest, &new.current.revoked, &new.settings)
+        == (old.current.digest, &old.current.revoked, &old.settings)
+        && grants.is_some_and(|(old, new)| old.is_within(new))
+}
+
+impl Shelved {
+    /// Its grant, unless it has none or its market has revoked it.
+    pub(super) fn grant(&self) -> Result<&Grant, Error> {
+        let name = &self.name;
+        self.record.current.check_not_revoked(name)?;
+        self.record.grant.as_ref().ok_or_else(|| {
+            let remedy = format!("The user can give it one again with `toolcrib grant {name}`.");
+            Refusal::new(Rule::Grant, format!("the grant of `{name}` was revoked"), remedy).into()
+        })
+    }
+
+    pub(super) fn is_unread(&self) -> bool {
+        self.registered.get().is_none() && self.grant().is_ok()
+    }
+
+    /// A failure is not kept, so that mending the file is enough.
+    pub(super) fn manifest(&self) -> Result<&Manifest, Error> {
+        self.grant()?;
+        if let Some(manifest) = self.manifest.get() {
+            return Ok(manifest);
+        }
+        let owner = self.owner()?;
+        let (manifest, _) =
+            owner.store.manifest(&self.name, &self.record.current)?.with_settings(self.record.settings.clone())?;
+        rules::check_names(&owner.config, &manifest)?;
+        Ok(self.manifest.get_or_init(|| manifest))
+    }
+
+    pub(super) fn registered(&self) -> Result<Arc<Registered>, Error> {
+        let (grant, Record { current, settings, publisher, .. }) = (self.grant()?, &self.record);
+        if let Some(registered) = self.registered.get() {
+            return Ok(registered.clone());
+        }
+        let owner = self.owner()?;
+        let pack = Pack::installed(owner.store.pack(&self.name, current)?, current.digest.hex())?
+            .with_settings(settings.clone())?;
+        if pack.manifest().name != self.name {
+            return Err(Error::failed(format!(
+                "The store has another pack under the name `{}`. Install it again.",
+                self.name
+            )));
+        }
+        rules::check_names(&owner.config, pack.manifest())?;
+        owner.keep_watch();
+        let keeper = publisher.as_ref().map_or(current.digest.to_string(), |publisher| publisher.key.to_string());
+        Ok(self.registered.get_or_init(|| Registered::new(pack, grant.clone(), keeper, self.withdrawn.clone())).clone())
+    }
+
+    fn owner(&self) -> Result<Arc<Installed>, Error> {
+        self.owner.upgrade().ok_or_else(|| Error::failed("The host has ended."))
+    }
+}
