@@ -107,7 +107,6 @@ impl Listing {
             description: start(&tool.description, LONGEST_DESCRIPTION),
         });
         self.version = manifest.version.clone();
-        self.withdrawn = !self.releases.iter().any(Release::is_offered);
         self.description = start(&manifest.description, LONGEST_DESCRIPTION);
         self.keywords = manifest.keywords.iter().take(MOST_KEYWORDS).map(|word| start(word, LONGEST_KEYWORD)).collect();
         (self.tools, self.capabilities) = (tools.collect(), manifest.capabilities.to_table());

@@ -212,6 +212,7 @@ impl MarketFolder {
             // A file that has gone missing must not stand in the way of revoking it.
             let parcel = listing.foremost().map(|release| self.parcel(&release.digest));
             let manifest = parcel.and_then(Result::ok).map(|parcel| parcel.manifest);
+            listing.withdrawn = !listing.releases.iter().any(Release::is_offered);
             manifest.iter().for_each(|manifest| listing.describe(manifest));
             pages.push((site::page_path(name.as_str()), site::pack_page(&listing, manifest.as_ref())));
             lines.push((name, serde_json::to_vec(&listing).map_err(|error| Error::failed(error.to_string()))?));

@@ -38,6 +38,11 @@ impl Asked {
         self.reply.send(answer).expect("the call is still waiting");
     }
 
+    /// For a call that may just have ended.
+    pub fn answer_if_open(self, answer: Answer) {
+        let _ = self.reply.send(answer);
+    }
+
     pub fn is_withdrawn(&self) -> bool {
         self.reply.is_closed()
     }

@@ -1,0 +1,136 @@
+//! A team's lock file.
+
+use super::{AUTHOR, OPERATOR, Stall, Tiny};
+
+/// A lock of report 1.0.0 and its csv 1.0.0, with newer versions in the market, and a new colleague's empty store.
+pub(super) fn locked() -> Stall {
+    let stall = Stall::new();
+    let asks =
+        "[capabilities]\nread = '.'\nhosts = '{site}'\n[settings]\nsite = { type = 'string', default = 'a.test' }";
+    stall.publish(Tiny::new("csv", "1.0.0").wiping("sensitive").with(asks));
+    stall.publish(Tiny::new("report", "1.0.0").needing("csv = '^1'"));
+    stall.stock("personal", &["1.0.0"]);
+    stall.install("csv --allow read=data --allow hosts --set site=b.test");
+    stall.install("report personal");
+    assert!(
+        stall
+            .run("lock report --grants ../grants.toml")
+            .ok()
+            .starts_with("Wrote toolcrib.lock, with csv 1.0.0 and report 1.0.0.")
+    );
+    stall.stock("csv", &["1.1.0"]);
+    std::fs::remove_dir_all(stall.path("../toolcrib")).unwrap();
+    stall
+}
+
+#[test]
+fn sync_installs_exactly_the_lock_and_still_asks() {
+    let stall = locked();
+    stall.operate("yank", "csv@1.0.0").ok();
+    stall.refuses("sync", 3, "The lock file would add the market `main`");
+    assert_eq!(stall.run("market list").ok(), "No markets.\n");
+    assert!(!stall.on_terminal(&["sync"], "y\ny\nn\n").0 && stall.installed().1.is_empty());
+    stall.refuses("sync", 3, "To install csv 1.0.0");
+
+    let (synced, screen) = stall.on_terminal(&["sync", "--locked"], "y\ny\n");
+    assert!(synced && screen.contains("1.0.0 is yanked"), "{screen}");
+    assert_eq!((stall.which("csv"), stall.grant("csv")), ("1.0.0".into(), "sensitive read=. hosts=a.test".into()));
+
+    stall.install("personal");
+    assert!(stall.run("update").stderr.contains("toolcrib.lock has csv 1.0.0"));
+    stall.refuses("sync", 3, "It raises its tier");
+    assert!(stall.run("--yes sync").ok().contains("left installed: personal"));
+    assert!(stall.run("sync --prune").ok().contains("Removed personal."));
+    std::fs::remove_dir_all(stall.path("../market")).unwrap();
+    assert!(stall.run("sync --locked").ok().contains("csv 1.0.0 stays as it is."));
+}
+
+#[test]
+fn an_operators_file_gives_the_grants() {
+    let stall = locked();
+    stall.run("sync --locked --grants ../grants.toml").ok();
+    assert_eq!(stall.grant("csv"), "sensitive read=data hosts=b.test");
+    stall.edit("../grants.toml", "\"read=data\"", "\"write=.\"");
+    stall.run("sync --grants ../grants.toml").ok();
+    assert_eq!(stall.grant("csv"), "sensitive hosts=b.test");
+}
+
+#[test]
+fn a_grants_file_covers_only_what_it_names() {
+    let stall = locked();
+    let (whole, author) = (stall.text("../grants.toml"), stall.public(AUTHOR));
+    for (text, status, words) in [
+        (whole.replace(&stall.public(OPERATOR), &author), 3, "having that key in `markets`"),
+        (whole.replace(&author, &stall.public(OPERATOR)), 3, "is signed by"),
+        (whole.replace(&format!("publisher = \"{author}\""), ""), 2, "give its `publisher` or its `digest`"),
+        (
+            whole.replace(&format!("publisher = \"{author}\""), &format!("digest = 'sha256:{}'", "0".repeat(64))),
+            3,
+            "the lock file has another",
+        ),
+        (whole.replace("packs.report", "packs.other"), 3, "To install report 1.0.0"),
+        (whole.replace("read=", "raed="), 2, "Did you mean `read`?"),
+        (whole.replace("tier", "teir"), 2, "Did you mean `tier`?"),
+    ] {
+        stall.write("../grants.toml", text);
+        stall.refuses("sync --grants ../grants.toml", status, words);
+    }
+}
+
+#[test]
+fn a_lock_that_is_wrong_or_revoked_installs_nothing() {
+    let stall = locked();
+    stall.add("ours", "../market").ok();
+    let (whole, author) = (stall.text("toolcrib.lock"), stall.public(AUTHOR));
+    let without_csv = format!(
+        "{}[packs.report]{}",
+        whole.split("[packs.csv]").next().unwrap(),
+        whole.split("[packs.report]").nth(1).unwrap()
+    );
+    for (text, status, words) in [
+        (whole.replacen("1.0.0", "1.1.0", 1), 3, "does not have csv 1.1.0 with the locked digest"),
+        (whole.replace(&author, &stall.public(OPERATOR)), 3, "another name, version or publisher"),
+        (whole.replace("main", "ours").replace(&stall.public(OPERATOR), &author), 3, "is not your market of that name"),
+        (whole.replace("market = \"main\"", "market = \"other\""), 2, "needs either a `market`"),
+        (whole.replace("market = \"main\"", "market = \"main\"\ntier = 'dangerous'"), 2, "unknown key `tier`"),
+        (format!("<<<<<<< HEAD\n{whole}"), 2, "line 1"),
+        (without_csv, 1, "report 1.0.0 needs csv ^1, and would be without it"),
+    ] {
+        stall.write("toolcrib.lock", text);
+        stall.refuses("--yes sync", status, words);
+    }
+    stall.write("toolcrib.lock", &whole);
+    stall.operate("revoke", "csv@1.0.0 --reason leaks").ok();
+    stall.refuses("--yes sync", 3, "the locked csv 1.0.0 is revoked: `leaks`");
+}
+
+#[test]
+fn a_lock_keeps_the_teams_name_for_a_market() {
+    let stall = locked();
+    stall.add("ours", "../market").ok();
+    stall.run("lock").fails(2, "Run `toolcrib sync` first");
+    let before = stall.text("toolcrib.lock");
+    stall.write("toolcrib.lock", format!("\u{feff}{}", before.replace('\n', "\r\n")));
+    stall.run("--yes sync").ok();
+    stall.run("lock").ok();
+    assert_eq!(stall.text("toolcrib.lock"), before);
+    stall.run("lock --drop csv").fails(2, "Another locked pack needs `csv`");
+    assert_eq!(stall.run("lock --drop report").ok(), "Wrote toolcrib.lock, with csv 1.0.0.\n");
+}
+
+#[test]
+fn a_file_in_the_repository_is_locked_by_its_relative_path() {
+    let stall = Stall::unadded();
+    stall.write("tools/csv.wasm", Vec::from(Tiny::new("csv", "1.0.0")));
+    stall.install("tools/csv.wasm --unsigned");
+    stall.run("sync --locked").fails(2, "has no toolcrib.lock");
+    stall.run("sync").ok();
+    assert!(stall.text("toolcrib.lock").contains("location = \"tools/csv.wasm\""));
+    stall.run("remove csv").ok();
+    stall.refuses("--yes sync", 3, "`--unsigned`");
+    stall.edit("tools/csv.wasm", "pack\"", "pick\"");
+    stall.refuses("--yes sync --unsigned", 3, "does not have the digest");
+    stall.edit("tools/csv.wasm", "pick\"", "pack\"");
+    stall.run("--yes sync --unsigned").ok();
+    assert_eq!(stall.which("csv"), "1.0.0");
+}
