@@ -32,7 +32,7 @@ class Sides:
         self.binary = binary
         self._rg = shutil.which("rg") or "rg"
         # A version manager's shim would add its own start to the peer's.
-        self._node = _printed("node", "--print", "process.execPath")
+        self.node = _printed("node", "--print", "process.execPath")
         home, toolcrib_home = scratch / "home", scratch / "toolcrib"
         home.mkdir()
         toolcrib_home.mkdir()
@@ -53,18 +53,18 @@ class Sides:
         return sum(event["tool"] == tool and event["event"] == "ended" for event in events)
 
     def server_filesystem(self) -> Server:
-        command = [self._node, str(SERVER_FILESYSTEM / "dist/index.js"), str(self.tree)]
+        command = [self.node, str(SERVER_FILESYSTEM / "dist/index.js"), str(self.tree)]
         return Server(command, self.tree, self.environment)
 
     def ripgrep(self, arguments: Sequence[str]) -> Timed[str]:
         """What it prints, timed from its start to its exit: it has no server to keep running."""
         return self.program([self._rg, *arguments, *SAME_FILES])
 
-    def program(self, command: Sequence[str]) -> Timed[str]:
+    def program(self, command: Sequence[str], **variables: str) -> Timed[str]:
         """What a program prints in the tree, timed from its start to its exit."""
         start = perf_counter()
         ran = subprocess.run(
-            command, cwd=self.tree, env=self.environment, stdin=subprocess.DEVNULL, capture_output=True
+            command, cwd=self.tree, env=self.environment | variables, stdin=subprocess.DEVNULL, capture_output=True
         )
         milliseconds = (perf_counter() - start) * 1000
         if ran.returncode != 0:
@@ -76,7 +76,7 @@ class Sides:
         return (
             f"Measured: {self.binary}, with result_chars = {UNLIMITED}\n"
             f"Peers: {_printed(self._rg, '--version')}; "
-            f"server-filesystem {version} on Node.js {_printed(self._node, '--version')}\n"
+            f"server-filesystem {version} on Node.js {_printed(self.node, '--version')}\n"
             f"Every rg command ends with: {shlex.join(SAME_FILES)}"
         )
 

@@ -36,7 +36,7 @@ pub(crate) fn agree(global: &Global, offer: &mut Offer) -> Result<(), Error> {
         if !terminal::is_present() {
             let more = if offer.kept().is_some() { offer.wants().join(" ") + " " } else { String::new() };
             let remedy = format!("{more}Nothing was changed. Run this at a terminal, or agree with `--yes`.");
-            return Err(Refusal::new(Rule::Grant, format!("To {summary} needs your consent"), remedy).into());
+            return Err(Refusal::new(Rule::Grant, format!("Toolcrib needs your consent to {summary}"), remedy).into());
         }
         match terminal::reply(&format!("Toolcrib is about to {summary}.\nAllow it? [y]es, grant [l]ess, [N]o: "))
             .as_str()

@@ -69,6 +69,7 @@ impl Rig {
         suite: &Suite,
         pack: &Pack,
         grant: Grant,
+        dependencies: &[Pack],
         live: Option<Live>,
     ) -> Result<Self, Error> {
         let scratch = Scratch::new(&std::env::temp_dir(), "toolcrib-test-")?;
@@ -83,6 +84,11 @@ impl Rig {
         }
         let world = Arc::new(World::new(live));
         let host = Host::builder(folders).config(config).built_in(bench.built_in).pack(pack.clone(), grant);
+        let host = dependencies.iter().fold(host, |host, pack| {
+            let mut grant = Grant::as_requested(pack.manifest(), Tier::Dangerous);
+            grant.capabilities.folders = Default::default();
+            host.pack(pack.clone(), grant)
+        });
         let host = host.variables(suite.env.clone()).secrets(world.clone()).http_stand_in(world.clone());
         Ok(Self { host: host.audit(world.clone()).build()?, world, scratch })
     }

@@ -28,6 +28,7 @@ pub struct Bench {
 pub struct Trial {
     bench: Bench,
     pack: Pack,
+    dependencies: Vec<Pack>,
     pub(crate) suite: Suite,
     pub(crate) grant: Grant,
 }
@@ -51,7 +52,12 @@ impl Trial {
         })?;
         let mut grant = Grant::as_requested(pack.manifest(), Tier::Dangerous);
         grant.capabilities.folders = Default::default();
-        Ok(Self { bench, pack, suite, grant })
+        Ok(Self { bench, pack, dependencies: Vec::new(), suite, grant })
+    }
+
+    /// Adds a pack that this one depends on, with all that it asks for. It holds no more than its caller.
+    pub fn lend_pack(&mut self, pack: Pack) {
+        self.dependencies.push(pack);
     }
 
     /// Lets the pack read a real folder that it asks for. A test withholds those otherwise.
@@ -118,7 +124,7 @@ impl Trial {
     }
 
     pub(crate) fn rig(&self, grant: Grant, live: Option<Live>) -> Result<Rig, Error> {
-        Rig::new(&self.bench, &self.suite, &self.pack, grant, live)
+        Rig::new(&self.bench, &self.suite, &self.pack, grant, &self.dependencies, live)
     }
 }
 

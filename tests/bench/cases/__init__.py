@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..measure import Comparison, Figures
 from ..sides import Sides
-from . import call, command, glob, grep, languages, memory, read, start
+from . import call, command, glob, grep, installed, languages, memory, read, search, start
 
 CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures]]] = {
     "grep": grep.run,
@@ -15,7 +15,9 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures]]] = {
     "exec": command.run,
     "call": call.run,
     "languages": languages.run,
+    "search": search.run,
+    "installed": installed.run,
 }
 
 # These read no file, so the tree is not fetched for them.
-WITHOUT_TREE = {"call", "languages"}
+WITHOUT_TREE = {"call", "languages", "search", "installed"}

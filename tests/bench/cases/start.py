@@ -13,14 +13,14 @@ ROUNDS = 21
 
 def run(sides: Sides) -> Iterator[Comparison]:
     ours, theirs = interleave(
-        lambda: _until_listed(sides.toolcrib, "fs_read"),
-        lambda: _until_listed(sides.server_filesystem, "read_text_file"),
+        lambda: until_listed(sides.toolcrib, "fs_read"),
+        lambda: until_listed(sides.server_filesystem, "read_text_file"),
         ROUNDS,
     )
     yield Comparison("start to tool list, warm", "server-filesystem", ours, theirs, TARGET)
 
 
-def _until_listed(launch: Callable[[], Server], tool: str) -> float:
+def until_listed(launch: Callable[[], Server], tool: str) -> float:
     start = perf_counter()
     with launch() as server:
         tools = server.request("tools/list", {}).value["tools"]

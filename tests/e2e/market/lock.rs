@@ -30,7 +30,7 @@ fn sync_installs_exactly_the_lock_and_still_asks() {
     stall.refuses("sync", 3, "The lock file would add the market `main`");
     assert_eq!(stall.run("market list").ok(), "No markets.\n");
     assert!(!stall.on_terminal(&["sync"], "y\ny\nn\n").0 && stall.installed().1.is_empty());
-    stall.refuses("sync", 3, "To install csv 1.0.0");
+    stall.refuses("sync", 3, "consent to install csv 1.0.0");
 
     let (synced, screen) = stall.on_terminal(&["sync", "--locked"], "y\ny\n");
     assert!(synced && screen.contains("1.0.0 is yanked"), "{screen}");
@@ -68,7 +68,7 @@ fn a_grants_file_covers_only_what_it_names() {
             3,
             "the lock file has another",
         ),
-        (whole.replace("packs.report", "packs.other"), 3, "To install report 1.0.0"),
+        (whole.replace("packs.report", "packs.other"), 3, "consent to install report 1.0.0"),
         (whole.replace("read=", "raed="), 2, "Did you mean `read`?"),
         (whole.replace("tier", "teir"), 2, "Did you mean `tier`?"),
     ] {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use clap::ValueHint;
 use serde_json::json;
-use toolcrib::{Error, Grant, Pack, SecretStore, Tier, quote};
+use toolcrib::{Error, Folders, Grant, Limits, Pack, SecretStore, Tier, quote};
 use toolcrib_trial::{Bench, Live, Suite, Trial};
 
 use crate::args::Global;
@@ -61,7 +61,9 @@ pub(super) fn run(global: &Global, args: &Args) -> Outcome {
     let Setup { folders, config } = setup;
     let (cache, limits) = (folders.cache.clone(), config.limits.clone());
     let bench = Bench { built_in: toolcrib_builtin::PACKS, cache, limits, confinement: config.confinement };
+    let needed = dependencies(&pack, &folders, &config.limits)?;
     let mut trial = Trial::new(bench, pack, suite)?;
+    needed.into_iter().for_each(|pack| trial.lend_pack(pack));
     for allow in &args.allow {
         let folder = allow.strip_prefix("folders=").ok_or_else(|| {
             Error::invalid(format!("{} is not folders=PATH. A test grants all else that is asked for.", quote(allow)))
@@ -91,6 +93,25 @@ pub(super) fn run(global: &Global, args: &Args) -> Outcome {
         json.extend(found);
     }
     Ok(Report::new(if passed { Status::Done } else { Status::Failed }, text, json))
+}
+
+/// The installed packs that this one needs, at any remove.
+fn dependencies(pack: &Pack, folders: &Folders, limits: &Limits) -> Result<Vec<Pack>, Error> {
+    let (store, mut found) = (folders.store(), Vec::<Pack>::new());
+    let mut waiting = Vec::from_iter(pack.manifest().dependencies.clone());
+    while let Some((name, range)) = waiting.pop() {
+        if found.iter().chain([pack]).any(|known| known.manifest().name == name) {
+            continue;
+        }
+        let installed = store.read()?.packs.remove(&name).filter(|pack| range.admits_early(&pack.current.version));
+        let installed = installed.ok_or_else(|| {
+            Error::invalid(format!("The pack needs {name} {range}. Run `toolcrib install '{name}@{range}'` first."))
+        })?;
+        installed.current.check_not_revoked(&name)?;
+        found.push(Pack::from_bytes(store.pack(&name, &installed.current)?, limits)?.with_settings(installed.settings)?);
+        waiting.extend(installed.current.dependencies);
+    }
+    Ok(found)
 }
 
 impl Args {
