@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use toolcrib::{
-    CallError, Config, Error, ErrorKind, Folders, Grant, Host, Mode, Origin, Pack, Session, Span, ToolSpec, quote,
+    CallError, Config, Error, ErrorKind, Folders, Grant, Host, Mode, Origin, Pack, Session, Span, Tier, ToolSpec, quote,
 };
 
 use crate::disk::{self, Found, Scratch};

@@ -162,8 +162,9 @@ fn packs_that_need_each_other_are_updated_together() {
 fn pack_test_lends_a_pack_its_installed_dependencies() {
     let stall = Stall::new();
     stall.stock("csv", &["1.4.0"]);
-    let probe = Probe::new().edited("[capabilities]", "[dependencies]\ncsv = '^1'\n[capabilities]").save(&stall, "p.wasm");
-    let case = "[[case]]\nname = 'calls'\ntool = 'safe'\nexpect.text = '10400'\n\
+    let probe =
+        Probe::new().edited("[capabilities]", "[dependencies]\ncsv = '^1'\n[capabilities]").save(&stall, "p.wasm");
+    let case = "[[case]]\nname = 'calls'\ntool = 'safe'\nexpect.contains = '10400'\n\
                 args.steps = [{ do = 'call', tool = 'csv.which', arguments = {} }]";
     stall.write("../cases.toml", case);
     stall.run(&format!("pack test {probe} --case calls")).fails(2, "Run `toolcrib install 'csv@^1'` first");

@@ -108,7 +108,8 @@ fn dependencies(pack: &Pack, folders: &Folders, limits: &Limits) -> Result<Vec<P
             Error::invalid(format!("The pack needs {name} {range}. Run `toolcrib install '{name}@{range}'` first."))
         })?;
         installed.current.check_not_revoked(&name)?;
-        found.push(Pack::from_bytes(store.pack(&name, &installed.current)?, limits)?.with_settings(installed.settings)?);
+        found
+            .push(Pack::from_bytes(store.pack(&name, &installed.current)?, limits)?.with_settings(installed.settings)?);
         waiting.extend(installed.current.dependencies);
     }
     Ok(found)
