@@ -154,7 +154,8 @@ fn a_wrong_config_stops_every_command_and_says_where() {
 #[test]
 fn tools_shows_the_list_and_one_tools_parameters() {
     let project = Project::new(&[]);
-    assert!(project.cli(&["tools"]).ok().contains("fs.write        sensitive  "));
+    let listed = project.cli(&["tools"]).ok();
+    assert!(listed.lines().any(|line| line.split_whitespace().take(2).eq(["fs.write", "sensitive"])), "{listed}");
     assert_eq!(project.cli(&["--mode", "plan", "tools", "fs"]).ok().lines().count(), 4);
     assert!(project.cli(&["tools", "fs.edit"]).ok().contains("\n  old_string (string, required)"));
     assert!(!project.exists("../toolcrib"), "listing wrote something");

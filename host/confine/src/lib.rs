@@ -32,5 +32,5 @@ pub use layout::{Cover, Launch, Layout, Shown};
 pub use network::Network;
 pub use sandbox::Sandbox;
 pub use support::{Support, support};
-pub use system::inherited_environment;
+pub use system::{inherited_environment, is_shown_to_every_command};
 pub use trusted::{Trusted, TrustedChild};

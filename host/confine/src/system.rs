@@ -92,6 +92,12 @@ pub fn inherited_environment() -> Vec<(OsString, OsString)> {
     std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(passed)).collect()
 }
 
+/// Whether a real, absolute path lies in the system or a toolchain, which every sandbox can read.
+pub fn is_shown_to_every_command(path: &Path) -> bool {
+    let shown = SYSTEM.iter().map(PathBuf::from).chain(toolchains()).chain(caches());
+    shown.filter_map(|folder| folder.canonicalize().ok()).any(|folder| path.starts_with(folder))
+}
+
 pub(crate) fn home() -> Option<PathBuf> {
     std::env::home_dir().filter(|home| home.is_absolute() && home.parent().is_some())
 }

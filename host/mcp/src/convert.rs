@@ -6,13 +6,9 @@ use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
 use toolcrib::{CallError, Output, Tier, ToolInfo};
 
 pub(crate) fn tool(info: ToolInfo) -> Tool {
-    // These come from the tier, which the host enforces, and not from anything the pack says.
     let mut annotations = ToolAnnotations::new().read_only(info.tier == Tier::Safe).open_world(info.open_world);
-    if info.tier != Tier::Safe {
-        // What a sensitive tool writes is journaled and can be undone.
-        annotations = annotations.destructive(info.tier == Tier::Dangerous || info.open_world);
-    }
-    Tool::new(info.name.wire(), info.description, info.parameters).annotate(annotations)
+    annotations.destructive_hint = info.is_destructive();
+    Tool::new(info.wire_name, info.description, info.parameters).annotate(annotations)
 }
 
 /// A failure is a result too, so that the model reads it and can try something else.
@@ -29,7 +25,7 @@ pub(crate) fn result(outcome: Result<Output, CallError>, structured: bool) -> Ca
                 .map(|image| ContentBlock::image(BASE64_STANDARD.encode(image.bytes), image.media_type));
             (CallToolResult::success(text.map(ContentBlock::text).into_iter().chain(images).collect()), data)
         }
-        Err(error) => (CallToolResult::error(vec![ContentBlock::text(format!("{}: {error}", error.kind))]), error.data),
+        Err(error) => (CallToolResult::error(vec![ContentBlock::text(error.for_model())]), error.data),
     };
     result.structured_content = data.filter(|_| structured).and_then(|data| data.parse().ok());
     result

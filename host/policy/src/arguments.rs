@@ -63,7 +63,10 @@ fn conform_object(
     prefix: &str,
     room: &mut Room,
 ) -> Result<Map<String, Value>, String> {
-    given.retain(|name, value| !value.is_null() || (others.is_some() && params.get(name).is_none()));
+    static ANY: Param = Param::of(ParamType::Any);
+    let others = others.or(params.is_open.then_some(&ANY));
+    given
+        .retain(|name, value| !value.is_null() || params.get(name).map_or(others.is_some(), |known| known.is_nullable));
     if let Some(unknown) = given.keys().find(|name| others.is_none() && params.get(name).is_none()) {
         let known: Vec<_> = params.iter().map(|(name, _)| name).collect();
         let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
@@ -96,6 +99,9 @@ fn conform_object(
 }
 
 pub(crate) fn conform(param: &Param, value: Value, place: &str, room: &mut Room) -> Result<Value, String> {
+    if param.is_nullable && value.is_null() {
+        return Ok(value);
+    }
     let wrong = |wanted: &str, value: &Value| format!("{} must be {wanted}, not {}.", quote(place), shown(value));
     let conformed = match param.kind {
         ParamType::Any => value,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use crate::scope::FolderSet;
 use crate::{
-    AdminArea, Capabilities, Grant, Manifest, Mode, NameSet, Origin, PackName, Refusal, RelPath, Rule, Scope, Tier,
-    ToolName, ToolSpec,
+    AdminArea, Bounds, Capabilities, Grant, Manifest, Mode, NameSet, Origin, PackName, Refusal, RelPath, Rule, Scope,
+    Tier, ToolName, ToolSpec,
 };
 
 /// Manifest ∩ grant ∩ tier ∩ mode ∩, for a nested call, all that its caller holds.
@@ -22,6 +22,8 @@ pub struct Authority {
     editing: Vec<Mode>,
     /// Whether the top-level call is to a built-in pack.
     under_built_in: bool,
+    /// What it held before its session's bounds took something away, kept to say that they refused.
+    unbounded: Option<Arc<Capabilities>>,
     source: Arc<Source>,
 }
 
@@ -85,7 +87,26 @@ impl Authority {
             caller: caller.map(|caller| caller.source.tool.clone()),
         };
         let under_built_in = caller.map_or(origin == Origin::BuiltIn, |caller| caller.under_built_in);
-        Ok(Self { tier: tool.tier, held, editing, under_built_in, source: Arc::new(source) })
+        Ok(Self { tier: tool.tier, held, editing, under_built_in, unbounded: None, source: Arc::new(source) })
+    }
+
+    /// What is left of it in a session with these bounds, or why there can be no call there.
+    pub fn within(mut self, bounds: &Bounds) -> Result<Self, Refusal> {
+        bounds.admits(&self.source.tool, self.tier)?;
+        if bounds.needs_confinement() {
+            let left = bounds.narrow(&self.held);
+            self.unbounded.get_or_insert(Arc::new(std::mem::replace(&mut self.held, left)));
+        }
+        Ok(self)
+    }
+
+    /// What is left of it where `mode` holds as well, as a parent's does in a sub-session.
+    pub fn also_under(mut self, mode: &Mode, tool: &ToolSpec) -> Result<Self, Refusal> {
+        mode.admits(tool, self.source.origin)?;
+        if mode.edits().is_some() && !self.editing.contains(mode) {
+            self.editing.push(mode.clone());
+        }
+        Ok(self)
     }
 
     /// The call's tier.
@@ -164,6 +185,11 @@ impl Authority {
         self.check(|held| held.hosts.contains(name), want)
     }
 
+    /// Refuses a call that may not use the model.
+    pub fn check_model(&self) -> Result<(), Refusal> {
+        self.check(|held| held.model, || Want { action: "use the model".to_owned(), kind: "model", value: "true" })
+    }
+
     /// What the call's children may write. The OS cannot enforce a mode's patterns, so under those
     /// it is nothing.
     pub fn children_write(&self) -> Scope {
@@ -221,6 +247,9 @@ impl Authority {
         }
         let Source { tool, pack, origin, asked, granted, caller } = &*self.source;
         let Want { action, kind, value } = want();
+        if self.unbounded.as_deref().is_some_and(&allows) {
+            return Err(Bounds::refusal(format!("{tool} may not {action} in this session")));
+        }
         let (rule, remedy) = match caller {
             _ if !allows(asked) => {
                 (Rule::Manifest, format!("Its pack must ask for that with `{kind}` in its manifest."))

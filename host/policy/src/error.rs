@@ -69,6 +69,10 @@ pub enum Rule {
     Import,
     /// Signatures, pinned keys, and what a market says of a pack.
     Trust,
+    /// What the session, or one that it came from, was limited to.
+    Bounds,
+    /// What belongs to the machine's operator, and not to a tenant.
+    Tenant,
 }
 
 impl fmt::Display for Rule {

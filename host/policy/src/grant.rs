@@ -18,6 +18,10 @@ pub enum Origin {
     File,
     /// It is in the user's store.
     Installed,
+    /// It is the embedder's own code.
+    Native,
+    /// It stands for another MCP server.
+    Server,
 }
 
 impl Origin {
@@ -27,6 +31,8 @@ impl Origin {
             Self::BuiltIn => format!("The user can change `{key}` under [packs.{pack}] in Toolcrib's config."),
             Self::File => format!("The user can allow it with `{flag}`."),
             Self::Installed => format!("The user can allow it with `toolcrib grant {pack} {flag}`."),
+            Self::Native => format!("The program that embeds Toolcrib would have to give it `{key}`."),
+            Self::Server => format!("The user can allow it with `toolcrib mcp update {pack} {flag}`."),
         }
     }
 }

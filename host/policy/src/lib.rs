@@ -9,6 +9,7 @@
 
 mod arguments;
 mod authority;
+mod bounds;
 mod capabilities;
 mod config;
 mod document;
@@ -31,6 +32,7 @@ mod patterns;
 mod range;
 mod rules;
 mod sandbox;
+mod schema;
 mod scope;
 mod settings;
 mod suggest;
@@ -40,6 +42,7 @@ mod units;
 
 pub use arguments::check_arguments;
 pub use authority::Authority;
+pub use bounds::Bounds;
 pub use capabilities::{AdminArea, Capabilities, Secret, SecretScheme, Use};
 pub use config::{Config, FileSettings, McpSettings, PackSettings, ToolSettings};
 pub use document::{DocumentError, FormatOne, decode_document, parse as parse_document};

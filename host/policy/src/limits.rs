@@ -1,6 +1,6 @@
 //! The limits that the user sets.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU8, NonZeroUsize};
 
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +65,8 @@ pub struct Limits {
     pub tmp: Size,
     /// One command's processes and threads, where the system can count them.
     pub processes: u32,
+    /// How much of `calls`, `queue`, `parked` and `total_memory` one tenant may take, in percent.
+    pub tenant_share: NonZeroU8,
 }
 
 impl Default for Limits {
@@ -97,6 +99,7 @@ impl Default for Limits {
             job_log: Size::mib(256),
             tmp: Size::mib(4096),
             processes: 4096,
+            tenant_share: const { NonZeroU8::new(25).unwrap() },
         }
     }
 }

@@ -153,6 +153,21 @@ impl Manifest {
         Ok(Self { name, version, description, keywords, lifetime, settings, capabilities, dependencies, tools })
     }
 
+    /// The manifest of tools that are no component's, and have no `pack.toml`. It asks for all that they use.
+    pub fn of_tools(name: PackName, description: String, tools: Vec<ToolSpec>) -> Self {
+        Self {
+            name,
+            version: Version::new(0, 0, 0),
+            description,
+            keywords: Vec::new(),
+            lifetime: Lifetime::Call,
+            settings: Params::default(),
+            capabilities: tools.iter().fold(Capabilities::default(), |all, tool| all.union(&tool.capabilities)),
+            dependencies: BTreeMap::new(),
+            tools,
+        }
+    }
+
     /// The highest tier of its tools.
     pub fn highest_tier(&self) -> Tier {
         self.tools.iter().map(|tool| tool.tier).max().unwrap_or(Tier::Safe)
@@ -161,6 +176,14 @@ impl Manifest {
     /// The tool of this short name.
     pub fn tool(&self, name: &str) -> Option<&ToolSpec> {
         self.tools.iter().find(|tool| tool.name.tool() == name)
+    }
+}
+
+impl ToolSpec {
+    /// A tool with no parameters and no capabilities.
+    pub fn new(name: ToolName, description: String, tier: Tier) -> Self {
+        let (capabilities, retry, params) = Default::default();
+        Self { name, description, tier, capabilities, modes: None, output_cap: None, retry, polling: false, params }
     }
 }
 

@@ -95,6 +95,12 @@ impl ToolName {
         Ok(Self { full: full.into(), dot: pack.as_str().len() })
     }
 
+    /// The longest start of `stem` that fits with `end` after it.
+    pub fn shortened(pack: &PackName, stem: &str, end: &str) -> Result<Self, Error> {
+        let room = LONGEST_TOOL_NAME.saturating_sub(pack.as_str().len() + 1 + end.len());
+        Self::new(pack, &format!("{}{end}", &stem[..stem.floor_char_boundary(room.max(1))]))
+    }
+
     /// The full name.
     pub fn as_str(&self) -> &str {
         &self.full

@@ -12,7 +12,13 @@ const WHOLE: &str = "*";
 
 /// A tool's parameters, or an object's properties, in the order written.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-pub struct Params(IndexMap<String, Param>);
+#[serde(transparent)]
+pub struct Params {
+    pub(crate) named: IndexMap<String, Param>,
+    /// Whether a call may give any other argument too. No manifest can say so.
+    #[serde(skip)]
+    pub(crate) is_open: bool,
+}
 
 /// The JSON type of a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +76,9 @@ pub struct Param {
     pub any_of: Option<Vec<Param>>,
     /// It must also fit exactly one of these.
     pub one_of: Option<Vec<Param>>,
+    /// Whether null is a value of it, and not its absence. No manifest can say so.
+    #[serde(skip)]
+    pub(crate) is_nullable: bool,
 }
 
 impl<'de> Deserialize<'de> for Param {
@@ -84,15 +93,15 @@ impl<'de> Deserialize<'de> for Param {
 impl Params {
     /// Each name and its parameter.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Param)> {
-        self.0.iter().map(|(name, param)| (name.as_str(), param)).filter(|(name, _)| *name != WHOLE)
+        self.named.iter().map(|(name, param)| (name.as_str(), param)).filter(|(name, _)| *name != WHOLE)
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Param> {
-        self.0.get(name).filter(|_| name != WHOLE)
+        self.named.get(name).filter(|_| name != WHOLE)
     }
 
     pub(crate) fn whole(&self) -> Option<&Param> {
-        self.0.get(WHOLE)
+        self.named.get(WHOLE)
     }
 
     /// A plain JSON Schema: inlined, with no `$ref` and no exclusive bounds, which some model APIs reject.
@@ -102,6 +111,9 @@ impl Params {
         let mut schema = Map::from_iter([("type".into(), "object".into()), ("properties".into(), properties.into())]);
         if !required.is_empty() {
             schema.insert("required".into(), required.into());
+        }
+        if self.is_open {
+            schema.insert("additionalProperties".into(), true.into());
         }
         // They also reject `anyOf` and `oneOf` at the top.
         if let Some(whole) = self.whole() {
@@ -123,6 +135,29 @@ impl Params {
 }
 
 impl Param {
+    /// One of this type, about which nothing else is said.
+    pub(crate) const fn of(kind: ParamType) -> Self {
+        Self {
+            kind,
+            description: None,
+            required: false,
+            default: None,
+            allowed: None,
+            choices: None,
+            pattern: None,
+            items: None,
+            properties: None,
+            values: None,
+            minimum: None,
+            maximum: None,
+            min_length: None,
+            max_length: None,
+            any_of: None,
+            one_of: None,
+            is_nullable: false,
+        }
+    }
+
     fn schema(&self) -> Map<String, Value> {
         let mut schema = self.properties.as_ref().map_or_else(Map::new, Params::schema);
         let (min, max) =
@@ -146,6 +181,10 @@ impl Param {
         schema
             .extend(keys.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value)));
         schema
+    }
+
+    pub(crate) fn takes_as_default(&self, default: &Value) -> bool {
+        conform(self, default.clone(), "default", &mut Room::for_a_default()).is_ok()
     }
 
     /// Finds keys that do not fit together, and says why without a full stop.

@@ -13,6 +13,20 @@ use crate::frame::{Frame, cancelled};
 use crate::standing::{self, Holder};
 
 /// Puts a question to a person.
+///
+/// ```
+/// use toolcrib::{Answer, ApprovalRequest, Approver, Rule, async_trait};
+///
+/// struct OnlyPushes;
+///
+/// #[async_trait]
+/// impl Approver for OnlyPushes {
+///     async fn approve(&self, request: &ApprovalRequest) -> Answer {
+///         let is_push = request.rule == Rule::Tier && request.chain.iter().all(|tool| tool.as_str() == "git.push");
+///         if is_push { Answer::Once } else { Answer::No }
+///     }
+/// }
+/// ```
 #[async_trait]
 pub trait Approver: Send + Sync {
     /// Waits for the answer, without blocking the thread. The future is dropped if the call is
@@ -41,6 +55,9 @@ pub struct ApprovalRequest {
     pub detail: String,
     /// What [`Answer::Session`] and [`Answer::Always`] would cover. With none, they count as once.
     pub subjects: Vec<String>,
+    /// Whether a yes would reach past the session's [tenant](crate::Host::tenant), as a command outside the sandbox
+    /// or a new grant would. Put such a question to the machine's operator, and not to the tenant's user.
+    pub for_operator: bool,
 }
 
 /// A question as a person is shown it.
@@ -84,7 +101,7 @@ pub(crate) struct Question {
 
 /// How one top-level call asks.
 pub(crate) struct Asking {
-    approver: Option<Arc<dyn Approver>>,
+    pub(crate) approver: Option<Arc<dyn Approver>>,
     /// Held while a question is open. So the call's slot is given up and taken back once, and an
     /// answer can settle the questions that wait behind it.
     turn: tokio::sync::Mutex<()>,
@@ -181,6 +198,7 @@ impl Frame {
             question: one_line(&worded),
             detail: escape_controls(detail).into_owned(),
             subjects: subjects.iter().map(|subject| one_line(subject)).collect(),
+            for_operator: session.host().is_tenant() && crate::tenant::reaches_past_a_tenant(*rule),
         };
 
         let answer = {
@@ -205,7 +223,7 @@ impl Frame {
                 return Err(tool.owner.withdrawal().into());
             }
         }
-        if session.mode() != self.mode {
+        if session.modes() != self.modes {
             return Err(Error::conflict("The mode changed while waiting for approval. Make the call again."));
         }
         if answer == Some(Answer::Session) {

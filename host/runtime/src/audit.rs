@@ -128,6 +128,15 @@ pub enum AuditKind {
         /// The start of the result's text, or of the error's.
         result: String,
     },
+    /// The model answered the tool.
+    #[non_exhaustive]
+    Completed {
+        /// Tokens in and out, where the model says.
+        tokens: Option<(u64, u64)>,
+        /// How long it took.
+        #[serde(rename = "duration_us", serialize_with = "microseconds")]
+        duration: Duration,
+    },
 }
 
 /// What came of a hook's run.
@@ -170,7 +179,11 @@ impl AuditKind {
                     }
                 }
             }
-            Self::Started { .. } | Self::Repeated { .. } | Self::MovedOn | Self::Ended { .. } => {}
+            Self::Started { .. }
+            | Self::Repeated { .. }
+            | Self::MovedOn
+            | Self::Ended { .. }
+            | Self::Completed { .. } => {}
         }
         self
     }
@@ -187,23 +200,32 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    /// With no sink, the event is not even made.
+    /// With no sink and no stream, the event is not even made.
     pub(crate) fn record(&self, kind: impl FnOnce() -> AuditKind) {
-        if let Some(sink) = &self.session.host().0.audit {
-            let redactor = &self.session.0.redactor;
-            sink.record(AuditEvent {
-                session: self.session.id().to_owned(),
-                call: self.call,
-                caller: self.caller,
-                tool: if self.pack.is_some() {
-                    self.name.clone()
-                } else {
-                    redactor.excerpt(&self.name, LONGEST_MESSAGE)
-                },
-                digest: self.pack.as_ref().map(|pack| pack.digest().to_owned()),
-                kind: kind().redacted(redactor),
-            });
+        if !self.is_heard() {
+            return;
         }
+        let (host, redactor) = (&self.session.host().0, &self.session.0.redactor);
+        let event = AuditEvent {
+            session: self.session.id().to_owned(),
+            call: self.call,
+            caller: self.caller,
+            tool: if self.pack.is_some() { self.name.clone() } else { redactor.excerpt(&self.name, LONGEST_MESSAGE) },
+            digest: self.pack.as_ref().map(|pack| pack.digest().to_owned()),
+            kind: kind().redacted(redactor),
+        };
+        if let Some(sender) = host.events.sender() {
+            // The last reader may just have gone.
+            let _ = sender.send(event.clone());
+        }
+        if let Some(sink) = &host.audit {
+            sink.record(event);
+        }
+    }
+
+    fn is_heard(&self) -> bool {
+        let host = &self.session.host().0;
+        host.audit.is_some() || host.events.sender().is_some()
     }
 
     /// What to record of a call's arguments, taken before checking consumes them.
@@ -213,8 +235,7 @@ impl Recorder {
 
     /// What to record of a result.
     pub(crate) fn excerpt_result(&self, text: &str) -> String {
-        let wanted = self.session.host().0.audit.is_some();
-        if wanted { self.session.0.redactor.excerpt(text, LONGEST_RESULT) } else { String::new() }
+        if self.is_heard() { self.session.0.redactor.excerpt(text, LONGEST_RESULT) } else { String::new() }
     }
 
     pub(crate) fn started(&self, excerpt: &Value) {

@@ -21,6 +21,7 @@ pub struct Call {
     pub(crate) progress: Option<ProgressSink>,
     pub(crate) patience: Option<Duration>,
     pub(crate) approver: Option<Arc<dyn Approver>>,
+    pub(crate) unlisted: Option<crate::registry::Tool>,
 }
 
 /// How far a tool has got, in its own words.
@@ -75,9 +76,10 @@ pub struct CallError {
 }
 
 impl Call {
-    /// A call to the tool of this full name or wire name.
+    /// A call to the tool of this full name or wire name. The arguments are an object, or a string that holds one.
     pub fn new(tool: impl Into<String>, arguments: Value) -> Self {
-        Self { tool: tool.into(), arguments, cancel: None, progress: None, patience: None, approver: None }
+        let (cancel, progress, patience, approver, unlisted) = Default::default();
+        Self { tool: tool.into(), arguments, cancel, progress, patience, approver, unlisted }
     }
 
     /// Ends the call when `token` is cancelled, whether it is queued, parked or running.
@@ -102,6 +104,40 @@ impl Call {
     pub fn patience(mut self, time: Duration) -> Self {
         self.patience = Some(time);
         self
+    }
+}
+
+impl Output {
+    /// The same with data for programs.
+    #[must_use]
+    pub fn with_data(self, data: &Value) -> Self {
+        Self { data: Some(data.to_string()), ..self }
+    }
+
+    /// The same with one more picture. The host refuses one whose bytes are not of its type.
+    #[must_use]
+    pub fn with_image(mut self, media_type: impl Into<String>, bytes: Vec<u8>) -> Self {
+        self.images.push(Image { media_type: media_type.into(), bytes });
+        self
+    }
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+impl From<&str> for Output {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl CallError {
+    /// What to give a model in place of a result: the kind, and then the message.
+    pub fn for_model(&self) -> String {
+        format!("{}: {self}", self.kind)
     }
 }
 

@@ -3,9 +3,10 @@
 mod cache;
 mod ticker;
 
-use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, OnceLock};
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock, Weak};
 
+use parking_lot::Mutex;
 use toolcrib_policy::{Error, Limits, Refusal, Rule};
 use wasmtime::component::{InstancePre, Linker};
 use wasmtime::{Enabled, InstanceAllocationStrategy, PoolingAllocationConfig};
@@ -28,13 +29,16 @@ pub(crate) struct Engine {
     /// What was compiled into the store, ahead of time.
     shipped: Cache,
     started: OnceLock<Result<Arc<Started>, Error>>,
+    /// By digest, so that tenants with the same pack compile it once and share its code.
+    code: Mutex<HashMap<String, Weak<Code>>>,
 }
+
+/// A pack's compiled code, once it has been needed.
+pub(crate) type Code = OnceLock<Result<Prepared, Error>>;
 
 pub(crate) struct Started {
     pub(crate) engine: wasmtime::Engine,
     pub(crate) ticker: Ticker,
-    /// The bytes of memory that all guests hold.
-    pub(crate) memory_in_use: Arc<AtomicUsize>,
     linker: Linker<Context>,
 }
 
@@ -55,7 +59,16 @@ pub(crate) enum Entry {
 impl Engine {
     pub(crate) fn new(folders: &Folders, limits: &Limits) -> Self {
         let (cache, shipped) = (Cache::new(&folders.cache), Cache::new(folders.store().folder()));
-        Self { limits: limits.clone(), cache, shipped, started: OnceLock::new() }
+        Self { limits: limits.clone(), cache, shipped, started: OnceLock::new(), code: Mutex::default() }
+    }
+
+    pub(crate) fn code_of(&self, pack: &Pack) -> Arc<Code> {
+        let digest = pack.digest();
+        let mut known = self.code.lock();
+        known.retain(|_, code| code.strong_count() > 0);
+        let code = known.get(digest).and_then(Weak::upgrade).unwrap_or_default();
+        known.insert(digest.to_owned(), Arc::downgrade(&code));
+        code
     }
 
     pub(crate) fn prepare(&self, pack: &Pack) -> Result<Prepared, Error> {
@@ -135,14 +148,17 @@ fn start(limits: &Limits) -> wasmtime::Result<Started> {
     let mut linker = Linker::new(&engine);
     crate::wasi::add_to_linker(&mut linker)?;
     imports::add_to_linker(&mut linker)?;
-    Ok(Started { ticker: Ticker::start(engine.clone())?, engine, memory_in_use: Arc::default(), linker })
+    Ok(Started { ticker: Ticker::start(engine.clone())?, engine, linker })
 }
 
 /// Room for every running call at its deepest, and for parked calls and idle session instances.
-fn pool(limits: &Limits) -> PoolingAllocationConfig {
+pub(crate) fn most_instances(limits: &Limits) -> u32 {
     let wanted = limits.calls.get().saturating_mul(limits.nesting.saturating_add(1)).saturating_add(limits.parked);
-    let instances = u32::try_from(wanted).unwrap_or(u32::MAX).min(4096) + 256;
-    let mut pool = PoolingAllocationConfig::new();
+    u32::try_from(wanted).unwrap_or(u32::MAX).min(4096) + 256
+}
+
+fn pool(limits: &Limits) -> PoolingAllocationConfig {
+    let (instances, mut pool) = (most_instances(limits), PoolingAllocationConfig::new());
     pool.total_component_instances(instances).total_stacks(instances).total_memories(instances);
     pool.total_tables(instances * 4).total_core_instances(instances * 32).table_elements(MOST_TABLE_ELEMENTS);
     pool.max_core_instances_per_component(MOST_CORE_INSTANCES);

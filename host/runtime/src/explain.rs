@@ -77,14 +77,14 @@ impl Session {
 impl Explainer<'_> {
     /// Stops at a refusal that leaves nothing more to judge.
     fn walk(&mut self, arguments: Value) -> Result<(), Error> {
-        let (spec, owner, mode) = (self.tool.spec(), &self.tool.owner, self.session.mode());
+        let (spec, owner, modes) = (self.tool.spec(), &self.tool.owner, self.session.modes());
         let (name, tier, manifest, origin) = (&spec.name, spec.tier, owner.pack.manifest(), owner.pack.origin());
         let config = self.session.host().config();
         owner.grant.admits(manifest, spec, origin)?;
         self.allowed(Rule::Grant, format!("{name} is {tier}, and its pack is granted {} tools", owner.grant.tier));
-        let authority = Authority::new(manifest, spec, origin, &owner.grant, &mode, None)?;
-        self.allowed(Rule::Mode, format!("{} mode admits it", mode.name()));
-        match config.ruling(spec, origin, &mode) {
+        let authority = rules::authority(self.session, self.tool, &modes, None)?;
+        self.allowed(Rule::Mode, format!("{} mode admits it", modes[0].name()));
+        match rules::ruling(config, self.tool, &modes) {
             Ruling::Allow { rule, why } => self.allowed(rule, why),
             Ruling::Ask { rule, why, may_stand, .. } => self.asks(rule, why, &rules::subjects(name, may_stand)),
             Ruling::Deny(refusal) => return Err(refusal.into()),

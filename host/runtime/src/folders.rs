@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 use toolcrib_market::Store;
 use toolcrib_packfile::read_bounded;
-use toolcrib_policy::{Config, Error};
+use toolcrib_policy::{Config, Error, quote};
 use toolcrib_workspace::create_private_folder;
 
 pub(crate) const LARGEST_CONFIG: u64 = 1 << 20;
+const LONGEST_TENANT: usize = 64;
 
 /// Toolcrib's own folders. If one lies in a workspace, tools cannot see it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,13 +24,15 @@ pub struct Folders {
     pub cache: PathBuf,
     /// The markets and the installed packs, if they are not under `data`. It may be read-only.
     pub store: Option<PathBuf>,
+    /// The folders that these lie in, if they are a tenant's.
+    pub(crate) operator: Option<Box<Self>>,
 }
 
 impl Folders {
     /// Everything under one folder.
     pub fn under(home: impl Into<PathBuf>) -> Self {
         let home = home.into();
-        Self { data: home.join("data"), cache: home.join("cache"), config: home, store: None }
+        Self { data: home.join("data"), cache: home.join("cache"), config: home, store: None, operator: None }
     }
 
     /// The platform's folders, unless `TOOLCRIB_HOME` moves them all, `TOOLCRIB_CACHE` the cache or
@@ -44,12 +47,33 @@ impl Folders {
                 })?;
                 let [config, data, cache] =
                     [base.config_dir(), base.data_dir(), base.cache_dir()].map(|base| base.join("toolcrib"));
-                Self { config, data, cache, store: None }
+                Self { config, data, cache, store: None, operator: None }
             }
         };
         folders.cache = variable("TOOLCRIB_CACHE").unwrap_or(folders.cache);
         folders.store = variable("TOOLCRIB_STORE");
         Ok(folders)
+    }
+
+    /// The folders of a tenant, which lie in these. Only compiled code is shared.
+    pub fn tenant(&self, name: &str) -> Result<Self, Error> {
+        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c);
+        if !(1..=LONGEST_TENANT).contains(&name.len()) || !name.chars().all(is_plain) || name.starts_with('-') {
+            return Err(Error::invalid(format!(
+                "{} is not a tenant's name: use up to {LONGEST_TENANT} lower-case letters, digits, `-` and `_`, with no `-` first.",
+                quote(name)
+            )));
+        }
+        if self.operator.is_some() {
+            return Err(Error::invalid("A tenant cannot have tenants. Make this one from the operator's host."));
+        }
+        let [config, data] = [&self.config, &self.data].map(|folder| folder.join("tenants").join(name));
+        Ok(Self { config, data, cache: self.cache.clone(), store: None, operator: Some(Box::new(self.clone())) })
+    }
+
+    /// These folders, and their operator's.
+    pub(crate) fn private(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.operator.as_deref())
     }
 
     /// The user's markets and installed packs.

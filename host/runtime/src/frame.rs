@@ -7,23 +7,25 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use toolcrib_policy::{Authority, Error, Limits, Mode, Rule, Span, ToolName};
+use toolcrib_policy::{Authority, Error, Limits, Mode, Rule, Span, Tier, ToolName, escape_controls};
 use toolcrib_workspace::{Author, ChangeId, View};
 
-use crate::Session;
 use crate::audit::Recorder;
 use crate::call::ProgressSink;
 use crate::registry::Tool;
 use crate::slots::Slot;
+use crate::{Progress, Session};
 
 /// A pack that is refused in a loop must not fill the audit log. The count is for each rule, so that
 /// one kind of attempt cannot be hidden behind a flood of another.
 const MOST_REFUSALS_RECORDED: u32 = 32;
+const LONGEST_PROGRESS: usize = 500;
 
 pub(crate) struct Frame {
     pub(crate) recorder: Recorder,
     pub(crate) tool: Tool,
-    pub(crate) mode: Mode,
+    /// Its session's, then those of the sessions above that.
+    pub(crate) modes: Vec<Mode>,
     pub(crate) authority: Authority,
     pub(crate) caller: Option<Arc<Frame>>,
     pub(crate) top: Arc<Top>,
@@ -81,6 +83,15 @@ impl Frame {
         &self.tool.spec().name
     }
 
+    pub(crate) fn mode(&self) -> &Mode {
+        &self.modes[0]
+    }
+
+    /// Whether this tier alone is a reason to ask.
+    pub(crate) fn asks_for(&self, tier: Tier) -> bool {
+        self.modes.iter().any(|mode| mode.asks_for(tier))
+    }
+
     /// This call, then each above it.
     pub(crate) fn upwards(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |frame| frame.caller.as_deref())
@@ -113,6 +124,15 @@ impl Frame {
             call: self.top.id,
             tool: self.name().as_str(),
             reads: self.session().0.reads.as_ref(),
+        }
+    }
+
+    pub(crate) fn report_progress(&self, mut message: String, done: u64, total: Option<u64>) {
+        self.top.idle.restart();
+        if let Some(sink) = &self.top.progress {
+            self.session().0.redactor.redact(&mut message);
+            let message = escape_controls(&message[..message.floor_char_boundary(LONGEST_PROGRESS)]).into_owned();
+            sink(Progress { message, done, total });
         }
     }
 

@@ -60,7 +60,7 @@ pub(crate) async fn run(
     let _ticking = prepared.started.ticker.keep_ticking();
     let (mut store, mut exports) = match kept.take() {
         Some(Guest { store, exports: exports @ Some(_) }) => (store, exports),
-        _ => (new_store(prepared, frame), None),
+        _ => (new_store(prepared, frame)?, None),
     };
     let context = store.data_mut();
     (context.frame, context.cpu_at_start) = (Some(frame.clone()), thread_cpu_time());
@@ -98,7 +98,7 @@ async fn call(
     exports.toolcrib_pack_tool().call_call(store, frame.name().tool(), arguments).await
 }
 
-fn new_store(prepared: &Prepared, frame: &Frame) -> Store<Context> {
+fn new_store(prepared: &Prepared, frame: &Frame) -> Result<Store<Context>, Error> {
     let (limits, held) = (frame.limits(), frame.authority.held());
     let (printed, buffers) = (Printed::new(limits), Buffers::new(limits.buffers));
     let mut handles = ResourceTable::new();
@@ -112,7 +112,7 @@ fn new_store(prepared: &Prepared, frame: &Frame) -> Store<Context> {
         faces: wasi::Faces::new(&buffers),
         buffers,
         printed,
-        memory: Memory::new(memory_limit, limits.total_memory, prepared.started.memory_in_use.clone()),
+        memory: Memory::new(memory_limit, &frame.session().host().0.slots)?,
         cpu_limit: held.cpu.map_or(limits.cpu, |granted| granted.max(limits.cpu)),
         cpu_at_start: Duration::ZERO,
     };
@@ -125,7 +125,7 @@ fn new_store(prepared: &Prepared, frame: &Frame) -> Store<Context> {
         store.data().check_clocks()?;
         Ok(UpdateDeadline::Continue(1))
     });
-    store
+    Ok(store)
 }
 
 impl Guest {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroU8;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -10,9 +11,10 @@ use toolcrib_market::Client;
 use toolcrib_policy::{Config, Error, Grant, Origin, did_you_mean};
 
 use crate::engine::Engine;
-use crate::registry::{Installed, Registry};
+use crate::events::Broadcast;
+use crate::registry::Registry;
 use crate::slots::Slots;
-use crate::{AuditSink, Folders, HttpStandIn, Pack, SecretSource, SessionBuilder};
+use crate::{AuditSink, Folders, HttpStandIn, Model, NativePack, Pack, SecretSource, Servers, SessionBuilder};
 
 /// The engine, the packs and the limits. Cloning it is cheap, and clones share all of them.
 #[derive(Clone)]
@@ -24,7 +26,10 @@ pub(crate) struct Shared {
     pub(crate) user_ignore_file: bool,
     pub(crate) registry: Registry,
     pub(crate) engine: Arc<Engine>,
-    pub(crate) slots: Slots,
+    pub(crate) slots: Arc<Slots>,
+    pub(crate) is_tenant: bool,
+    pub(crate) events: Broadcast,
+    pub(crate) model: Option<Arc<dyn Model>>,
     pub(crate) egress: Arc<toolcrib_egress::Egress>,
     pub(crate) audit: Option<Arc<dyn AuditSink>>,
     pub(crate) secrets: Option<Arc<dyn SecretSource>>,
@@ -35,18 +40,28 @@ pub(crate) struct Shared {
 
 /// What [`Host::pack_changes`] returns.
 #[derive(Debug)]
-pub struct PackChanges(Option<tokio::sync::watch::Receiver<()>>);
+pub struct PackChanges(tokio::sync::watch::Receiver<()>);
 
 /// Sets up a [`Host`].
 #[must_use]
 pub struct HostBuilder {
     folders: Folders,
+    parts: Parts,
+}
+
+#[derive(Default)]
+struct Parts {
     config: Config,
+    operator: Option<Host>,
+    share: Option<NonZeroU8>,
     user_ignore_file: bool,
     installed: bool,
     built_in: Vec<&'static [u8]>,
     packs: Vec<(Pack, Grant)>,
+    native: Vec<NativePack>,
+    servers: Option<Arc<dyn Servers>>,
     audit: Option<Arc<dyn AuditSink>>,
+    model: Option<Arc<dyn Model>>,
     secrets: Option<Arc<dyn SecretSource>>,
     http_stand_in: Option<Arc<dyn HttpStandIn>>,
     variables: Option<BTreeMap<String, String>>,
@@ -55,19 +70,7 @@ pub struct HostBuilder {
 impl Host {
     /// A host with no packs and the default config, which keeps its files in `folders`.
     pub fn builder(folders: Folders) -> HostBuilder {
-        let (config, built_in, packs, audit, secrets, http_stand_in, variables) = Default::default();
-        HostBuilder {
-            folders,
-            config,
-            user_ignore_file: false,
-            installed: false,
-            built_in,
-            packs,
-            audit,
-            secrets,
-            http_stand_in,
-            variables,
-        }
+        HostBuilder { folders, parts: Parts::default() }
     }
 
     /// Starts a session in the workspace at `root`.
@@ -80,6 +83,11 @@ impl Host {
         &self.0.config
     }
 
+    /// Where it keeps its files.
+    pub fn folders(&self) -> &Folders {
+        &self.0.folders
+    }
+
     /// Each pack that it was built with, and its grant, by name. The installed ones are in [`Folders::store`].
     pub fn packs(&self) -> impl Iterator<Item = (&Pack, &Grant)> {
         self.0.registry.fixed().map(|entry| (&entry.pack, &entry.grant))
@@ -89,7 +97,8 @@ impl Host {
     pub fn precompile(&self, pack: &str) -> Result<(), Error> {
         let entry =
             self.0.registry.entry(pack).ok_or_else(|| Error::not_found(format!("There is no pack `{pack}`.")))?;
-        entry.registered()?.prepare(&self.0.engine).map(drop)
+        let owner = entry.registered()?;
+        if owner.pack.native().is_some() { Ok(()) } else { owner.prepare(&self.0.engine).map(drop) }
     }
 
     /// The same for a pack that the host does not have, which shows that it could run here. None of it runs.
@@ -103,9 +112,9 @@ impl Host {
         self.0.engine.compile_portable(pack)
     }
 
-    /// Waits for each change to the installed packs. Without [`HostBuilder::installed`], none comes.
+    /// Waits for each change to the [installed](HostBuilder::installed) packs or to the [servers](HostBuilder::servers).
     pub fn pack_changes(&self) -> PackChanges {
-        PackChanges(self.0.registry.installed.as_ref().map(Installed::changes))
+        PackChanges(self.0.registry.watch.changes())
     }
 
     /// A client for the user's markets and store, which goes by this host's limits and network settings.
@@ -135,8 +144,7 @@ impl Host {
 impl PackChanges {
     /// Returns once a pack has been installed, updated, removed, revoked or granted differently since the last time.
     pub async fn next(&mut self) {
-        let changed = async { self.0.as_mut()?.changed().await.ok() };
-        if changed.await.is_none() {
+        if self.0.changed().await.is_err() {
             std::future::pending().await
         }
     }
@@ -151,77 +159,145 @@ impl fmt::Debug for Host {
 impl HostBuilder {
     /// Sets the mode, limits and path rules. No config file is read unless the caller reads one.
     pub fn config(mut self, config: Config) -> Self {
-        self.config = config;
+        self.parts.config = config;
         self
     }
 
     /// Makes walks honour the ignore file that the user's own git config names.
     pub fn user_ignore_file(mut self) -> Self {
-        self.user_ignore_file = true;
+        self.parts.user_ignore_file = true;
         self
     }
 
     /// Adds components that ship with the program, such as `toolcrib_builtin::PACKS`. Each is granted
     /// what it asks for, less what the config takes away, and may import `admin`.
     pub fn built_in(mut self, components: &[&'static [u8]]) -> Self {
-        self.built_in.extend(components);
+        self.parts.built_in.extend(components);
         self
     }
 
     /// Adds a pack that is not trusted. It holds what is both in its manifest and in `grant`.
+    ///
+    /// ```no_run
+    /// use toolcrib::{Folders, Grant, Host, Limits, Pack, Tier};
+    ///
+    /// let pack = Pack::from_file("todo.wasm".as_ref(), &Limits::default())?;
+    /// let mut grant = Grant::new(Tier::Safe);
+    /// grant.allow("read=src")?;
+    /// let host = Host::builder(Folders::under("state")).pack(pack, grant).build()?;
+    /// # Ok::<(), toolcrib::Error>(())
+    /// ```
     pub fn pack(mut self, pack: Pack, grant: Grant) -> Self {
-        self.packs.push((pack, grant));
+        self.parts.packs.push((pack, grant));
         self
     }
 
     /// Adds the packs in [`Folders::store`], each with the grant that its user gave it, and follows the store as
     /// it changes. A pack that is added here in another way hides an installed one of its name.
     pub fn installed(mut self) -> Self {
-        self.installed = true;
+        self.parts.installed = true;
         self
     }
 
     /// Sends every call, refusal, approval and commit to `sink`.
     pub fn audit(mut self, sink: Arc<dyn AuditSink>) -> Self {
-        self.audit = Some(sink);
+        self.parts.audit = Some(sink);
         self
     }
 
     /// Takes the secrets that packs were granted from `source`, such as a [`SecretStore`](crate::SecretStore).
     pub fn secrets(mut self, source: Arc<dyn SecretSource>) -> Self {
-        self.secrets = Some(source);
+        self.parts.secrets = Some(source);
         self
     }
 
     /// Lets `stand_in` answer packs' own requests.
     pub fn http_stand_in(mut self, stand_in: Arc<dyn HttpStandIn>) -> Self {
-        self.http_stand_in = Some(stand_in);
+        self.parts.http_stand_in = Some(stand_in);
         self
     }
 
     /// Gives packs, and their children, the variables that they were granted from these instead of from the process's.
     pub fn variables(mut self, variables: BTreeMap<String, String>) -> Self {
-        self.variables = Some(variables);
+        self.parts.variables = Some(variables);
+        self
+    }
+
+    /// Adds tools of the embedder's own.
+    pub fn native(mut self, pack: NativePack) -> Self {
+        self.parts.native.push(pack);
+        self
+    }
+
+    /// Adds other MCP servers' tools, such as those of `toolcrib_mcp::Gateway`, and lets the `mcp` pack manage them.
+    pub fn servers(mut self, servers: Arc<dyn Servers>) -> Self {
+        self.parts.servers = Some(servers);
+        self
+    }
+
+    /// Lets the packs that were granted `model` use this one.
+    pub fn model(mut self, model: Arc<dyn Model>) -> Self {
+        self.parts.model = Some(model);
+        self
+    }
+
+    /// Gives a [tenant](Host::tenant) this much of its operator's `calls`, `queue`, `parked` and `total_memory`,
+    /// instead of `tenant_share` under the operator's `[limits]`. Shares may add up to more than the whole.
+    pub fn share(mut self, percent: NonZeroU8) -> Self {
+        self.parts.share = Some(percent);
+        self
+    }
+
+    pub(crate) fn under(mut self, operator: &Host) -> Self {
+        self.parts.operator = Some(operator.clone());
         self
     }
 
     /// Reads the manifests. Nothing is compiled, and no file is written.
     pub fn build(self) -> Result<Host, Error> {
-        let Self {
+        let Self { folders, mut parts } = self;
+        let registry = parts.registry(&folders)?;
+        let Parts {
+            config, operator, share, user_ignore_file, audit, model, secrets, http_stand_in, variables, ..
+        } = parts;
+        let (engine, slots) = match operator.as_ref().map(|Host(operator)| operator) {
+            Some(operator) => {
+                let limits = &operator.config.limits;
+                (
+                    operator.engine.clone(),
+                    Slots::share_of(&operator.slots, limits, share.unwrap_or(limits.tenant_share)),
+                )
+            }
+            None => (Arc::new(Engine::new(&folders, &config.limits)), Slots::new(&config.limits)),
+        };
+        Ok(Host(Arc::new(Shared {
+            egress: Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?),
             folders,
             config,
             user_ignore_file,
-            installed,
-            built_in,
-            packs,
+            registry,
+            engine,
+            slots: Arc::new(slots),
+            is_tenant: operator.is_some(),
+            events: Broadcast::default(),
+            model,
             audit,
             secrets,
             http_stand_in,
             variables,
-        } = self;
-        let mut registry = Registry::default();
-        for component in built_in {
-            let pack = Pack::new(component.into(), Origin::BuiltIn)?;
+            calls_made: AtomicU64::new(0),
+        })))
+    }
+}
+
+impl Parts {
+    fn registry(&mut self, folders: &Folders) -> Result<Registry, Error> {
+        let (config, mut registry) = (&self.config, Registry::default());
+        let inherited = self.operator.iter().flat_map(Host::packs).map(|(pack, _)| pack);
+        let inherited = inherited.filter(|pack| pack.origin() == Origin::BuiltIn).cloned().map(Ok);
+        for pack in inherited.chain(self.built_in.iter().map(|&component| Pack::new(component.into(), Origin::BuiltIn)))
+        {
+            let pack = pack?;
             let manifest = pack.manifest();
             let settings = config.packs.get(&manifest.name).cloned().unwrap_or_default();
             let grant = Grant::as_requested(manifest, manifest.highest_tier()).narrowed(&settings);
@@ -234,25 +310,13 @@ impl HostBuilder {
                 "The config has [packs.{name}], which is not a built-in pack.{near} Narrow an installed one with `toolcrib revoke`."
             )));
         }
-        packs.into_iter().try_for_each(|(pack, grant)| registry.add(pack.with_default_settings()?, grant))?;
-        registry.fixed().try_for_each(|entry| crate::rules::check_names(&config, entry.pack.manifest()))?;
-        registry.installed = installed.then(|| Installed::new(folders.store(), config.clone()));
-        let egress = Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?);
-        let engine = Arc::new(Engine::new(&folders, &config.limits));
-        let (slots, calls_made) = (Slots::new(&config.limits), AtomicU64::new(0));
-        Ok(Host(Arc::new(Shared {
-            folders,
-            config,
-            user_ignore_file,
-            registry,
-            engine,
-            slots,
-            egress,
-            audit,
-            secrets,
-            http_stand_in,
-            variables,
-            calls_made,
-        })))
+        self.packs.drain(..).try_for_each(|(pack, grant)| registry.add(pack.with_default_settings()?, grant))?;
+        for native in &self.native {
+            let (pack, grant) = native.granted(Origin::Native)?;
+            registry.add(pack, grant)?;
+        }
+        registry.fixed().try_for_each(|entry| crate::rules::check_names(config, entry.pack.manifest()))?;
+        registry.follow(self.installed.then(|| folders.store()), self.servers.take(), config);
+        Ok(registry)
     }
 }

@@ -6,6 +6,7 @@ mod changes;
 mod children;
 mod held;
 mod http;
+mod model;
 mod process;
 mod session;
 mod state;
@@ -36,6 +37,7 @@ mod bindings {
             "toolcrib:pack/admin.query": async | trappable,
             "toolcrib:pack/admin.preview": async | trappable,
             "toolcrib:pack/admin.change": async | trappable,
+            "toolcrib:pack/model.complete": async | trappable,
             "toolcrib:pack/http.send": async | trappable,
             "toolcrib:pack/http.[method]response.read": async | trappable,
             "toolcrib:pack/process.set-git-config": async | trappable,
@@ -60,6 +62,8 @@ mod bindings {
             "toolcrib:pack/workspace.changeset": super::changes::HeldChangeset,
             "toolcrib:pack/http.request": super::http::HeldRequest,
             "toolcrib:pack/http.response": super::http::HeldResponse,
+            "toolcrib:pack/model.chat": super::model::HeldChat,
+            "toolcrib:pack/model.completion": super::model::HeldCompletion,
             "toolcrib:pack/process.command": super::children::HeldCommand,
             "toolcrib:pack/process.child": super::children::Spawned,
             "toolcrib:pack/state.store": super::state::OpenStore,

@@ -4,29 +4,48 @@
 //! workspace, in one [`Mode`]. A [`Call`] runs one tool, in a fresh instance of its pack that holds
 //! only what the manifest, the [`Grant`], the tool's [`Tier`], the mode and its caller all allow.
 //!
-//! ```no_run
-//! use toolcrib::{Folders, Grant, Host, Limits, Pack, Tier};
+//! ```
+//! use toolcrib::{Folders, Host, Shape, json};
 //!
-//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
-//! let pack = Pack::from_file("todo.wasm".as_ref(), &Limits::default())?;
-//! let mut grant = Grant::new(Tier::Safe);
-//! grant.allow("read=src")?;
-//! let host = Host::builder(Folders::under("state")).pack(pack, grant).build()?;
-//! let session = host.session("my-project").open()?;
-//! let output = session.call("todo.list", serde_json::json!({ "path": "src" })).await?;
-//! println!("{}", output.text);
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let (state, project) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! # let (state, project) = (state.path(), project.path());
+//! # std::fs::write(project.join("notes.md"), "TODO: ship it\n")?;
+//! let host = Host::builder(Folders::under(state)).built_in(toolcrib_builtin::PACKS).build()?;
+//! let session = host.session(project).open()?;
+//! let tools = session.definitions(Shape::Anthropic); // for the model's request
+//! let output = session.call("fs_grep", json!({ "pattern": "TODO" })).await?; // from its reply
+//! assert_eq!(output.text.trim(), "notes.md:1:TODO: ship it");
+//! # assert!(tools.iter().any(|tool| tool["name"] == "fs_grep"));
 //! # Ok(())
 //! # }
 //! ```
 //!
-//! Calls need a tokio runtime with its timers on. Guests run on the runtime's blocking threads, never
+//! | To | See |
+//! |---|---|
+//! | Run a pack that you do not trust | [`HostBuilder::pack`], [`Grant`] |
+//! | Add tools of your own | [`NativePack`] |
+//! | Put questions to a person | [`Approver`] |
+//! | Let packs use your model | [`Model`] |
+//! | Follow what happens | [`Host::events`], [`AuditSink`] |
+//! | Serve many customers from one engine | [`Host::tenant`] |
+//! | Give a sub-agent less | [`Session::sub_session`], [`Bounds`] |
+//! | Keep the list of tools short | [`Session::definitions`], [`Session::preload`] |
+//!
+//! Nothing of the user's is read unless you ask: not the config ([`Folders::read_config`]), the installed packs
+//! ([`HostBuilder::installed`]) or the secrets ([`HostBuilder::secrets`]).
+//!
+//! Calls need a tokio runtime with I/O and timers on. Guests run on the runtime's blocking threads, never
 //! on its workers, and dropping a call's future ends its guest.
 
 mod approval;
 mod audit;
 mod audit_log;
 mod call;
+mod definitions;
 mod engine;
+mod events;
 mod explain;
 mod folders;
 mod forgetting;
@@ -40,6 +59,8 @@ mod inbox;
 mod instances;
 mod listing;
 mod managing;
+mod model;
+mod native;
 mod network;
 mod pack;
 mod pipeline;
@@ -52,11 +73,13 @@ mod repeats;
 mod results;
 mod rules;
 mod secrets;
+mod servers;
 mod session;
 mod signing_keys;
 mod slots;
 mod standing;
 mod stores;
+mod tenant;
 mod trust;
 mod wasi;
 
@@ -65,25 +88,31 @@ pub use async_trait::async_trait;
 pub use audit::{AuditEvent, AuditKind, AuditSink, HookOutcome};
 pub use audit_log::{AuditLog, LogIndex, LoggedSession};
 pub use call::{Call, CallError, Image, Output, Progress};
+pub use definitions::Shape;
+pub use events::Events;
 pub use explain::{Check, Decision, Explanation};
 pub use folders::Folders;
 pub use host::{Host, HostBuilder, PackChanges};
 pub use inbox::{Inbox, Posted, Waiting};
 pub use listing::{PackInfo, ToolInfo};
+pub use model::{Chat, Completion, Message, Model, OfferedTool, ToolCall};
+pub use native::{Child, Command, Http, HttpResponse, NativeCall, NativeHandler, NativePack, NativeTool};
 pub use network::{HttpReply, HttpRequest, HttpStandIn};
 pub use pack::Pack;
 pub use plain::Adopted;
 pub use secrets::{FoundSecret, SecretKey, SecretSource, SecretStore};
+pub use serde_json::{Value, json};
+pub use servers::{Managing, Servers};
 pub use session::{Session, SessionBuilder};
 pub use standing::StandingApproval;
 pub use tokio_util::sync::CancellationToken;
-pub use toolcrib_confine::{Support, support};
+pub use toolcrib_confine::{Support, is_shown_to_every_command, support};
 pub use toolcrib_market as market;
 pub use toolcrib_policy::{
-    Capabilities, Config, Confinement, DocumentError, Error, ErrorKind, Grant, HookSettings, HookTime, Lifetime,
-    Limits, Manifest, Mode, Origin, PackName, Param, ParamType, Params, Refusal, Rule, Secret, SecretScheme, Size,
-    Span, Tier, ToolName, ToolSpec, Use, VersionRange, decode_document, did_you_mean, escape_controls, parse_document,
-    quote,
+    Bounds, Capabilities, Config, Confinement, DocumentError, Error, ErrorKind, Grant, HookSettings, HookTime,
+    Lifetime, Limits, Manifest, Mode, Origin, PackName, Param, ParamType, Params, Refusal, Rule, Secret, SecretScheme,
+    Size, Span, Tier, ToolName, ToolSpec, Use, VersionRange, decode_document, did_you_mean, escape_controls,
+    parse_document, quote,
 };
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};
 pub use trust::{Trust, WorkspaceConfig};

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use toolcrib_policy::{Error, Limits, NameSet, Params, Tier, ToolName, check_arguments, did_you_mean, nearest, quote};
+use toolcrib_policy::{
+    Error, Limits, NameSet, Origin, Params, Tier, ToolName, check_arguments, did_you_mean, nearest, quote,
+};
 
 use crate::Session;
 use crate::registry::Entry;
@@ -25,8 +27,10 @@ pub(crate) static DISPATCHER: LazyLock<(ToolName, Params)> = LazyLock::new(|| {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ToolInfo {
-    /// Its name. [`ToolName::wire`] gives the form for model APIs.
+    /// Its full name, which rules and the audit log use.
     pub name: ToolName,
+    /// The name that a model is told, and calls it by.
+    pub wire_name: String,
     /// What it does.
     pub description: String,
     /// Its tier. For `tools.call`, the highest that the session can reach through it.
@@ -148,6 +152,7 @@ impl Session {
         let (view, loaded) = (View::of(self), self.0.loaded.lock().clone());
         let info = |name: &ToolName, description: &str, tier, open_world, params: &Params| ToolInfo {
             name: name.clone(),
+            wire_name: name.wire(),
             description: description.to_owned(),
             tier,
             open_world,
@@ -180,6 +185,8 @@ impl Session {
 struct View<'a> {
     entries: Vec<Entry>,
     lists_all: bool,
+    /// The packs that the host was given one by one, if their tools are few. Whoever named them means to use them.
+    named: Vec<String>,
     pinned: &'a NameSet,
 }
 
@@ -191,19 +198,26 @@ impl<'a> View<'a> {
             entries.iter().any(|entry| entry.name() == DISPATCHER.0.pack() && !entry.glances(session).is_empty());
         let are_few = || entries.iter().flat_map(|entry| entry.glances(session)).nth(FEW - 1).is_none();
         let lists_all = session.0.lists_everything || !has_directory || are_few();
-        Self { entries, lists_all, pinned: &session.host().config().tools.pin }
+        let is_named = |entry: &&Entry| matches!(entry, Entry::Fixed(owner) if matches!(owner.pack.origin(), Origin::File | Origin::Native));
+        let named = || entries.iter().filter(is_named);
+        let named_are_few = named().flat_map(|entry| entry.usable(session)).nth(FEW).is_none();
+        let named = named().filter(|_| named_are_few).map(|entry| entry.name().to_owned()).collect();
+        Self { entries, lists_all, named, pinned: &session.host().config().tools.pin }
     }
 
     fn lists(&self, tool: &ToolName) -> bool {
-        self.lists_all
-            || CORE.contains(&tool.pack())
+        self.lists_whole(tool.pack())
             || [tool.pack(), tool.as_str(), &tool.wire()].iter().any(|name| self.pinned.contains(name))
+    }
+
+    fn lists_whole(&self, pack: &str) -> bool {
+        self.lists_all || CORE.contains(&pack) || self.named.iter().any(|named| named == pack)
     }
 
     /// False only if none of a pack's tools is listed.
     fn may_list(&self, pack: &str) -> bool {
         let could_name = |pin: &String| pin.starts_with(pack) || pack.starts_with(pin.trim_end_matches('*'));
-        self.lists_all || CORE.contains(&pack) || self.pinned.iter().any(could_name)
+        self.lists_whole(pack) || self.pinned.iter().any(could_name)
     }
 }
 

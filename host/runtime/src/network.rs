@@ -22,6 +22,7 @@ use toolcrib_policy::{Error, Tier, quote};
 
 use crate::frame::Frame;
 use crate::standing;
+pub(crate) use admission::Holder;
 pub(crate) use fetch::{Draft, Fetched};
 use gate::Gate;
 pub(crate) use lending::Loan;

@@ -10,8 +10,9 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use toolcrib_packfile::{ASSET_SECTION, Outline, add_section, check_import, read_bounded};
-use toolcrib_policy::{Error, Grant, Limits, MANIFEST_SECTION, Manifest, Origin, quote};
+use toolcrib_policy::{Error, Grant, Limits, MANIFEST_SECTION, Manifest, Origin, Refusal, ToolSpec, quote};
 
+use crate::native::Implemented;
 use crate::plain::{self, Exports};
 
 /// A WebAssembly component with a valid manifest.
@@ -33,6 +34,8 @@ struct File {
     assets: BTreeMap<String, Range<usize>>,
     /// What its tools are, if it does not export `toolcrib:pack/tool`.
     plain: Option<Exports>,
+    /// The code of each of its tools, if it is no component.
+    native: Option<Vec<Implemented>>,
 }
 
 impl Pack {
@@ -86,8 +89,16 @@ impl Pack {
             (!outline.exports_tools()).then(|| Exports::for_manifest(&bytes, &outline, &manifest)).transpose()?;
         let (imports, assets) = (outline.imports.iter().map(ToString::to_string).collect(), outline.assets);
         let (manifest, digest) = (Arc::new(manifest), OnceLock::new());
-        let file = Arc::new(File { bytes, manifest: manifest.clone(), origin, digest, imports, assets, plain });
+        let file =
+            Arc::new(File { bytes, manifest: manifest.clone(), origin, digest, imports, assets, plain, native: None });
         Ok(Self { file, manifest, settings: None })
+    }
+
+    pub(crate) fn of_native(manifest: Manifest, tools: Vec<Implemented>, origin: Origin, digest: String) -> Self {
+        let (manifest, (bytes, imports, assets, plain)) = (Arc::new(manifest), Default::default());
+        let (digest, native) = (digest.into(), Some(tools));
+        let file = Arc::new(File { bytes, manifest: manifest.clone(), origin, digest, imports, assets, plain, native });
+        Self { file, manifest, settings: None }
     }
 
     /// This pack with its user's settings, which its manifest's hosts and secrets then name. Grant it
@@ -111,12 +122,12 @@ impl Pack {
         self.file.origin
     }
 
-    /// The SHA-256 of the component, in hexadecimal.
+    /// The SHA-256 of the component, in hexadecimal. A native pack has one of what identifies it.
     pub fn digest(&self) -> &str {
         self.file.digest.get_or_init(|| format!("{:x}", Sha256::digest(self.bytes())))
     }
 
-    /// The component, as a file would hold it.
+    /// The component, as a file would hold it. A native pack has none.
     pub fn bytes(&self) -> &[u8] {
         &self.file.bytes
     }
@@ -143,6 +154,16 @@ impl Pack {
 
     pub(crate) fn plain(&self) -> Option<&Exports> {
         self.file.plain.as_ref()
+    }
+
+    pub(crate) fn native(&self) -> Option<&[Implemented]> {
+        self.file.native.as_deref()
+    }
+
+    pub(crate) fn check_not_withheld(&self, spec: &ToolSpec) -> Result<(), Refusal> {
+        let mut tools = self.native().unwrap_or_default().iter().zip(&self.manifest.tools);
+        let withheld = tools.find_map(|(tool, own)| tool.withheld.as_ref().filter(|_| own.name == spec.name));
+        withheld.cloned().map_or(Ok(()), Err)
     }
 
     pub(crate) fn settings(&self) -> &str {

@@ -10,13 +10,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use toolcrib_egress::Task;
-use toolcrib_policy::{Authority, Error, ErrorKind, Lifetime, Origin, Retry, check_arguments};
+use toolcrib_policy::{Error, ErrorKind, Lifetime, Origin, Retry, check_arguments};
 
 use crate::approval::Asking;
 use crate::audit::Recorder;
 use crate::frame::{Frame, IdleClock, Top, cancelled};
 use crate::listing::{check_depth, unwrap_dispatch};
-use crate::{AuditKind, Call, CallError, Output, Session, guest, hooks, repeats, results, rules};
+use crate::registry::Tool;
+use crate::{AuditKind, Call, CallError, Output, Session, guest, hooks, native, repeats, results, rules};
 
 /// The waits before each retry of a `transient` failure.
 const BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
@@ -25,8 +26,9 @@ const LONGEST_NAME_RECORDED: usize = 100;
 type Outcome = Result<Output, CallError>;
 
 pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
-    let Call { tool, arguments, cancel, progress, patience, approver } = call;
+    let Call { tool, arguments, cancel, progress, patience, approver, unlisted } = call;
     let mut passage = Passage::new(session, &tool, None);
+    passage.unlisted = unlisted;
     let top = Arc::new(Top {
         id: passage.recorder.call,
         cancel: cancel.map(|token| token.child_token()).unwrap_or_default(),
@@ -45,6 +47,7 @@ pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
     let mut outcome = tokio::select! {
         biased;
         () = top.cancel.cancelled() => Err(cancelled().into()),
+        () = session.0.closed.cancelled() => Err(Error::failed("The session was closed.").into()),
         outcome = passage.run(tool, arguments, &top, None) => outcome,
     };
     if let (Err(_), Some(why)) = (&outcome, top.stopped_for.get()) {
@@ -78,6 +81,8 @@ pub(crate) fn call_nested(
 struct Passage {
     recorder: Recorder,
     started: Instant,
+    /// The tool, if it is in no registry.
+    unlisted: Option<Tool>,
     frame: Option<Arc<Frame>>,
     error: Option<ErrorKind>,
     result: String,
@@ -92,7 +97,8 @@ impl Passage {
             name: name[..name.floor_char_boundary(LONGEST_NAME_RECORDED)].to_owned(),
             pack: None,
         };
-        Self { recorder, started: Instant::now(), frame: None, error: Some(ErrorKind::Failed), result: String::new() }
+        let (unlisted, frame, result) = Default::default();
+        Self { recorder, started: Instant::now(), unlisted, frame, error: Some(ErrorKind::Failed), result }
     }
 
     async fn run(&mut self, name: String, arguments: Value, top: &Arc<Top>, caller: Option<&Arc<Frame>>) -> Outcome {
@@ -111,7 +117,7 @@ impl Passage {
         }
         let (frame, arguments) = admitted.inspect_err(|error| self.recorder.refusal(error))?;
         self.frame = Some(frame.clone());
-        if frame.tool.owner.pack.origin() != Origin::Installed {
+        if !matches!(frame.tool.owner.pack.origin(), Origin::Installed | Origin::Server) {
             return carry_out(&frame, arguments).await;
         }
         // The whole chain ends with it, since the calls under it hold a part of its authority.
@@ -136,16 +142,17 @@ impl Passage {
     ) -> Result<(Arc<Frame>, Arc<str>), Error> {
         let session = self.recorder.session.clone();
         let limits = &session.host().config().limits;
-        let tool = session.host().0.registry.find(name)?.ok_or_else(|| session.unknown_tool(name))?;
+        let found = self.unlisted.take().map_or_else(|| session.host().0.registry.find(name), |tool| Ok(Some(tool)));
+        let tool = found?.ok_or_else(|| session.unknown_tool(name))?;
         let (spec, pack) = (tool.spec(), &tool.owner.pack);
         (self.recorder.name, self.recorder.pack) = (spec.name.to_string(), Some(pack.clone()));
-        let (mode, above) = (session.mode(), caller.map(|caller| &caller.authority));
-        let authority = Authority::new(pack.manifest(), spec, pack.origin(), &tool.owner.grant, &mode, above)?;
+        let modes = session.modes();
+        let authority = rules::authority(&session, &tool, &modes, caller.map(|caller| &caller.authority))?;
         let arguments = check_arguments(spec.name.as_str(), &spec.params, arguments, limits)?;
 
         let (recorder, caller, top) = (self.recorder.clone(), caller.cloned(), top.clone());
         let (approved, tally) = Default::default();
-        Ok((Arc::new(Frame { recorder, tool, mode, authority, caller, top, approved, tally }), arguments.into()))
+        Ok((Arc::new(Frame { recorder, tool, modes, authority, caller, top, approved, tally }), arguments.into()))
     }
 
     fn end(mut self, mut outcome: Outcome) -> Outcome {
@@ -203,6 +210,9 @@ async fn carry_out(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
 
 /// Runs the pack once.
 async fn attempt(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
+    if let Some(handler) = frame.tool.handler() {
+        return native::run(handler, frame, &arguments).await;
+    }
     let (session, owner) = (frame.session(), &frame.tool.owner);
     let prepared = owner.prepared(&session.host().0.engine).await?.clone();
     let mut lease = match owner.pack.manifest().lifetime {
@@ -214,7 +224,8 @@ async fn attempt(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
 
     let frame = frame.clone();
     let top = frame.top.clone();
-    let nested = frame.caller.is_some();
+    // A native tool has no thread to lend.
+    let nested = frame.caller.as_ref().is_some_and(|caller| caller.tool.handler().is_none());
     let work = async move {
         if !nested {
             let recovered = frame.session().recover().map(|all| all.iter().map(ToString::to_string).collect());

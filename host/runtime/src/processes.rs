@@ -21,7 +21,7 @@ pub(crate) use environment::{variable, which};
 pub(crate) use git_config::set_git_config;
 pub(crate) use jobs::{Job, Unclaimed};
 pub(crate) use launch::{Output, start};
-pub(crate) use running::{Exit, Running};
+pub(crate) use running::{Exit, Owned, Running};
 pub(crate) use site::scratch_folder;
 
 use crate::guarding::Line;

@@ -1,24 +1,33 @@
 //! The host's packs, each with its grant and its compiled code.
 
 mod installed;
+mod served;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 pub(crate) use installed::{Installed, Shelved};
+use served::Served;
 use tokio::sync::{Mutex, oneshot};
 use tokio_util::sync::CancellationToken;
-use toolcrib_policy::{Error, Glance, Grant, Manifest, Origin, Refusal, Rule, ToolName, ToolSpec, quote};
+use toolcrib_market::Store;
+use toolcrib_policy::{Config, Error, Glance, Grant, Manifest, Origin, Refusal, Rule, ToolName, ToolSpec, quote};
 
-use crate::engine::{Engine, Prepared};
-use crate::{Pack, Session};
+use watch::Watch;
+
+use crate::engine::{Code, Engine, Prepared};
+use crate::{Pack, Servers, Session};
 
 #[derive(Default)]
 pub(crate) struct Registry {
-    /// Those that the host was built with. Each hides an installed pack of its name.
+    /// Those that the host was built with. Each hides a server or an installed pack of its name.
     fixed: BTreeMap<String, Arc<Registered>>,
+    /// A server hides an installed pack too, which would otherwise take over the rules that name it.
+    pub(crate) served: Option<Arc<Served>>,
     pub(crate) installed: Option<Arc<Installed>>,
+    pub(crate) watch: Arc<Watch>,
 }
 
 pub(crate) struct Registered {
@@ -30,7 +39,7 @@ pub(crate) struct Registered {
     pub(crate) keeper: String,
     /// Cancelled once an installed pack is removed, replaced, revoked or granted less.
     pub(crate) withdrawn: CancellationToken,
-    prepared: OnceLock<Result<Prepared, Error>>,
+    code: OnceLock<Arc<Code>>,
     /// Held by the one thread that compiles for waiting calls.
     compiling: Arc<Mutex<()>>,
 }
@@ -38,6 +47,7 @@ pub(crate) struct Registered {
 /// A pack as it is listed, which for an installed one does not take reading its file.
 #[derive(Clone)]
 pub(crate) enum Entry {
+    /// One that the host was built with, or a server as it is now.
     Fixed(Arc<Registered>),
     Installed(Arc<Shelved>),
 }
@@ -61,20 +71,38 @@ impl Registry {
         Ok(())
     }
 
+    /// Adds the sources whose packs change while the host runs.
+    pub(crate) fn follow(&mut self, store: Option<Store>, servers: Option<Arc<dyn Servers>>, config: &Config) {
+        self.installed = store.map(|store| Installed::new(store, config.clone(), self.watch.clone()));
+        self.served = servers.map(|servers| Served::new(servers, config.clone(), self.watch.clone()));
+        let (installed, served) =
+            (self.installed.as_ref().map(Arc::downgrade), self.served.as_ref().map(Arc::downgrade));
+        if installed.is_some() || served.is_some() {
+            let _ = self.watch.look.set(Box::new(move || {
+                let installed = installed.as_ref().and_then(Weak::upgrade).map(|installed| installed.look(|_| ()));
+                served.as_ref().and_then(Weak::upgrade).map(|served| served.look(|_| ())).or(installed).is_some()
+            }));
+        }
+    }
+
     pub(crate) fn fixed(&self) -> impl Iterator<Item = &Arc<Registered>> {
         self.fixed.values()
     }
 
-    /// Those that the host was built with, and then the installed ones as they are now.
+    /// Those that the host was built with, and then the servers and the installed ones as they are now.
     pub(crate) fn entries(&self) -> Vec<Entry> {
+        let mut served = self.served.as_ref().map(|served| served.look(Clone::clone)).unwrap_or_default();
+        served.retain(|name, _| !self.fixed.contains_key(name));
+        let is_taken = |name: &str| self.fixed.contains_key(name) || served.contains_key(name);
         let installed = self.installed.iter().flat_map(|installed| installed.all());
-        let visible = installed.filter(|shelved| !self.fixed.contains_key(shelved.name.as_str()));
-        self.fixed().cloned().map(Entry::Fixed).chain(visible.map(Entry::Installed)).collect()
+        let visible = installed.filter(|shelved| !is_taken(shelved.name.as_str())).map(Entry::Installed);
+        self.fixed().chain(served.values()).cloned().map(Entry::Fixed).chain(visible).collect()
     }
 
     pub(crate) fn entry(&self, name: &str) -> Option<Entry> {
+        let served = || self.served.as_ref()?.look(|packs| packs.get(name).cloned());
         let installed = || self.installed.as_ref()?.get(name).map(Entry::Installed);
-        self.fixed.get(name).cloned().map(Entry::Fixed).or_else(installed)
+        self.fixed.get(name).cloned().or_else(served).map(Entry::Fixed).or_else(installed)
     }
 
     /// The tool of this full name or wire name, whether or not it may be used. This may read its pack's file.
@@ -82,9 +110,7 @@ impl Registry {
         let Some((entry, tool)) = ToolName::split(name).and_then(|(pack, tool)| Some((self.entry(pack)?, tool))) else {
             return Ok(None);
         };
-        let owner = entry.registered()?;
-        let index = owner.pack.manifest().tools.iter().position(|spec| spec.name.tool() == tool);
-        Ok(index.map(|index| Tool { owner, index }))
+        Ok(entry.registered()?.tool(tool))
     }
 
     /// Reads a tool's pack if it is yet to be read, on a thread that may block.
@@ -124,6 +150,9 @@ impl Entry {
     /// Refuses a tool above its pack's grant or the mode's ceiling, or one that a rule denies.
     pub(crate) fn check_usable(&self, spec: &ToolSpec, session: &Session) -> Result<(), Error> {
         let (grant, origin) = self.grant()?;
+        if let Self::Fixed(owner) = self {
+            owner.pack.check_not_withheld(spec)?;
+        }
         Ok(check_usable(self.manifest()?, spec, grant, origin, session)?)
     }
 
@@ -136,7 +165,7 @@ impl Entry {
     /// The same in outline, without reading an installed pack's manifest.
     pub(crate) fn glances(&self, session: &Session) -> Vec<Glance> {
         match self {
-            Self::Installed(shelved) if !shelved.is_ruled => {
+            Self::Installed(shelved) if !shelved.is_ruled && session.is_bound_by_its_mode_alone() => {
                 let (Ok(grant), mode, config) = (shelved.grant(), session.mode(), session.host().config()) else {
                     return Vec::new();
                 };
@@ -163,10 +192,16 @@ impl Entry {
 }
 
 impl Registered {
-    fn new(pack: Pack, grant: Grant, keeper: String, withdrawn: CancellationToken) -> Arc<Self> {
+    pub(crate) fn new(pack: Pack, grant: Grant, keeper: String, withdrawn: CancellationToken) -> Arc<Self> {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        let (serial, prepared, compiling) = (MADE.fetch_add(1, Relaxed), OnceLock::new(), Arc::default());
-        Arc::new(Self { pack, grant, serial, keeper, withdrawn, prepared, compiling })
+        let (serial, code, compiling) = (MADE.fetch_add(1, Relaxed), OnceLock::new(), Arc::default());
+        Arc::new(Self { pack, grant, serial, keeper, withdrawn, code, compiling })
+    }
+
+    /// Its tool of this short name.
+    pub(crate) fn tool(self: Arc<Self>, name: &str) -> Option<Tool> {
+        let index = self.pack.manifest().tools.iter().position(|spec| spec.name.tool() == name)?;
+        Some(Tool { owner: self, index })
     }
 
     pub(crate) fn withdrawal(&self) -> Refusal {
@@ -179,15 +214,20 @@ impl Registered {
 
     /// Compiles the pack, or loads it from the cache, the first time that it is needed.
     pub(crate) fn prepare(&self, engine: &Engine) -> Result<&Prepared, Error> {
-        self.prepared.get_or_init(|| engine.prepare(&self.pack)).as_ref().map_err(Error::clone)
+        let code = self.code.get_or_init(|| engine.code_of(&self.pack));
+        code.get_or_init(|| engine.prepare(&self.pack)).as_ref().map_err(Error::clone)
+    }
+
+    fn is_prepared(&self) -> bool {
+        self.code.get().is_some_and(|code| code.get().is_some())
     }
 
     /// The same without blocking. Compiling has a thread of its own, which neither a cancelled call
     /// nor the end of the program has to wait for.
     pub(crate) async fn prepared(self: &Arc<Self>, engine: &Arc<Engine>) -> Result<&Prepared, Error> {
-        if self.prepared.get().is_none() {
+        if !self.is_prepared() {
             let turn = self.compiling.clone().lock_owned().await;
-            if self.prepared.get().is_none() {
+            if !self.is_prepared() {
                 let (this, engine, (done, wait)) = (self.clone(), engine.clone(), oneshot::channel());
                 let started = std::thread::Builder::new().name("toolcrib-compile".into()).spawn(move || {
                     drop((this.prepare(&engine), turn));
@@ -210,6 +250,11 @@ impl Tool {
         &self.owner.pack.manifest().tools[self.index]
     }
 
+    /// The code of a tool that is no component's.
+    pub(crate) fn handler(&self) -> Option<&Arc<dyn crate::NativeHandler>> {
+        self.owner.pack.native().map(|tools| &tools[self.index].handler)
+    }
+
     /// Refuses a tool that was withdrawn, or that the session may not use.
     pub(crate) fn check_usable(&self, session: &Session) -> Result<(), Refusal> {
         let Registered { pack, grant, withdrawn, .. } = &*self.owner;
@@ -228,7 +273,9 @@ fn check_usable(
     session: &Session,
 ) -> Result<(), Refusal> {
     grant.admits(manifest, spec, origin)?;
-    let mode = session.mode();
-    mode.admits(spec, origin)?;
-    session.host().config().check_not_denied(&spec.name, &mode)
+    session.0.bounds.admits(&spec.name, spec.tier)?;
+    session.lineage().map(Session::mode).try_for_each(|mode| {
+        mode.admits(spec, origin)?;
+        session.host().config().check_not_denied(&spec.name, &mode)
+    })
 }

@@ -1,17 +1,20 @@
 //! Decides whether a call may start, must ask first, or is denied.
 
-use toolcrib_policy::{Config, Error, Manifest, PackName, Ruling, ToolName, ToolPattern, did_you_mean, quote};
+use toolcrib_policy::{
+    Authority, Config, Error, Manifest, Mode, PackName, Refusal, Ruling, ToolName, ToolPattern, did_you_mean, quote,
+};
 
-use crate::AuditKind;
 use crate::approval::Question;
 use crate::frame::Frame;
 use crate::listing::is_named;
+use crate::registry::Tool;
+use crate::{AuditKind, Session};
 
 const LONGEST_DETAIL: usize = 1 << 20;
 
 /// Records what lets the call through. The caller records a refusal.
 pub(crate) async fn check(frame: &Frame, arguments: &str) -> Result<(), Error> {
-    match frame.session().host().config().ruling(frame.tool.spec(), frame.tool.owner.pack.origin(), &frame.mode) {
+    match ruling(frame.session().host().config(), &frame.tool, &frame.modes) {
         Ruling::Allow { rule, why } => {
             frame.recorder.record(|| AuditKind::Allowed { rule, message: why });
             Ok(())
@@ -22,6 +25,28 @@ pub(crate) async fn check(frame: &Frame, arguments: &str) -> Result<(), Error> {
         }
         Ruling::Deny(refusal) => Err(refusal.into()),
     }
+}
+
+/// The strictest of the modes' rulings.
+pub(crate) fn ruling(config: &Config, tool: &Tool, modes: &[Mode]) -> Ruling {
+    let of = |mode| config.ruling(tool.spec(), tool.owner.pack.origin(), mode);
+    modes[1..].iter().map(of).fold(of(&modes[0]), |own, above| match (&own, &above) {
+        (Ruling::Deny(_), _) | (_, Ruling::Allow { .. }) => own,
+        _ => above,
+    })
+}
+
+/// The authority of a call to `tool` in `session`, whose modes these are.
+pub(crate) fn authority(
+    session: &Session,
+    tool: &Tool,
+    modes: &[Mode],
+    caller: Option<&Authority>,
+) -> Result<Authority, Refusal> {
+    let (pack, spec) = (&tool.owner.pack, tool.spec());
+    pack.check_not_withheld(spec)?;
+    let own = Authority::new(pack.manifest(), spec, pack.origin(), &tool.owner.grant, &modes[0], caller)?;
+    modes[1..].iter().try_fold(own, |authority, mode| authority.also_under(mode, spec))?.within(&session.0.bounds)
 }
 
 /// What a standing answer to a question about a whole tool would cover.

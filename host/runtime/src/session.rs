@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use toolcrib_policy::{Error, Mode};
+use tokio_util::sync::CancellationToken;
+use toolcrib_policy::{Bounds, Error, Mode};
 use toolcrib_workspace::{ReadRecord, Recovery, Summary, Workspace, WorkspaceOptions, random_id};
 
 use crate::instances::Instances;
@@ -34,7 +35,14 @@ pub(crate) struct State {
     pub(crate) remembered: crate::standing::Remembered,
     pub(crate) redactor: crate::redaction::Redactor,
     pub(crate) repeats: crate::repeats::Repeats,
+    pub(crate) kept: crate::native::Kept,
+    pub(crate) bounds: Bounds,
+    pub(crate) closed: CancellationToken,
     mode: Mutex<Mode>,
+    /// The session whose mode and rules hold here too, if this is a sub-session.
+    parent: Option<Session>,
+    /// Its sub-sessions and subdivisions.
+    offspring: Mutex<Vec<Weak<State>>>,
 }
 
 /// Sets up a [`Session`].
@@ -46,16 +54,37 @@ pub struct SessionBuilder {
     approver: Option<Arc<dyn Approver>>,
     one_shot: bool,
     lists_everything: bool,
+    bounds: Bounds,
+    parent: Option<Session>,
+    /// The session that it shares a workspace with, and ends with.
+    source: Option<Session>,
 }
 
 impl SessionBuilder {
     pub(crate) fn new(host: Host, root: PathBuf) -> Self {
-        Self { mode: host.config().mode.clone(), host, root, approver: None, one_shot: false, lists_everything: false }
+        let (approver, one_shot, lists_everything, bounds, parent, source) = Default::default();
+        Self {
+            mode: host.config().mode.clone(),
+            host,
+            root,
+            approver,
+            one_shot,
+            lists_everything,
+            bounds,
+            parent,
+            source,
+        }
     }
 
     /// Starts in this mode instead of the config's.
     pub fn mode(mut self, mode: Mode) -> Self {
         self.mode = mode;
+        self
+    }
+
+    /// Holds every call to these bounds, as well as to any that it has already.
+    pub fn bounds(mut self, bounds: &Bounds) -> Self {
+        self.bounds = self.bounds.intersect(bounds);
         self
     }
 
@@ -80,11 +109,17 @@ impl SessionBuilder {
 
     /// Opens the workspace.
     pub fn open(self) -> Result<Session, Error> {
+        if let Some(workspace) = self.source.as_ref().map(|source| source.0.workspace.clone()) {
+            return Ok(self.start(workspace));
+        }
         let shared = &self.host.0;
         let mut options = WorkspaceOptions::new(&shared.folders.data);
-        options.private =
-            vec![shared.folders.config.clone(), shared.folders.config_file(), shared.folders.cache.clone()];
-        options.private.extend(shared.folders.store.iter().cloned().chain(shared.folders.hidden_keys()));
+        for folders in shared.folders.private() {
+            options.private.extend([folders.config.clone(), folders.config_file(), folders.cache.clone()]);
+            options.private.extend(folders.store.iter().cloned().chain(folders.hidden_keys()));
+        }
+        options.locks = shared.folders.operator.as_ref().map(|operator| operator.data.clone());
+        options.private.extend(options.locks.clone());
         options.files = shared.config.files.clone();
         // A hook runs unconfined, so a tool must not be able to change its script.
         options.scripts = shared.config.hooks.iter().flat_map(|hook| hook.paths()).map(str::to_owned).collect();
@@ -110,9 +145,18 @@ impl SessionBuilder {
             remembered: Default::default(),
             redactor: Default::default(),
             repeats: Default::default(),
+            kept: Default::default(),
+            bounds: self.bounds,
+            closed: self.source.as_ref().map(|source| source.0.closed.child_token()).unwrap_or_default(),
             mode: Mutex::new(self.mode),
+            parent: self.parent,
+            offspring: Mutex::default(),
         }));
-        session.host().0.registry.installed.iter().for_each(|installed| installed.oversee(&session));
+        if let Some(mut offspring) = self.source.as_ref().map(|source| source.0.offspring.lock()) {
+            offspring.retain(|other| other.strong_count() > 0);
+            offspring.push(Arc::downgrade(&session.0));
+        }
+        session.host().0.registry.watch.oversee(&session);
         session
     }
 }
@@ -148,34 +192,101 @@ impl Session {
         self.0.mode.lock().clone()
     }
 
-    /// Changes the mode for the calls that start from now on, drops session-lifetime instances, and
+    /// Changes the mode for the calls that start from now on, in sub-sessions too, drops session-lifetime instances, and
     /// ends the commands of tools that it does not admit.
     /// This is the person's to call: it can raise the mode without asking.
     pub fn set_mode(&self, mode: Mode) {
         let before = std::mem::replace(&mut *self.0.mode.lock(), mode.clone());
         if before != mode {
-            self.0.instances.clear();
-            self.0.processes.end_unusable(self);
+            self.each_descendant(&|session| {
+                if session.lineage().any(|above| Arc::ptr_eq(&above.0, &self.0)) {
+                    session.drop_instances();
+                    session.0.processes.end_unusable(session);
+                }
+            });
         }
+    }
+
+    /// Cancels its calls, ends its commands and refuses further calls, here and in the sessions that came from it.
+    /// Dropping the last clone does as much, once no call is running.
+    pub fn close(&self) {
+        self.0.closed.cancel();
+        self.each_descendant(&|session| {
+            session.drop_instances();
+            session.0.processes.end_unusable(session);
+        });
     }
 
     /// Drops the instances, and ends the commands, of packs that were withdrawn.
     pub(crate) fn end_withdrawn(&self) {
         self.0.instances.drop_withdrawn();
+        self.0.kept.drop_withdrawn();
         self.0.processes.end_unusable(self);
     }
 
-    /// A new session in the same workspace and the present mode, which has read and loaded nothing.
+    fn drop_instances(&self) {
+        self.0.instances.clear();
+        self.0.kept.clear();
+    }
+
+    /// This session first.
+    fn each_descendant(&self, visit: &dyn Fn(&Self)) {
+        visit(self);
+        let offspring: Vec<_> = self.0.offspring.lock().iter().filter_map(Weak::upgrade).map(Self).collect();
+        offspring.iter().for_each(|session| session.each_descendant(visit));
+    }
+
+    /// A new session in the same workspace, the present mode and the same bounds, which has read and loaded nothing.
     pub fn subdivide(&self) -> Self {
-        let State { host, workspace, approver, reads, lists_everything, .. } = &*self.0;
-        let builder = SessionBuilder {
+        SessionBuilder { parent: self.0.parent.clone(), ..self.sub_session() }.start(self.0.workspace.clone())
+    }
+
+    /// Sets up a session for a sub-agent, which can never do more than this one.
+    ///
+    /// This session's bounds hold there, and so do its mode and that mode's rules, whatever mode the other is given
+    /// and however this one's changes later. It starts with no jobs, no record of reads and no approvals that were
+    /// given for a session.
+    ///
+    /// ```
+    /// use toolcrib::{Bounds, Folders, Host, Rule, json};
+    ///
+    /// # #[tokio::main]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let (state, project) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    /// # let host = Host::builder(Folders::under(state.path())).built_in(toolcrib_builtin::PACKS).build()?;
+    /// # let session = host.session(project.path()).open()?;
+    /// let writer = session.sub_session().bounds(&Bounds::default().tools(["fs"])?.write(["docs"])?).open()?;
+    /// let refused = writer.call("exec.run", json!({ "command": "ls" })).await.unwrap_err();
+    /// assert_eq!(refused.rule, Some(Rule::Bounds));
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn sub_session(&self) -> SessionBuilder {
+        let State { host, approver, reads, lists_everything, bounds, .. } = &*self.0;
+        SessionBuilder {
             mode: self.mode(),
             approver: approver.clone(),
             one_shot: reads.is_none(),
             lists_everything: *lists_everything,
+            bounds: bounds.clone(),
+            parent: Some(self.clone()),
+            source: Some(self.clone()),
             ..host.session(self.root())
-        };
-        builder.start(workspace.clone())
+        }
+    }
+
+    /// This session, then each that it is a sub-session of.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |session| session.0.parent.as_ref())
+    }
+
+    /// The modes that hold in it: its own first.
+    pub(crate) fn modes(&self) -> Vec<Mode> {
+        self.lineage().map(Self::mode).collect()
+    }
+
+    pub(crate) fn is_bound_by_its_mode_alone(&self) -> bool {
+        self.0.parent.is_none() && self.0.bounds == Bounds::default()
     }
 
     /// The workspace's latest commits, by any session, newest first.

@@ -21,6 +21,8 @@ use crate::survey::Surveyor;
 pub struct WorkspaceOptions {
     /// Where journals and saved outputs go. Hosts that share a workspace must share this too.
     pub data: PathBuf,
+    /// The data folder that has the lock on commits, if it is another's. Tenants share their operator's.
+    pub locks: Option<PathBuf>,
     /// Toolcrib's other folders and files, which are hidden wherever they lie.
     pub private: Vec<PathBuf>,
     /// The user's changes to the hidden and protected paths.
@@ -42,6 +44,7 @@ impl WorkspaceOptions {
         let (files, folders, limits) = Default::default();
         Self {
             data: data.into(),
+            locks: None,
             private: Vec::new(),
             scripts: Vec::new(),
             files,
@@ -101,7 +104,8 @@ impl Workspace {
         }
 
         let key = Version::of(root.as_os_str().as_encoded_bytes()).to_string();
-        let state = options.data.join("workspaces").join(&key[..24]);
+        let state_in = |data: &Path| data.join("workspaces").join(&key[..24]);
+        let state = state_in(&options.data);
         Ok(Self {
             dir,
             extra: ExtraFolders::open(&options.folders, &root, &rules)?,
@@ -109,7 +113,7 @@ impl Workspace {
             rules,
             limits: options.limits.clone(),
             user_ignore_file: options.user_ignore_file,
-            journal: Journal::new(&state),
+            journal: Journal::new(&state, &state_in(options.locks.as_ref().unwrap_or(&options.data))),
             outputs: Outputs::new(&state),
             surveyor: Surveyor::new(own),
             scripts: options.scripts.clone(),

@@ -1,24 +1,24 @@
 //! Limits a guest's memory, and all guests' together.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use toolcrib_policy::{Error, Size};
 use wasmtime::ResourceLimiter;
 
 use crate::engine::MOST_TABLE_ELEMENTS;
+use crate::slots::{Counted, Slots};
 
 /// Growth past a limit traps. If it merely failed, the guest would abort with no word of the cause.
 pub(super) struct Memory {
     limit: Size,
     used: usize,
-    total_limit: Size,
-    total_used: Arc<AtomicUsize>,
+    slots: Arc<Slots>,
+    _instance: Counted,
 }
 
 impl Memory {
-    pub(super) fn new(limit: Size, total_limit: Size, total_used: Arc<AtomicUsize>) -> Self {
-        Self { limit, used: 0, total_limit, total_used }
+    pub(super) fn new(limit: Size, slots: &Arc<Slots>) -> Result<Self, Error> {
+        Ok(Self { limit, used: 0, slots: slots.clone(), _instance: slots.instance()? })
     }
 
     fn grow(&mut self, bytes: usize) -> Result<(), Error> {
@@ -28,13 +28,7 @@ impl Memory {
                 self.limit
             )));
         }
-        let add = |used: usize| used.checked_add(bytes).filter(|total| *total <= self.total_limit.bytes());
-        if self.total_used.fetch_update(Relaxed, Relaxed, add).is_err() {
-            let most = self.total_limit;
-            return Err(Error::limit(format!(
-                "all tools together wanted more than {most} of memory (`total_memory` under [limits])"
-            )));
-        }
+        self.slots.take_memory(bytes)?;
         self.used += bytes;
         Ok(())
     }
@@ -57,6 +51,6 @@ impl ResourceLimiter for Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        self.total_used.fetch_sub(self.used, Relaxed);
+        self.slots.return_memory(self.used);
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Run<'a> {
             "when": self.hook.when,
             "session": session.id(),
             "workspace": session.root().to_string_lossy(),
-            "mode": frame.mode.name(),
+            "mode": frame.mode().name(),
             "call": frame.recorder.call,
             "chain": frame.chain(),
             "tool": frame.name(),

@@ -11,7 +11,7 @@ use super::unavailable::{refuse_all, unavailable};
 use super::{Fault, wit};
 use crate::frame::Frame;
 use crate::guest::Context;
-use crate::{PackInfo, Session, ToolInfo, managing};
+use crate::{PackInfo, Session, ToolInfo, managing, servers};
 
 impl Context {
     /// The session, for a call that holds this area.
@@ -24,12 +24,29 @@ impl Context {
     fn managed(&self, area: api::Area) -> Result<Arc<Frame>, Fault> {
         match area {
             api::Area::Packs if self.admin(AdminArea::Packs)?.host().0.registry.installed.is_none() => {
-                Err(Error::failed("This host does not use installed packs.").into())
+                return Err(Error::failed("This host does not use installed packs.").into());
             }
-            api::Area::Packs => Ok(self.frame().clone()),
-            api::Area::Servers | api::Area::Machines => Err(unavailable("managing servers or machines")),
+            api::Area::Packs => {}
+            api::Area::Servers => _ = self.admin(AdminArea::Servers)?,
+            api::Area::Machines => return Err(unavailable("managing machines")),
         }
+        Ok(self.frame().clone())
     }
+}
+
+/// Says what a change would do, and if it `is_confirmed` makes it.
+async fn change(
+    frame: Arc<Frame>,
+    area: api::Area,
+    operation: &str,
+    arguments: &str,
+    is_confirmed: bool,
+) -> Result<String, Fault> {
+    let answer = match area {
+        api::Area::Servers => servers::change(&frame, operation, arguments, is_confirmed).await,
+        _ => managing::change(&frame, operation, arguments, is_confirmed).await,
+    };
+    Ok(answer?.to_string())
 }
 
 impl api::Host for Context {
@@ -73,15 +90,20 @@ impl api::Host for Context {
     }
 
     async fn query(&mut self, area: api::Area, operation: String, arguments: String) -> Result<String, Fault> {
-        Ok(managing::query(&self.managed(area)?, &operation, &arguments).await?.to_string())
+        let frame = self.managed(area)?;
+        let answer = match area {
+            api::Area::Servers => servers::query(&frame, &operation, &arguments).await,
+            _ => managing::query(&frame, &operation, &arguments).await,
+        };
+        Ok(answer?.to_string())
     }
 
     async fn preview(&mut self, area: api::Area, operation: String, arguments: String) -> Result<String, Fault> {
-        Ok(managing::change(&self.managed(area)?, &operation, &arguments, false).await?.to_string())
+        change(self.managed(area)?, area, &operation, &arguments, false).await
     }
 
     async fn change(&mut self, area: api::Area, operation: String, arguments: String) -> Result<String, Fault> {
-        Ok(managing::change(&self.managed(area)?, &operation, &arguments, true).await?.to_string())
+        change(self.managed(area)?, area, &operation, &arguments, true).await
     }
 
     refuse_all! { "the documents beside the config":
@@ -106,7 +128,7 @@ impl From<ToolInfo> for api::ToolInfo {
     fn from(tool: ToolInfo) -> Self {
         Self {
             name: tool.name.to_string(),
-            wire_name: tool.name.wire(),
+            wire_name: tool.wire_name,
             pack: tool.name.pack().to_owned(),
             description: tool.description,
             tier: tool.tier.to_string(),

@@ -13,11 +13,11 @@ use wasmtime::component::Resource;
 
 use super::bindings::toolcrib::pack::process as api;
 use super::held::Held;
-use super::process::{Owned, patiently, wait_time};
+use super::process::{patiently, wait_time};
 use super::{Fault, length};
 use crate::guarding::Line;
 use crate::guest::Context;
-use crate::processes::Request;
+use crate::processes::{Owned, Request};
 
 const LARGEST_READ: usize = 1 << 20;
 
@@ -56,15 +56,6 @@ async fn in_time<T>(milliseconds: u64, work: impl Future<Output = io::Result<T>>
     tokio::time::timeout(wait_time(milliseconds), work).await.map_err(late)?.map_err(broken)
 }
 
-/// Setters: each with the bytes that it adds, and its change to the request.
-macro_rules! setters {
-    ($request:ident: $(fn $name:ident($($argument:ident: $kind:ty),*) $bytes:expr => $change:expr;)*) => {$(
-        fn $name(&mut self, handle: Resource<HeldCommand>, $($argument: $kind),*) -> Result<()> {
-            self.change(&handle, $bytes, |$request| $change)
-        }
-    )*};
-}
-
 impl api::HostCommand for Context {
     fn new(&mut self, program: String, arguments: Vec<String>) -> Result<Resource<HeldCommand>> {
         let words: Vec<_> = [program].into_iter().chain(arguments).collect();
@@ -77,7 +68,7 @@ impl api::HostCommand for Context {
         self.hold(Request::new(Line::Shell(text)), bytes)
     }
 
-    setters! { request:
+    super::held::setters! { HeldCommand, request:
         fn folder(path: String) path.len() => request.folder = path;
         fn env(name: String, value: String) name.len() + value.len() => request.env.push((name, value));
         fn prepend_path(folder: String) folder.len() => request.path_first.push(folder);

@@ -36,3 +36,14 @@ impl Context {
         Ok(self.handles.delete(handle)?.value)
     }
 }
+
+/// Setters: each with the bytes that it adds, and its change to the held value.
+macro_rules! setters {
+    ($held:ty, $value:ident: $(fn $name:ident($($argument:ident: $kind:ty),*) $bytes:expr => $change:expr;)*) => {$(
+        fn $name(&mut self, handle: Resource<$held>, $($argument: $kind),*) -> wasmtime::Result<()> {
+            self.change(&handle, $bytes, |$value| $change)
+        }
+    )*};
+}
+
+pub(super) use setters;

@@ -11,7 +11,7 @@ use super::children::{HeldCommand, Spawned};
 use super::{Fault, length};
 use crate::frame::Frame;
 use crate::guest::Context;
-use crate::processes::{self, Exit, Job, Output, Request, Running};
+use crate::processes::{self, Exit, Job, Output, Owned, Request};
 
 /// For `run` without a timeout.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -27,15 +27,6 @@ pub(super) fn wait_time(milliseconds: u64) -> Duration {
 pub(super) async fn patiently<T>(frame: &Frame, wait: impl Future<Output = T>) -> T {
     let _paused = frame.top.idle.pause();
     wait.await
-}
-
-/// Ends a child when its owner goes, as a guest does when its call is cancelled.
-pub(super) struct Owned(pub(super) Arc<Running>);
-
-impl Drop for Owned {
-    fn drop(&mut self) {
-        self.0.kill();
-    }
 }
 
 impl Context {

@@ -2,16 +2,15 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use toolcrib_policy::{Error, escape_controls};
+use toolcrib_policy::Error;
 use wasmtime::Result;
 
 use super::bindings::toolcrib::pack::session as api;
 use super::unavailable::unavailable;
 use super::{Fault, wit};
 use crate::guest::Context;
-use crate::{Image, Output, Progress, pipeline};
+use crate::{Image, Output, pipeline};
 
-const LONGEST_PROGRESS: usize = 500;
 /// What a log line costs beyond its text.
 const LINE_OVERHEAD: usize = 64;
 
@@ -21,7 +20,7 @@ impl api::Host for Context {
     }
 
     fn mode(&mut self) -> Result<String> {
-        Ok(self.frame().mode.name().to_owned())
+        Ok(self.frame().mode().name().to_owned())
     }
 
     fn output_cap(&mut self) -> Result<u32> {
@@ -36,14 +35,8 @@ impl api::Host for Context {
         Ok(self.frame().top.patience.and_then(|time| time.as_millis().try_into().ok()))
     }
 
-    fn progress(&mut self, mut message: String, done: u64, total: Option<u64>) -> Result<()> {
-        let top = &self.frame().top;
-        top.idle.restart();
-        if let Some(sink) = &top.progress {
-            self.frame().session().0.redactor.redact(&mut message);
-            let message = escape_controls(&message[..message.floor_char_boundary(LONGEST_PROGRESS)]).into_owned();
-            sink(Progress { message, done, total });
-        }
+    fn progress(&mut self, message: String, done: u64, total: Option<u64>) -> Result<()> {
+        self.frame().report_progress(message, done, total);
         Ok(())
     }
 
@@ -73,8 +66,13 @@ impl api::Host for Context {
         }
         let parsed =
             arguments.parse().map_err(|error| Error::invalid(format!("The arguments are not JSON: {error}.")))?;
-        let Output { text, data, images } = pipeline::call_nested(frame, tool, parsed).await.map_err(Fault::Callee)?;
+        Ok(pipeline::call_nested(frame, tool, parsed).await.map_err(Fault::Callee)?.into())
+    }
+}
+
+impl From<Output> for wit::Output {
+    fn from(Output { text, data, images }: Output) -> Self {
         let images = images.into_iter().map(|Image { media_type, bytes }| wit::Image { media_type, bytes });
-        Ok(wit::Output { text, data, images: images.collect() })
+        Self { text, data, images: images.collect() }
     }
 }

@@ -1,6 +1,5 @@
 //! `toolcrib:pack/workspace`: its functions, and open files.
 
-use tokio::sync::OwnedSemaphorePermit;
 use toolcrib_policy::{Error, Size};
 use toolcrib_workspace as files;
 use wasmtime::component::Resource;
@@ -11,12 +10,13 @@ use super::unavailable::unavailable;
 use super::walks::{HeldSearchOptions, HeldSelection, HeldWalkOptions};
 use super::{Fault, length, wit};
 use crate::guest::Context;
+use crate::slots::Counted;
 
 const MOST_IN_BATCH: usize = 10_000;
 
 pub struct OpenFile {
     file: files::File,
-    _counted: OwnedSemaphorePermit,
+    _counted: Counted,
 }
 
 impl api::Host for Context {

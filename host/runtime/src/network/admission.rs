@@ -8,15 +8,15 @@ use toolcrib_policy::{Authority, NameSet, Refusal, Rule};
 use crate::frame::Frame;
 
 /// What decides a call's hosts. It keeps neither the call nor its session alive.
-pub(super) struct Holder {
-    pub(super) egress: Arc<Egress>,
+pub(crate) struct Holder {
+    pub(crate) egress: Arc<Egress>,
     authority: Authority,
     asked: NameSet,
     granted: NameSet,
 }
 
 impl Holder {
-    pub(super) fn of(frame: &Frame) -> Self {
+    pub(crate) fn of(frame: &Frame) -> Self {
         Self {
             egress: super::egress(frame).clone(),
             authority: frame.authority.clone(),
@@ -26,7 +26,7 @@ impl Holder {
     }
 
     /// Clears a target that the call holds and the user's rules admit. Nothing is looked up.
-    pub(super) fn clear(&self, target: &Target) -> Result<Cleared, Refusal> {
+    pub(crate) fn clear(&self, target: &Target) -> Result<Cleared, Refusal> {
         self.check(target)?;
         self.egress.rules().clear(target, self.naming(target))
     }

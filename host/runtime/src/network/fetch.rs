@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 use toolcrib_egress::{Request, Response, Source};
 use toolcrib_policy::{Error, Refusal, Rule, Span, Tier, quote};
@@ -15,6 +14,7 @@ use super::keyring::Keyring;
 use super::stand_in;
 use crate::approval::Question;
 use crate::frame::Frame;
+use crate::slots::Counted;
 
 const USUAL_TIME: Duration = Duration::from_secs(120);
 const LONGEST_TIME: Duration = Duration::from_secs(3600);
@@ -44,7 +44,7 @@ enum Part {
 pub struct Fetched {
     pub(crate) response: Response,
     deadline: Deadline,
-    _counted: OwnedSemaphorePermit,
+    _counted: Counted,
 }
 
 struct Deadline {
@@ -54,7 +54,7 @@ struct Deadline {
 
 struct OpenFile {
     file: File,
-    _counted: OwnedSemaphorePermit,
+    _counted: Counted,
 }
 
 impl Draft {

@@ -128,14 +128,14 @@ async fn ask(frame: &Frame, name: &str, routes: &[Route]) -> Result<(), Error> {
     let rules = frame.session().host().0.egress.rules();
     let is_new = is_built_in(frame)
         && routes.iter().filter_map(|route| route.cleared.as_ref()).any(|cleared| !rules.allows(cleared.target()));
-    if routes.is_empty() || !(is_local || is_new || frame.mode.asks_for(Tier::Dangerous)) {
+    if routes.is_empty() || !(is_local || is_new || frame.asks_for(Tier::Dangerous)) {
         return Ok(());
     }
     let urls: Vec<_> = routes.iter().map(|route| route.remote.to_string()).collect();
     let shown = urls.iter().map(|url| quote(url)).collect::<Vec<_>>().join(" and ");
     let (rule, how, remedy) = if is_local {
         (Rule::Root, "outside the workspace", "add it under [folders] in Toolcrib's config")
-    } else if !frame.mode.asks_for(Tier::Dangerous) {
+    } else if !frame.asks_for(Tier::Dangerous) {
         (Rule::Network, "with the user's credentials", "add its host to `allow` under [network] in Toolcrib's config")
     } else {
         (Rule::Tier, "with the user's credentials", "choose `--mode auto`")

@@ -148,11 +148,9 @@ fn name_tools(tools: &mut [Export], pack: &PackName) {
     let shared = counts(tools);
     for tool in tools.iter_mut().filter(|tool| shared[&tool.name] > 1 || ToolName::new(pack, &tool.name).is_err()) {
         let digest = format!("{:x}", Sha256::digest(format!("{:?}{}", tool.interface, tool.function)));
-        let with_digest = |stem: &str| format!("{stem}{}", &digest[..DIGEST_LENGTH]);
-        while tool.name.len() > 1 && ToolName::new(pack, &with_digest(&tool.name)).is_err() {
-            tool.name.pop();
+        if let Ok(name) = ToolName::shortened(pack, &tool.name, &digest[..DIGEST_LENGTH]) {
+            tool.name = name.tool().to_owned();
         }
-        tool.name = with_digest(&tool.name);
     }
 }
 

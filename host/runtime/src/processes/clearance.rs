@@ -108,13 +108,17 @@ fn check_authority(frame: &Frame, request: &Request) -> Result<(), Error> {
         (request.credentials.is_some(), Tier::Dangerous, "use the user's credentials"),
         (!request.publish.is_empty(), Tier::Dangerous, "open a port on the user's machine"),
     ];
-    match needs.into_iter().find(|(wanted, tier, _)| *wanted && frame.authority.tier() < *tier) {
-        Some((_, tier, what)) => {
-            let cause = format!("{} is {}, and may not {what}", frame.name(), frame.authority.tier());
-            Err(Refusal::new(Rule::Tier, cause, format!("Only a {tier} tool can.")).into())
-        }
-        None => Ok(()),
+    if let Some((_, tier, what)) = needs.iter().find(|(wanted, tier, _)| *wanted && frame.authority.tier() < *tier) {
+        let cause = format!("{} is {}, and may not {what}", frame.name(), frame.authority.tier());
+        return Err(Refusal::new(Rule::Tier, cause, format!("Only a {tier} tool can.")).into());
     }
+    if request.unconfined && frame.session().0.bounds.needs_confinement() {
+        let cause = format!("{} may not run outside the sandbox, which holds this session to its bounds", frame.name());
+        return Err(Refusal::new(Rule::Bounds, cause, "Run it confined.").into());
+    }
+    // The first is asked about, and a tenant's operator can say yes.
+    let unasked = needs.iter().skip(1).filter(|(wanted, ..)| *wanted);
+    Ok(unasked.into_iter().try_for_each(|(.., what)| frame.check_not_a_tenant(what))?)
 }
 
 /// All that decides what the command does, as a person is shown it.

@@ -131,6 +131,10 @@ pub(crate) async fn start(
     }
     let running = Running::look_after(child, pumped, attached).map_err(failed)?;
     processes.alive.lock().push(Arc::downgrade(&running));
+    // Closing the session may just have missed it.
+    if session.0.closed.is_cancelled() {
+        running.kill();
+    }
     Ok((running, ends))
 }
 

@@ -85,6 +85,15 @@ pub(crate) struct Running {
     pub(super) network: Option<Arc<toolcrib_confine::Network>>,
 }
 
+/// Ends a child when its owner goes, as a guest does when its call is cancelled.
+pub(crate) struct Owned(pub(crate) Arc<Running>);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        self.0.kill();
+    }
+}
+
 impl Attachments {
     pub(super) fn new(frame: &Frame, site: Arc<Site>, timeout: Option<Duration>) -> Self {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
@@ -149,7 +158,7 @@ impl Running {
     }
 
     pub(super) fn may_go_on(&self, session: &Session) -> bool {
-        self.tools.iter().all(|tool| tool.check_usable(session).is_ok())
+        !session.0.closed.is_cancelled() && self.tools.iter().all(|tool| tool.check_usable(session).is_ok())
     }
 
     pub(super) fn is_safe(&self) -> bool {

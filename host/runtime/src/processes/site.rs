@@ -57,9 +57,10 @@ impl Site {
             Error::failed(format!("The sandbox cannot be made: {error}. `toolcrib doctor` checks this machine."))
         };
         // Toolcrib's own folders must exist to be covered, or a child could make them.
-        let folders = &frame.session().host().0.folders;
-        for folder in [&folders.config, &folders.data, &folders.cache].into_iter().chain(&folders.store) {
-            let _ = create_private_folder(folder);
+        for folders in frame.session().host().0.folders.private() {
+            for folder in [&folders.config, &folders.data, &folders.cache].into_iter().chain(&folders.store) {
+                let _ = create_private_folder(folder);
+            }
         }
         layout
             .scratch
@@ -98,6 +99,18 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
         let shows_more = workspace.root().starts_with(&folder) && !read.contains(&whole);
         if reads_extra || (is_held && !shows_more && !frame.files(|files| files.hides(&folder.to_string_lossy()))) {
             shown.extend(Shown::new(folder, writable && writes_extra && write.contains(&whole)));
+        }
+    }
+    if frame.tool.owner.pack.origin() == Origin::Server {
+        // Its own code has to lie somewhere, and opening that under [folders] would open it to every tool.
+        let (home, held) = (std::env::home_dir().and_then(|home| home.canonicalize().ok()), &authority.held().folders);
+        let kept: Vec<_> = workspace.private_paths().iter().chain(&home).map(PathBuf::as_path).collect();
+        for folder in held.iter().filter(|folder| !frame.files(|files| files.hides(folder.as_str()))) {
+            let folder = PathBuf::from(folder.as_str());
+            let holds_more = kept.iter().chain([&workspace.root()]).any(|kept| kept.starts_with(&folder));
+            let is_inside = workspace.private_paths().iter().any(|private| folder.starts_with(private));
+            let is_new = !folder.starts_with(workspace.root()) && !shown.iter().any(|old| old.path() == folder);
+            shown.extend(Shown::new(folder, false).filter(|_| is_new && !holds_more && !is_inside));
         }
     }
     if !offline && frame.upwards().all(|frame| frame.tool.owner.pack.origin() == Origin::BuiltIn) {

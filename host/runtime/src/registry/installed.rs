@@ -5,27 +5,21 @@
 //! file when it is first called, so that many packs cost little at the start.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Once, OnceLock, Weak};
-use std::time::Duration;
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
-use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use toolcrib_market::{Installed as Record, Stamp, Store};
 use toolcrib_policy::{Config, Error, Grant, Manifest, PackName, Refusal, Rule};
 
-use super::Registered;
-use crate::{Pack, Session, rules, session};
-
-const LOOK_EVERY: Duration = Duration::from_millis(200);
+use super::{Registered, Watch};
+use crate::{Pack, rules};
 
 pub(crate) struct Installed {
     pub(crate) store: Store,
     config: Config,
     shelf: Mutex<Option<Shelf>>,
-    sessions: Mutex<Vec<Weak<session::State>>>,
-    watching: Once,
-    changes: watch::Sender<()>,
+    watch: Arc<Watch>,
 }
 
 struct Shelf {
@@ -45,9 +39,8 @@ pub(crate) struct Shelved {
 }
 
 impl Installed {
-    pub(crate) fn new(store: Store, config: Config) -> Arc<Self> {
-        let (shelf, sessions) = Default::default();
-        Arc::new(Self { store, config, shelf, sessions, watching: Once::new(), changes: watch::Sender::new(()) })
+    pub(super) fn new(store: Store, config: Config, watch: Arc<Watch>) -> Arc<Self> {
+        Arc::new(Self { store, config, shelf: Mutex::default(), watch })
     }
 
     pub(super) fn all(self: &Arc<Self>) -> Vec<Arc<Shelved>> {
@@ -58,20 +51,7 @@ impl Installed {
         self.look(|packs| packs.get(name).cloned())
     }
 
-    /// Has a session's instances and children ended when their pack is withdrawn.
-    pub(crate) fn oversee(&self, session: &Session) {
-        let mut sessions = self.sessions.lock();
-        sessions.retain(|session| session.strong_count() > 0);
-        sessions.push(Arc::downgrade(&session.0));
-    }
-
-    /// Is marked whenever a pack has changed.
-    pub(crate) fn changes(self: &Arc<Self>) -> watch::Receiver<()> {
-        self.keep_watch();
-        self.changes.subscribe()
-    }
-
-    fn look<T>(self: &Arc<Self>, read: impl FnOnce(&BTreeMap<PackName, Arc<Shelved>>) -> T) -> T {
+    pub(super) fn look<T>(self: &Arc<Self>, read: impl FnOnce(&BTreeMap<PackName, Arc<Shelved>>) -> T) -> T {
         let mut shelf = self.shelf.lock();
         if let Some(current) = shelf.as_ref().filter(|shelf| self.store.is_current(&shelf.stamp)) {
             return read(&current.packs);
@@ -97,29 +77,8 @@ impl Installed {
         gone.values().for_each(|old| old.withdrawn.cancel());
         let found = read(&shelf.insert(Shelf { stamp, packs }).packs);
         drop(shelf);
-
-        if !gone.is_empty() {
-            let sessions: Vec<_> = self.sessions.lock().iter().filter_map(Weak::upgrade).map(Session).collect();
-            sessions.iter().for_each(Session::end_withdrawn);
-        }
-        if !is_first && (has_changed || !gone.is_empty()) {
-            self.changes.send_replace(());
-        }
+        self.watch.report(!gone.is_empty(), !is_first && (has_changed || !gone.is_empty()));
         found
-    }
-
-    fn keep_watch(self: &Arc<Self>) {
-        self.watching.call_once(|| {
-            let this = Arc::downgrade(self);
-            let started = std::thread::Builder::new().name("toolcrib-store".into()).spawn(move || {
-                while this.upgrade().map(|this| this.look(|_| ())).is_some() {
-                    std::thread::sleep(LOOK_EVERY);
-                }
-            });
-            if let Err(error) = started {
-                tracing::warn!("changes to installed packs will be noticed only at calls: {error}");
-            }
-        });
     }
 }
 
@@ -174,7 +133,7 @@ impl Shelved {
             )));
         }
         rules::check_names(&owner.config, pack.manifest())?;
-        owner.keep_watch();
+        owner.watch.start();
         let keeper = publisher.as_ref().map_or(current.digest.to_string(), |publisher| publisher.key.to_string());
         Ok(self.registered.get_or_init(|| Registered::new(pack, grant.clone(), keeper, self.withdrawn.clone())).clone())
     }

@@ -10,7 +10,6 @@ mod unsaved;
 
 use std::sync::Arc;
 
-use tokio::sync::OwnedSemaphorePermit;
 use toolcrib_policy::{Error, ErrorKind, RelPath, Rule};
 use toolcrib_workspace::{File, Kind, Metadata};
 use wasmtime_wasi::p2::FsError;
@@ -18,6 +17,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode}
 
 use super::Attempt;
 use crate::guest::Context;
+use crate::slots::Counted;
 use unsaved::Draft;
 pub(super) use unsaved::Unsaved;
 
@@ -31,7 +31,7 @@ struct Descriptor {
 #[derive(Clone)]
 enum Object {
     Folder(RelPath),
-    Saved(Arc<(File, OwnedSemaphorePermit)>),
+    Saved(Arc<(File, Counted)>),
     Draft(Draft),
 }
 

@@ -73,6 +73,8 @@ pub(super) struct Entry {
 #[derive(Debug)]
 pub(crate) struct Journal {
     folder: PathBuf,
+    /// The journal's folder that has the lock: this one, or that of the tenant's operator.
+    locked: PathBuf,
     pub(super) pending: PathBuf,
     /// Where recovery keeps the versions that it could not choose between.
     pub(super) kept: PathBuf,
@@ -135,10 +137,10 @@ impl Entry {
 }
 
 impl Journal {
-    pub(crate) fn new(state: &Path) -> Self {
-        let folder = state.join("journal");
+    pub(crate) fn new(state: &Path, locked: &Path) -> Self {
+        let (folder, locked) = (state.join("journal"), locked.join("journal"));
         let (turn, untold) = Default::default();
-        Self { pending: folder.join("pending"), kept: state.join("kept"), folder, turn, untold }
+        Self { pending: folder.join("pending"), kept: state.join("kept"), folder, locked, turn, untold }
     }
 
     /// Waits for the lock, as long as `go_on` agrees.
@@ -163,7 +165,8 @@ impl Journal {
     fn lock_file<'a>(&'a self, turn: MutexGuard<'a, ()>) -> Result<Option<Lock<'a>>, Error> {
         let failed = |error| private_error("open the journal, so nothing was changed,", &error);
         let file = create_private_folder(&self.folder)
-            .and_then(|()| File::create(self.folder.join("lock")))
+            .and_then(|()| create_private_folder(&self.locked))
+            .and_then(|()| File::create(self.locked.join("lock")))
             .map_err(failed)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Lock { journal: self, _file: file, _turn: turn })),

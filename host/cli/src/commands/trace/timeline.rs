@@ -47,6 +47,11 @@ fn describe(event: &Value) -> String {
                 changes.map(|change| format!("{} {}", brief(&change["effect"]), brief(&change["path"]))).collect();
             format!("  committed change {}: {}", field("id"), brief(&changes.join(", ").into()))
         }
+        "completed" => {
+            let tokens = event["tokens"].as_array().and_then(|tokens| Some((tokens.first()?, tokens.get(1)?)));
+            let tokens = tokens.map(|(read, written)| format!(": {read} tokens in, {written} out")).unwrap_or_default();
+            format!("  the model answered in {}{tokens}", took())
+        }
         "repeated" => format!("  repeated: the same call {} times in a row", field("count")),
         "moved-on" if event["call"] == 0 => "the user sent a message, which ends the repeating".to_owned(),
         "moved-on" => "  no longer repeating".to_owned(),

@@ -1,0 +1,61 @@
+//! The packs that stand for other servers, as their [`Servers`] has them at this moment.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+use toolcrib_policy::{Config, Origin};
+
+use super::{Registered, Watch};
+use crate::{NativePack, Servers, rules};
+
+type Packs = BTreeMap<String, Arc<Registered>>;
+
+pub(crate) struct Served {
+    pub(crate) servers: Arc<dyn Servers>,
+    config: Config,
+    watch: Arc<Watch>,
+    seen: Mutex<Option<(Arc<[NativePack]>, Packs)>>,
+}
+
+impl Served {
+    pub(super) fn new(servers: Arc<dyn Servers>, config: Config, watch: Arc<Watch>) -> Arc<Self> {
+        Arc::new(Self { servers, config, watch, seen: Mutex::default() })
+    }
+
+    pub(super) fn look<T>(&self, read: impl FnOnce(&Packs) -> T) -> T {
+        let mut seen = self.seen.lock();
+        let offered = self.servers.packs();
+        if let Some((_, packs)) = seen.as_ref().filter(|(before, _)| Arc::ptr_eq(before, &offered)) {
+            return read(packs);
+        }
+        let is_first = seen.is_none();
+        let (mut gone, mut packs) = (seen.take().map(|(_, packs)| packs).unwrap_or_default(), Packs::new());
+        for native in offered.iter() {
+            let granted = native.granted(Origin::Server);
+            let Ok((pack, grant)) = granted.inspect_err(|error| tracing::warn!("a server is left out: {error}")) else {
+                continue;
+            };
+            // A server's tools come and go, so a rule for a missing one must not take the others with it.
+            if let Err(error) = rules::check_names(&self.config, pack.manifest()) {
+                tracing::warn!("{error}");
+            }
+            // What runs goes on if only the list of tools has changed.
+            let name = pack.manifest().name.to_string();
+            let is_same = gone.get(&name).is_some_and(|old| old.pack.digest() == pack.digest());
+            let kept = is_same.then(|| gone.remove(&name)).flatten();
+            let withdrawn = kept.map_or_else(CancellationToken::new, |old| old.withdrawn.clone());
+            packs.insert(name, Registered::new(pack, grant, String::new(), withdrawn));
+        }
+        gone.values().for_each(|old| old.withdrawn.cancel());
+        let (found, has_any) = (read(&packs), !packs.is_empty());
+        *seen = Some((offered, packs));
+        drop(seen);
+        self.watch.report(!gone.is_empty(), !is_first);
+        if has_any {
+            self.watch.start();
+        }
+        found
+    }
+}
