@@ -190,6 +190,22 @@ need_market_tools() {
   need_program chromium chromium fonts-dejavu-core
 }
 
+# MCP's conformance suite, and the Node.js that it needs, which the tests find in TOOLCRIB_TEST_NODE_24.
+need_conformance_suite() {
+  local own=$cache/node-24
+  if [[ $(version_of "$own/bin/node" --version) != 24.* ]]; then
+    install_conda "$own" nodejs=24 || aside npm install --global --prefix "$own" node@24
+  fi
+  export TOOLCRIB_TEST_NODE_24=$own/bin/node
+  need_node_packages tests/clients/conformance
+}
+
+# Real servers for the gateway.
+need_mcp_servers() {
+  need_node_packages tests/servers
+  need_python_packages tests/servers
+}
+
 need_ssh() {
   need_program ssh openssh-client
   [[ -x /usr/sbin/sshd ]] || install_debian openssh-server

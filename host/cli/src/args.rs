@@ -30,6 +30,9 @@ pub(crate) struct Global {
     /// plan, discussion, assess, execute, auto, or one of your own [default: the config's, or execute]
     #[arg(long, global = true)]
     pub(crate) mode: Option<String>,
+    /// Name the tools as another harness does: cerveau, raven, sourcecraft or avl
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(crate) dialect: Option<String>,
     /// Answer yes to this command's approvals
     #[arg(long, global = true)]
     pub(crate) yes: bool,
@@ -98,6 +101,9 @@ pub(crate) enum Command {
     Lock(sync::LockArgs),
     /// Install exactly the packs in toolcrib.lock
     Sync(sync::Args),
+    /// Put other MCP servers behind the sandbox, the rules and the audit log
+    #[command(subcommand)]
+    Mcp(crate::commands::mcp::Command),
     /// Keep secrets, which the host adds to packs' requests
     #[command(subcommand)]
     Secret(crate::commands::secret::Command),
@@ -152,7 +158,7 @@ pub(crate) struct Connect {
 
 #[derive(Args)]
 pub(crate) struct Call {
-    /// The tool, such as fs.read
+    /// The tool, such as fs.read; or - to read a whole call from stdin, as tagged text
     pub(crate) tool: String,
     /// Arguments; repeat a key for a list
     #[arg(value_name = "KEY=VALUE")]

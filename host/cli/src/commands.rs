@@ -10,6 +10,7 @@ pub(crate) mod install;
 pub(crate) mod installed;
 pub(crate) mod key;
 pub(crate) mod market;
+pub(crate) mod mcp;
 pub(crate) mod pack;
 pub(crate) mod search;
 pub(crate) mod secret;
@@ -57,6 +58,7 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Revoke(args) => grant::revoke(&args),
         Command::Lock(args) => sync::lock(global, &args),
         Command::Sync(args) => sync::sync(global, &args),
+        Command::Mcp(command) => mcp::run(global, command),
         Command::Secret(command) => secret::run(&command),
         Command::Config => config(global),
         Command::Doctor => Ok(doctor::doctor(global)),

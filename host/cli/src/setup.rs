@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 use toolcrib::{
-    Config, Error, Folders, Grant, Host, HostBuilder, Mode, Pack, SecretStore, SessionBuilder, WorkspaceConfig, quote,
+    Config, DIALECTS, Dialect, Error, Folders, Grant, Host, HostBuilder, Mode, Pack, SecretStore, SessionBuilder,
+    WorkspaceConfig, did_you_mean, quote,
 };
+use toolcrib_mcp::Gateway;
 
 use crate::args::{Global, GrantFlags, PackFlags};
 use crate::log;
@@ -61,6 +63,7 @@ impl Setup {
     pub(crate) fn host(&self) -> HostBuilder {
         let host = Host::builder(self.folders.clone()).config(self.config.clone()).user_ignore_file();
         let host = host.secrets(Arc::new(SecretStore::new(&self.folders)));
+        let host = host.servers(Arc::new(Gateway::new(&self.folders)));
         host.built_in(toolcrib_builtin::PACKS).installed().audit(log::audit(&self.folders))
     }
 
@@ -93,7 +96,17 @@ impl Global {
     }
 
     pub(crate) fn session_in(&self, host: &Host, root: PathBuf) -> Result<SessionBuilder, Error> {
-        Ok(host.session(root).mode(self.mode(host.config())?))
+        let session = host.session(root).mode(self.mode(host.config())?);
+        Ok(self.dialect()?.into_iter().fold(session, SessionBuilder::dialect))
+    }
+
+    /// The dialect that `--dialect` names.
+    pub(crate) fn dialect(&self) -> Result<Option<Dialect>, Error> {
+        let Some(name) = &self.dialect else { return Ok(None) };
+        let names: Vec<_> = DIALECTS.iter().map(|dialect| dialect.name).collect();
+        let (all, near) = (names.join(", "), did_you_mean(name, names));
+        let unknown = || Error::invalid(format!("{} is not a dialect: use {all}.{near}", quote(name)));
+        Dialect::named(name).map(Some).ok_or_else(unknown)
     }
 
     /// The mode that `--mode` names, or else the config's.

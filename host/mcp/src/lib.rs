@@ -5,6 +5,7 @@
 
 mod asking;
 mod convert;
+mod gateway;
 mod parked;
 mod progress;
 mod running;
@@ -15,6 +16,7 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use toolcrib::Session;
 
+pub use crate::gateway::Gateway;
 use crate::server::Server;
 use crate::transport::Lines;
 

@@ -107,6 +107,7 @@ pub use session::{Session, SessionBuilder};
 pub use standing::StandingApproval;
 pub use tokio_util::sync::CancellationToken;
 pub use toolcrib_confine::{Support, is_shown_to_every_command, support};
+pub use toolcrib_dialect::{DIALECTS, Dialect};
 pub use toolcrib_market as market;
 pub use toolcrib_policy::{
     Bounds, Capabilities, Config, Confinement, DocumentError, Error, ErrorKind, Grant, HookSettings, HookTime,

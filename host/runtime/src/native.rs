@@ -7,6 +7,7 @@ mod kept;
 
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -18,7 +19,8 @@ pub(crate) use kept::Kept;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use toolcrib_policy::{
-    Capabilities, Error, Grant, Manifest, Origin, PackName, Params, Refusal, Retry, Tier, ToolName, ToolSpec, quote,
+    Capabilities, Error, Grant, Manifest, Origin, PackName, Params, Refusal, Retry, Rule, Tier, ToolName, ToolSpec,
+    quote,
 };
 
 use crate::{CallError, Output, Pack};
@@ -75,7 +77,8 @@ pub struct NativeTool {
 #[derive(Clone)]
 pub(crate) struct Implemented {
     pub(crate) handler: Arc<dyn NativeHandler>,
-    pub(crate) withheld: Option<Refusal>,
+    withheld: Option<Refusal>,
+    workspace: Option<PathBuf>,
 }
 
 /// A native tool's code. An async closure that takes a [`NativeCall`] is one.
@@ -166,7 +169,8 @@ impl NativeTool {
         tier: Tier,
         handler: Arc<dyn NativeHandler>,
     ) -> Self {
-        let (name, description, code) = (name.into(), description.into(), Implemented { handler, withheld: None });
+        let (name, description, code) =
+            (name.into(), description.into(), Implemented { handler, withheld: None, workspace: None });
         let (params, capabilities, output_cap, retry, polling) = Default::default();
         Self { name, description, tier, params, capabilities, output_cap, retry, polling, code }
     }
@@ -208,6 +212,23 @@ impl NativeTool {
     pub fn withheld(mut self, refusal: Refusal) -> Self {
         self.code.withheld = Some(refusal);
         self
+    }
+
+    /// Gives it only to sessions whose root has this real path.
+    pub fn only_in(mut self, workspace: impl Into<PathBuf>) -> Self {
+        self.code.workspace = Some(workspace.into());
+        self
+    }
+}
+
+impl Implemented {
+    /// Refuses the tool `name` to a session with this root, if it is withheld there.
+    pub(crate) fn check_offered(&self, name: &ToolName, root: &Path) -> Result<(), Refusal> {
+        if let Some(own) = self.workspace.as_ref().filter(|own| *own != root) {
+            let cause = format!("{name} is only for the workspace {}", quote(&own.to_string_lossy()));
+            return Err(Refusal::new(Rule::Grant, cause, "The user can add it for this one, under another name."));
+        }
+        self.withheld.clone().map_or(Ok(()), Err)
     }
 }
 

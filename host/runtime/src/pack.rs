@@ -160,10 +160,10 @@ impl Pack {
         self.file.native.as_deref()
     }
 
-    pub(crate) fn check_not_withheld(&self, spec: &ToolSpec) -> Result<(), Refusal> {
+    /// Refuses a native tool that is withheld from a session with this root.
+    pub(crate) fn check_offered(&self, spec: &ToolSpec, root: &Path) -> Result<(), Refusal> {
         let mut tools = self.native().unwrap_or_default().iter().zip(&self.manifest.tools);
-        let withheld = tools.find_map(|(tool, own)| tool.withheld.as_ref().filter(|_| own.name == spec.name));
-        withheld.cloned().map_or(Ok(()), Err)
+        tools.find(|(_, own)| own.name == spec.name).map_or(Ok(()), |(tool, _)| tool.check_offered(&spec.name, root))
     }
 
     pub(crate) fn settings(&self) -> &str {

@@ -151,7 +151,7 @@ impl Entry {
     pub(crate) fn check_usable(&self, spec: &ToolSpec, session: &Session) -> Result<(), Error> {
         let (grant, origin) = self.grant()?;
         if let Self::Fixed(owner) = self {
-            owner.pack.check_not_withheld(spec)?;
+            owner.pack.check_offered(spec, session.root())?;
         }
         Ok(check_usable(self.manifest()?, spec, grant, origin, session)?)
     }

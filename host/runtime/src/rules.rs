@@ -44,7 +44,7 @@ pub(crate) fn authority(
     caller: Option<&Authority>,
 ) -> Result<Authority, Refusal> {
     let (pack, spec) = (&tool.owner.pack, tool.spec());
-    pack.check_not_withheld(spec)?;
+    pack.check_offered(spec, session.root())?;
     let own = Authority::new(pack.manifest(), spec, pack.origin(), &tool.owner.grant, &modes[0], caller)?;
     modes[1..].iter().try_fold(own, |authority, mode| authority.also_under(mode, spec))?.within(&session.0.bounds)
 }

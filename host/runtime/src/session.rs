@@ -14,7 +14,7 @@ use toolcrib_workspace::{ReadRecord, Recovery, Summary, Workspace, WorkspaceOpti
 use crate::instances::Instances;
 use crate::processes::Processes;
 use crate::stores::Stores;
-use crate::{Approver, Call, CallError, Host, Output, pipeline};
+use crate::{Approver, Call, CallError, Dialect, Host, Output, pipeline};
 
 /// A workspace, a mode, and what an agent has read and loaded. Clones are the same session.
 #[derive(Clone)]
@@ -27,6 +27,7 @@ pub(crate) struct State {
     pub(crate) approver: Option<Arc<dyn Approver>>,
     pub(crate) reads: Option<ReadRecord>,
     pub(crate) lists_everything: bool,
+    pub(crate) dialect: Option<Dialect>,
     /// The packs that `tools.load` added to the list.
     pub(crate) loaded: Mutex<HashSet<String>>,
     pub(crate) instances: Instances,
@@ -54,6 +55,7 @@ pub struct SessionBuilder {
     approver: Option<Arc<dyn Approver>>,
     one_shot: bool,
     lists_everything: bool,
+    dialect: Option<Dialect>,
     bounds: Bounds,
     parent: Option<Session>,
     /// The session that it shares a workspace with, and ends with.
@@ -62,7 +64,7 @@ pub struct SessionBuilder {
 
 impl SessionBuilder {
     pub(crate) fn new(host: Host, root: PathBuf) -> Self {
-        let (approver, one_shot, lists_everything, bounds, parent, source) = Default::default();
+        let (approver, one_shot, lists_everything, dialect, bounds, parent, source) = Default::default();
         Self {
             mode: host.config().mode.clone(),
             host,
@@ -70,6 +72,7 @@ impl SessionBuilder {
             approver,
             one_shot,
             lists_everything,
+            dialect,
             bounds,
             parent,
             source,
@@ -107,6 +110,12 @@ impl SessionBuilder {
         self
     }
 
+    /// Presents the tools under another harness's names. Rules, hooks and the audit log keep the real ones.
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        self.dialect = Some(dialect);
+        self
+    }
+
     /// Opens the workspace.
     pub fn open(self) -> Result<Session, Error> {
         if let Some(workspace) = self.source.as_ref().map(|source| source.0.workspace.clone()) {
@@ -138,6 +147,7 @@ impl SessionBuilder {
             approver: self.approver,
             reads: (!self.one_shot).then(ReadRecord::default),
             lists_everything: self.lists_everything,
+            dialect: self.dialect,
             loaded: Mutex::default(),
             instances: Instances::default(),
             stores: Stores::default(),
@@ -268,6 +278,7 @@ impl Session {
             approver: approver.clone(),
             one_shot: reads.is_none(),
             lists_everything: *lists_everything,
+            dialect: self.0.dialect,
             bounds: bounds.clone(),
             parent: Some(self.clone()),
             source: Some(self.clone()),
