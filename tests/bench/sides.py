@@ -13,7 +13,7 @@ from .measure import InvalidRunError, Timed
 from .rpc import Server
 
 PEERS = Path(__file__).parent / "peers"
-SERVER_FILESYSTEM = PEERS / "node_modules/@modelcontextprotocol/server-filesystem"
+SERVER_FILESYSTEM = Path(__file__).parents[1] / "servers/node_modules/@modelcontextprotocol/server-filesystem"
 
 # As a `limit` and as `result_chars`, it lets the timed call return everything, as ripgrep does.
 UNLIMITED = 100_000_000
