@@ -4,6 +4,9 @@
 # Once it is merged, the pack is published. The market lies on the branch `market`, which no pull
 # request should ever target, and GitHub Pages serves it.
 #
+# To withdraw a version, add a line `yank NAME@VERSION REASON` or `revoke NAME@VERSION REASON` to withdrawn.txt on
+# main. Every run applies that file, since GitHub drops a waiting run when a later one comes.
+#
 # It needs the variables TOOLCRIB_GIT and TOOLCRIB_REV, a repository and a commit to build Toolcrib
 # from, and the operator's secret key as MARKET_KEY in an environment `market` that only main may use.
 name: market
@@ -17,14 +20,6 @@ on:
     # Twice a week, so that several runs can fail before a 30-day index expires.
     - cron: "23 4 * * 1,4"
   workflow_dispatch:
-    inputs:
-      action:
-        type: choice
-        options: [renew, yank, revoke]
-      release:
-        description: NAME@VERSION
-      reason:
-        description: Why, for its users
 
 permissions:
   contents: read
@@ -98,9 +93,6 @@ jobs:
         shell: bash
         env:
           MARKET_KEY: ${{ secrets.MARKET_KEY }}
-          ACTION: ${{ inputs.action }}
-          RELEASE: ${{ inputs.release }}
-          REASON: ${{ inputs.reason }}
         run: |
           chmod +x toolcrib
           signed() { ./toolcrib market "$1" --key <(printf '%s\n' "$MARKET_KEY") "${@:2}"; }
@@ -108,14 +100,19 @@ jobs:
           # One at a time, so that a pack which is refused holds up neither the others nor the renewal.
           while IFS= read -r -d '' pack; do
             digest=$(sha256sum <"$pack")
-            if ! grep -qF "sha256:${digest%% *}" market/index.json; then
+            if ! grep -qF "\"digest\":\"sha256:${digest%% *}\"" market/index.json; then
               signed publish market "$pack" </dev/null || touch refused
             fi
           done < <(find main/incoming -type f -name '*.wasm' -print0 | sort -zV)
-          case $ACTION in
-            yank | revoke) signed "$ACTION" --reason="$REASON" -- market "$RELEASE" ;;
-            *) signed renew market ;;
-          esac
+          touch main/withdrawn.txt
+          while read -r action release reason || [[ $action ]]; do
+            case $action in
+              '' | '#'*) ;;
+              yank | revoke) signed "$action" --reason="$reason" -- market "$release" </dev/null || touch refused ;;
+              *) printf 'withdrawn.txt: %q is neither yank nor revoke.\n' "$action" | tee refused >&2 ;;
+            esac
+          done < <(sed '1s/^\xef\xbb\xbf//; s/\r$//' main/withdrawn.txt)
+          signed renew market
           git -C market add --all
           git -C market -c user.name=market -c user.email=market@invalid commit --quiet --message "Sign the index"
           git -C market push --quiet origin HEAD:market
@@ -126,6 +123,6 @@ jobs:
         shell: bash
         run: |
           if [[ -e refused ]]; then
-            echo 'A pack under incoming/ was refused: see the step "publish". Remove it from main.' >&2
+            echo 'A pack under incoming/, or a line of withdrawn.txt, was refused: see the step "publish".' >&2
             exit 1
           fi

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toolcrib_policy::{Capabilities, Error, FormatOne, Grant, PackName, Tier};
 
+use crate::client::Tie;
 use crate::{Digest, Lock, Offer, PublicKey, State, Step, distrust, read_document, shown};
 
 /// A grants file.
@@ -27,6 +28,8 @@ pub struct Grants {
 struct Entry {
     publisher: Option<PublicKey>,
     digest: Option<Digest>,
+    /// The key of the market that it must come from, so that a lock file cannot get it from where nothing is revoked.
+    market: Option<PublicKey>,
     tier: Tier,
     #[serde(default)]
     allow: Vec<String>,
@@ -59,9 +62,11 @@ impl Grants {
             let installed = state.pack(name)?;
             let (publisher, settings) = (installed.current.key, installed.settings.clone());
             let digest = publisher.is_none().then_some(installed.current.digest);
+            let market = installed.current.source.market().map(|market| state.market(market)).transpose()?;
             let entry = |grant: &Grant| Entry {
                 publisher,
                 digest,
+                market: market.map(|market| market.operator.key),
                 tier: grant.tier,
                 allow: grant.capabilities.items(),
                 settings,
@@ -82,6 +87,11 @@ impl Grants {
         self.packs.contains_key(name)
     }
 
+    /// Whether a lock file may have this pack fetched from an address of its own choosing.
+    pub fn lets_fetch(&self, name: &PackName) -> bool {
+        self.packs.get(name).is_some_and(|entry| entry.market.is_none())
+    }
+
     /// The step with just what the file gives it, as far as the pack asks for that. It needs no further consent.
     pub fn offer(&self, mut step: Step) -> Result<Offer, Error> {
         let name = step.name().clone();
@@ -96,7 +106,15 @@ impl Grants {
                 "Look at the new one with `toolcrib pack inspect`, and change the grants file.",
             ));
         }
-        step.is_vouched = true;
+        if let Some(key) = entry.market.filter(|key| !step.operator.as_ref().is_some_and(|own| own.follows(key))) {
+            let source = &step.stored.source;
+            let cause =
+                format!("the grants file is for `{name}` from the market with the key {key}, not from {source}");
+            return Err(distrust(cause, "If that is meant, change `market` in its entry."));
+        }
+        // The file may be older than the key's retirement, so there only a digest speaks for a change of key.
+        step.is_vouched = entry.digest.is_some() || (step.is_vouched && step.tie != Tie::Retired);
+        step.check_key()?;
         let (mut offer, mut grant) = (step.offer(entry.settings.clone())?, Grant::new(entry.tier));
         for item in &entry.allow {
             grant.capabilities = grant.capabilities.union(&offer.manifest().capabilities.pick(item)?);

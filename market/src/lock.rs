@@ -89,6 +89,12 @@ impl Lock {
             let (version, digest, publisher) = (current.version.clone(), current.digest, current.key);
             let mut locked = LockedPack { version, digest, publisher, market: None, location: None };
             match &current.source {
+                Source::Direct(Location::Web(url)) if url.query().is_some() => {
+                    return Err(Error::invalid(format!(
+                        "The address of `{name}` has a query, which may be a token, and a lock file is shared. \
+                         Install it from a market, a file or an address without one, or leave it out with `--drop {name}`."
+                    )));
+                }
                 Source::Direct(location) => locked.location = Some(portable(location)),
                 Source::Market(own) => {
                     let market = state.market(own)?;

@@ -13,7 +13,7 @@ pub struct Offer {
     pub step: Step,
     /// With its settings filled in.
     pub(crate) manifest: Manifest,
-    settings: Map<String, Value>,
+    pub(crate) settings: Map<String, Value>,
     pub(crate) grant: Option<Grant>,
     /// What the user gave this publisher's pack before, as far as it still asks for that.
     pub(crate) kept: Option<Grant>,
@@ -86,6 +86,21 @@ impl Offer {
         Ok(())
     }
 
+    /// Keeps what is new in it within this tier and these items, where either is given. This is for a pack that
+    /// comes along with another, and so need not ask for what the items name.
+    pub fn cap(&mut self, tier: Option<Tier>, items: Option<&[String]>) -> Result<(), Error> {
+        let Some(mut grant) = self.grant.clone() else { return Ok(()) };
+        let kept = self.kept.clone().unwrap_or(Grant::new(Tier::Safe));
+        grant.tier = tier.map_or(grant.tier, |tier| tier.max(kept.tier).min(grant.tier));
+        if let Some(items) = items {
+            let mut named = items.iter().filter(|item| *item != "none").map(|item| grant.capabilities.pick(item));
+            grant.capabilities =
+                named.try_fold(kept.capabilities, |all, picked| picked.map(|more| all.union(&more)))?;
+        }
+        self.set_grant(Some(&grant));
+        Ok(())
+    }
+
     /// The part of the pack's request that these items name, as in `read=src`. Each but `none` must name some.
     pub fn asked_for(&self, items: &[String]) -> Result<Capabilities, Error> {
         let asked = &self.manifest.capabilities;
@@ -129,15 +144,18 @@ impl Offer {
         cut_to(&self.manifest, self.grant.as_ref())
     }
 
-    /// What an update could do that the version before could not, even with the same grant.
+    /// What an update could do that the version before could not, even with the same grant, and
+    /// what else about it a person has to agree to.
     pub fn concerns(&self) -> Vec<String> {
-        let Some((old, before)) = self.step.old.as_ref().zip(self.step.before.as_ref()) else { return Vec::new() };
+        let Some((old, before)) = self.step.old.as_ref().zip(self.step.before.as_ref()) else {
+            return self.step.cautions.clone();
+        };
         let (new, had) = (self.granted(), cut_to(old, before.grant.as_ref()));
         let risen = new.tools.iter().filter_map(|tool| {
             let was = old.tool(tool.name.tool()).map(|old| old.tier).filter(|was| *was < tool.tier)?;
             Some(format!("{} was {was}, and is now {}.", named(tool.name.tool()), tool.tier))
         });
-        risen.chain(wording::new_warnings(&new, &had.tools)).collect()
+        risen.chain(wording::new_warnings(&new, &had.tools)).chain(self.step.cautions.clone()).collect()
     }
 
     pub(crate) fn record(&self) -> Installed {

@@ -1,7 +1,8 @@
 //! Offers in plain words. A stranger's text comes first and is set off, and the
 //! host's own comes last, where no amount of the former can push it off the screen.
 
-use toolcrib_policy::{Grant, Manifest, Tier};
+use serde_json::Value;
+use toolcrib_policy::{Grant, Manifest, Tier, escape_controls};
 
 use crate::client::Tie;
 use crate::offer::cut_to;
@@ -22,6 +23,7 @@ impl Offer {
             Some(old) => self.differences(old),
             None => account(&self.manifest, self.grant.as_ref()),
         };
+        text += &section("Settings", &self.new_settings());
         text + &section("Publisher", &self.publisher()) + &section("Notes", notes)
     }
 
@@ -29,6 +31,9 @@ impl Offer {
     pub fn summary(&self) -> String {
         let (name, version, granted) = (self.step.name(), &self.step.stored.version, self.granted());
         let action = match &self.step.before {
+            Some(_) if self.step.is_current() && !self.new_settings().is_empty() => {
+                format!("change the settings of {name} {version}")
+            }
             Some(_) if self.step.is_current() => format!("change the grant of {name} {version}"),
             Some(before) if self.step.goes_on() || before.publisher.is_none() => {
                 format!("replace {name} {} by {version}", before.current.version)
@@ -49,6 +54,20 @@ impl Offer {
         let tier = tiers.map(|(kept, grant)| format!("It raises its tier from {} to {}.", kept.tier, grant.tier));
         let highest = self.grant.as_ref().map_or(Tier::Safe, |grant| grant.tier);
         tier.into_iter().chain(wording::capabilities(&self.added(), highest)).chain(self.concerns()).collect()
+    }
+
+    /// Each setting that is given or changed, and a change to the versions that updates may take.
+    fn new_settings(&self) -> Vec<String> {
+        let (before, range) = (self.step.before.as_ref(), &self.step.choice.range);
+        let shown = |value: &Value| escape_controls(&value.to_string()).into_owned();
+        let changed =
+            self.settings.iter().filter_map(|(name, value)| match before.and_then(|old| old.settings.get(name)) {
+                Some(old) if old == value => None,
+                Some(old) => Some(format!("{} becomes {}, and was {}.", named(name), shown(value), shown(old))),
+                None => Some(format!("{} is {}.", named(name), shown(value))),
+            });
+        let had = before.map(|before| &before.choice.range).filter(|had| *had != range);
+        changed.chain(had.map(|had| format!("Updates keep to {range}, and no longer to {had}."))).collect()
     }
 
     fn differences(&self, old: &Manifest) -> String {

@@ -35,7 +35,7 @@ pub(crate) fn agree(global: &Global, offer: &mut Offer) -> Result<(), Error> {
         }
         if !terminal::is_present() {
             let more = if offer.kept().is_some() { offer.wants().join(" ") + " " } else { String::new() };
-            let remedy = format!("{more}Nothing was changed. Run this at a terminal, or agree with `--yes`.");
+            let remedy = format!("{more}No pack was changed. Run this at a terminal, or agree with `--yes`.");
             return Err(Refusal::new(Rule::Grant, format!("Toolcrib needs your consent to {summary}"), remedy).into());
         }
         match terminal::reply(&format!("Toolcrib is about to {summary}.\nAllow it? [y]es, grant [l]ess, [N]o: "))
@@ -45,7 +45,7 @@ pub(crate) fn agree(global: &Global, offer: &mut Offer) -> Result<(), Error> {
             "l" | "less" => narrow(offer),
             _ => {
                 return Err(
-                    Refusal::new(Rule::Approval, format!("You declined to {summary}"), "Nothing was changed.").into()
+                    Refusal::new(Rule::Approval, format!("You declined to {summary}"), "No pack was changed.").into()
                 );
             }
         }
@@ -64,7 +64,7 @@ pub(crate) fn confirm(global: &Global, question: &str) -> Result<(), Error> {
     }
     match terminal::reply(&format!("{question}.\nAllow it? [y/N] ")).as_str() {
         "y" | "yes" => Ok(()),
-        _ => refuse("You declined, and nothing was changed."),
+        _ => refuse("You declined, and no pack was changed."),
     }
 }
 

@@ -135,10 +135,8 @@ impl Arguments {
             return Err(Error::invalid(format!("`{}` needs its setting `{setting}`. {how}", step.name())));
         }
         let mut offer = step.offer(given)?;
-        if is_named {
-            offer.choose(self.tier, self.allow.as_deref())?;
-        }
-        Ok(offer)
+        let (tier, items) = (self.tier, self.allow.as_deref());
+        if is_named { offer.choose(tier, items) } else { offer.cap(tier, items) }.map(|()| offer)
     }
 }
 

@@ -4,7 +4,7 @@ use toolcrib_policy::{Error, Grant, PackName, Tier, quote};
 
 use super::Client;
 use crate::listing::withdrawn;
-use crate::{Installed, Offer, State, distrust};
+use crate::{Offer, State, Stored, distrust};
 
 impl Client {
     /// Installs every offer and removes every pack named, or does nothing.
@@ -25,7 +25,8 @@ impl Client {
                     )));
                 }
                 if !step.is_current() {
-                    self.check_still_sound(state, name, &record)?;
+                    // A refresh while a person was being asked may have brought a revocation.
+                    self.check_not_withdrawn(state, name, &record.current)?;
                 }
                 step.put_files()?;
                 state.packs.insert(name.clone(), record);
@@ -48,19 +49,14 @@ impl Client {
         after.check_dependencies(&names.iter().collect::<Vec<_>>()).map(|()| state)
     }
 
-    /// A refresh while a person was being asked may have brought a revocation.
-    fn check_still_sound(
-        &self,
-        state: &State,
-        name: &PackName,
-        Installed { current, .. }: &Installed,
-    ) -> Result<(), Error> {
-        let market = current.source.market().and_then(|market| state.markets.get(market));
-        let listing = market.and_then(|market| self.store.index(market)?.listing(name.as_str()));
-        let mut releases = listing.into_iter().flat_map(|listing| listing.releases);
-        match releases.find(|release| release.digest == current.digest).and_then(|release| release.revoked) {
+    /// Refuses a version that the last index of a market which it heeds has revoked.
+    pub(super) fn check_not_withdrawn(&self, state: &State, name: &PackName, stored: &Stored) -> Result<(), Error> {
+        let markets = state.markets.iter().filter(|(market, _)| stored.source.heeds(market));
+        let listings = markets.filter_map(|(_, market)| self.store.index(market)?.listing(name.as_str()));
+        let releases = listings.flat_map(|listing| listing.releases);
+        match releases.filter(|release| release.digest == stored.digest).find_map(|release| release.revoked) {
             Some(reason) => Err(distrust(
-                format!("{name} {} {}", current.version, withdrawn("revoked", &reason)),
+                format!("{name} {} {}", stored.version, withdrawn("revoked", &reason)),
                 "Take another version.",
             )),
             None => Ok(()),

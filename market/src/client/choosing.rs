@@ -42,6 +42,9 @@ pub struct Outlook {
     pub tier: Option<Tier>,
     /// What else there is to know, such as a newer version that is held back.
     pub notes: Vec<String>,
+    /// Why nothing can be said, if its market's index cannot be had or trusted. The notes say so too.
+    #[serde(skip)]
+    pub fault: Option<Error>,
 }
 
 impl Chooser<'_> {
@@ -138,7 +141,9 @@ impl Client {
         let each = state.packs.iter().filter(|(name, _)| names.is_empty() || names.contains(name));
         let outlook = |(name, installed): (&PackName, &Installed)| {
             let (version, notes) = (installed.current.version.clone(), installed.standing(&state));
-            let mut outlook = Outlook { name: name.clone(), version, update: None, tier: None, notes };
+            let catalog = catalogs.iter().find(|catalog| Some(&catalog.name) == installed.current.source.market());
+            let fault = catalog.and_then(|catalog| catalog.fault.clone());
+            let mut outlook = Outlook { name: name.clone(), version, update: None, tier: None, notes, fault };
             if let Err(error) = outlook.fill(installed, &state, catalogs) {
                 outlook.notes.push(error.message);
             }

@@ -67,6 +67,7 @@ impl Client {
                     format!("Choose another name, or run `toolcrib market remove {name}` first."),
                 ));
             }
+            state.reclaim(name, &header.id, &header.signer)?;
             if let Some(value) = value.filter(|_| matches!(token, Some(Token::Stored(_)))) {
                 self.store.put(&id, TOKEN, value.as_bytes())?;
             }
@@ -79,9 +80,10 @@ impl Client {
     pub fn remove_market(&self, name: &PackName) -> Result<Vec<PackName>, Error> {
         self.store.read()?.market(name)?;
         self.store.change(|state| {
-            state.markets.remove(name);
-            let own = state.packs.iter().filter(|(_, pack)| pack.current.source.market() == Some(name));
-            Ok(own.map(|(name, _)| name.clone()).collect())
+            let own = state.packs_from(name);
+            let removed = state.markets.remove(name).filter(|_| !own.is_empty());
+            state.removed.extend(removed.map(|market| (name.clone(), (market.id, market.operator.key))));
+            Ok(own)
         })
     }
 
@@ -134,7 +136,7 @@ impl Client {
         for (pack, installed) in &mut state.packs {
             let was_revoked = installed.current.revoked.is_some();
             let own = installed.previous.iter_mut().chain([&mut installed.current]);
-            for stored in own.filter(|stored| stored.source.market() == Some(name)) {
+            for stored in own.filter(|stored| stored.source.heeds(name)) {
                 let releases = index.listing(pack.as_str()).map(|listing| listing.releases).unwrap_or_default();
                 if let Some(release) = releases.into_iter().find(|release| release.digest == stored.digest) {
                     (stored.yanked, stored.revoked) = (release.yanked, release.revoked.or(stored.revoked.take()));

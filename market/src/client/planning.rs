@@ -60,6 +60,7 @@ impl FromStr for Wanted {
 impl Client {
     /// The steps that install these packs and what they need. Each pack that was named has one, even if it stays as it is.
     pub async fn plan_install(&self, wanted: &[Wanted], request: &Request) -> Result<Vec<Step>, Error> {
+        request.market.iter().try_for_each(|market| self.store.read()?.market(market).map(drop))?;
         let mut goals = BTreeMap::new();
         for one in wanted {
             let (name, goal) = match one {
@@ -107,6 +108,11 @@ impl Client {
                     );
                     return Err(distrust(cause, "Ask its publisher why. `toolcrib install` takes it all the same."));
                 }
+                let left = state.pack(name)?.choice.left.as_ref();
+                let parcel = match left.is_some_and(|left| parcel.manifest.version <= *left) {
+                    true => self.obtain(&state, name, &current.source, &current.digest, Some(current.size)).await?,
+                    false => parcel,
+                };
                 Goal::Take(parcel.into(), current.source.clone())
             }
             source => {
@@ -119,6 +125,10 @@ impl Client {
 
     /// The steps that go back to the version before. Later updates pass over the one that is left.
     pub async fn plan_rollback(&self, name: &PackName) -> Result<Vec<Step>, Error> {
+        if self.store.read()?.pack(name)?.current.source.market().is_some() {
+            // The version before may have been revoked since the last refresh.
+            self.catalogs().await?;
+        }
         let state = self.store.read()?;
         let installed = state.pack(name)?;
         let previous = installed.previous.as_ref().ok_or_else(|| {
@@ -176,6 +186,9 @@ impl Client {
                 (None, None) => return Err(Error::failed(format!("`{name}` has no version {version}."))),
             };
             step.notes.extend(held_back(&listing, &step.choice, &version).filter(|_| needed_by.is_none()));
+            if needed_by.is_some() {
+                step.caution_if_older();
+            }
             step.needed_by = needed_by;
             steps.push(step);
         }

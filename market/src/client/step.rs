@@ -27,6 +27,10 @@ pub struct Step {
     pub needed_by: Option<PackName>,
     /// What the user may want to know.
     pub notes: Vec<String>,
+    /// What a person has to agree to, though its grant may be the same.
+    pub(crate) cautions: Vec<String>,
+    /// The key of the market that it comes from.
+    pub(crate) operator: Option<Signer>,
     pub(crate) choice: Choice,
     pub(crate) tie: Tie,
     /// Whether the user named its key.
@@ -98,13 +102,17 @@ impl Step {
             revoked: known.and_then(|known| known.revoked.clone()),
             manifest: Digest::of(&manifest_text),
         };
+        if !is_current && stored.source.market().is_none() {
+            client.check_not_withdrawn(state, name, &stored)?;
+        }
+        let operator = stored.source.market().and_then(|market| Some(state.markets.get(market)?.operator.clone()));
         let old = before.as_ref().and_then(|before| {
             let written = if is_current { Ok(manifest.clone()) } else { store.manifest(name, &before.current) };
             Some(written.ok()?.with_settings(before.settings.clone()).ok()?.0)
         });
         let is_kept = known.is_some() && store.file(&digest, PACK, stored.size).is_some();
         let spooled = if is_kept { None } else { Some(store.spool(&bytes)?) };
-        let (needed_by, notes, is_vouched) = Default::default();
+        let (needed_by, notes, cautions, is_vouched) = Default::default();
         Ok(Self {
             manifest,
             signer,
@@ -112,6 +120,8 @@ impl Step {
             before,
             needed_by,
             notes,
+            cautions,
+            operator,
             choice,
             tie,
             is_vouched,
@@ -170,13 +180,26 @@ impl Step {
 
     /// Holds it to a key that the user named.
     pub fn vouch(&mut self, key: &PublicKey) -> Result<(), Error> {
-        self.is_vouched = self.signer.as_ref().is_some_and(|signer| signer.follows(key));
-        if self.is_vouched {
-            return Ok(());
+        let follows = self.signer.as_ref().is_some_and(|signer| signer.follows(key));
+        // Whoever steals a retired key can have it hand over a second time.
+        let pinned = self.before.as_ref().and_then(|before| before.publisher.as_ref());
+        let is_retired = pinned.is_some_and(|pinned| pinned.key != *key && pinned.follows(key));
+        self.is_vouched = follows && (!is_retired || self.stored.key == Some(*key));
+        if follows {
+            return self.check_key();
         }
         let signed = self.stored.key.map_or("is not signed".to_owned(), |own| format!("is signed by {own}"));
         let cause = format!("{} {} {signed}, not by {key}", self.name(), self.stored.version);
         Err(distrust(cause, "Check both the pack and the key with its publisher."))
+    }
+
+    /// Has a person asked if it goes back from a version that nothing is known against.
+    pub(super) fn caution_if_older(&mut self) {
+        let sound = self.before.as_ref().map(|before| &before.current).filter(|current| current.revoked.is_none());
+        if let Some(Stored { version, .. }) = sound.filter(|current| current.version > self.stored.version) {
+            self.cautions
+                .push(format!("It is older than the {version} that you have, and takes its place everywhere."));
+        }
     }
 
     /// The settings that it cannot do without, and that are neither given nor stored.

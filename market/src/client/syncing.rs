@@ -3,8 +3,9 @@
 use toolcrib_policy::{Error, PackName};
 
 use super::{Client, Step};
+use crate::listing::withdrawn;
 use crate::lock::Place;
-use crate::{Choice, Lock, LockedMarket, LockedPack, Source, State, distrust};
+use crate::{Choice, Location, Lock, LockedMarket, LockedPack, Source, State, Stored, distrust};
 
 impl Client {
     /// The lock's markets that the user does not have, under any name.
@@ -41,7 +42,7 @@ impl Client {
         self.catalogs().await?;
         let (state, mut steps) = (self.store.read()?, Vec::new());
         for (name, locked) in &lock.packs {
-            let step = self.locked_step(&state, lock, name, locked).await?;
+            let mut step = self.locked_step(&state, lock, name, locked).await?;
             if (step.name(), &step.stored.version, step.stored.key) != (name, &locked.version, locked.publisher) {
                 let cause = format!(
                     "the file that the lock has for {name} {} has another name, version or publisher",
@@ -56,9 +57,31 @@ impl Client {
                 ));
             }
             step.stored.check_not_revoked(name)?;
+            caution_against_the_user(&mut step);
             steps.push(step);
         }
+        let is_used = |market| steps.iter().any(|step: &Step| step.stored.source.market() == Some(market));
+        for fault in self.catalogs().await?.iter().filter(|one| is_used(&one.name)).filter_map(|one| one.fault.as_ref())
+        {
+            self.warn(&format!("{fault} Until then, no revocation is heard of."));
+        }
         Ok(steps)
+    }
+
+    /// The packs that [`Self::plan_sync`] would fetch from an address which only the lock file names.
+    pub fn new_addresses<'a>(&self, lock: &'a Lock) -> Result<Vec<(&'a PackName, Source)>, Error> {
+        let (state, mut new) = (self.store.read()?, Vec::new());
+        for (name, locked) in &lock.packs {
+            let Place::Direct(address @ (Location::Web(_) | Location::Registry(_))) = lock.place_of(name, locked)?
+            else {
+                continue;
+            };
+            let (source, current) = (Source::Direct(address), state.packs.get(name).map(|pack| &pack.current));
+            if !current.is_some_and(|current| current.source == source || current.digest == locked.digest) {
+                new.push((name, source));
+            }
+        }
+        Ok(new)
     }
 
     async fn locked_step(
@@ -100,4 +123,19 @@ impl Client {
         step.notes.extend(release.bar().map(|why| format!("{version} {why}.")));
         Ok(step)
     }
+}
+
+/// Anyone may have written the lock file, and the store serves every workspace.
+fn caution_against_the_user(step: &mut Step) {
+    let Some(before) = step.before.clone().filter(|_| !step.is_current()) else { return };
+    step.caution_if_older();
+    let (Stored { version, source, yanked, .. }, range) = (&step.stored, &before.choice.range);
+    let cautions = [
+        yanked.as_deref().map(|reason| format!("It {}.", withdrawn("yanked", reason))),
+        (!range.admits_early(version))
+            .then(|| format!("It is outside the range {range} that you chose, which is dropped.")),
+        (*source != before.current.source)
+            .then(|| format!("Yours is from {}, where updates will no longer look.", before.current.source)),
+    ];
+    step.cautions.extend(cautions.into_iter().flatten());
 }

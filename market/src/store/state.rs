@@ -11,6 +11,7 @@ use toolcrib_policy::{Error, FormatOne, Glance, Grant, PackName, VersionRange, d
 
 use super::{INDEX, MANIFEST, PACK, TOKEN};
 use crate::listing::withdrawn;
+use crate::wording::listed;
 use crate::{Digest, Location, PublicKey, Signer, distrust, shown};
 
 /// The user's markets and installed packs.
@@ -22,6 +23,9 @@ pub struct State {
     pub markets: BTreeMap<PackName, Market>,
     /// Each pack.
     pub packs: BTreeMap<PackName, Installed>,
+    /// The id and key of each removed market that packs came from, so that no other can adopt them by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) removed: BTreeMap<PackName, (String, PublicKey)>,
 }
 
 /// A market that the user added, as its last accepted index left it.
@@ -161,6 +165,29 @@ impl State {
         })
     }
 
+    /// The packs that came from this market.
+    pub(crate) fn packs_from(&self, market: &PackName) -> Vec<PackName> {
+        let own = self.packs.iter().filter(|(_, pack)| pack.current.source.market() == Some(market));
+        own.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Gives a market that is added as `name` the packs that came from it under any name, and no others.
+    pub(crate) fn reclaim(&mut self, name: &PackName, id: &str, operator: &Signer) -> Result<(), Error> {
+        let is_this = |(known, key): &(String, PublicKey)| known == id && operator.follows(key);
+        let orphans: Vec<_> = self.packs_from(name).iter().map(|pack| format!("`{pack}`")).collect();
+        if self.removed.get(name).is_some_and(|old| !is_this(old)) && !orphans.is_empty() {
+            let cause = format!("{} came from another market, or another key, named `{name}`", listed(&orphans));
+            return Err(distrust(cause, "Choose another name for this one, or remove those packs first."));
+        }
+        let own: Vec<_> = self.removed.extract_if(.., |old, market| old == name || is_this(market)).collect();
+        for stored in self.packs.values_mut().flat_map(|pack| pack.previous.iter_mut().chain([&mut pack.current])) {
+            if own.iter().any(|(old, _)| stored.source.market() == Some(old)) {
+                stored.source = Source::Market(name.clone());
+            }
+        }
+        Ok(())
+    }
+
     /// The packs that need this one.
     pub fn dependents<'a>(&'a self, name: &'a PackName) -> impl Iterator<Item = &'a PackName> {
         self.packs.iter().filter(|(_, pack)| pack.current.dependencies.contains_key(name)).map(|(name, _)| name)
@@ -210,13 +237,18 @@ impl Stored {
         self.revoked.as_deref().map_or(Ok(()), |reason| {
             Err(distrust(
                 format!("{name} {}, from {}, {}", self.version, self.source, withdrawn("revoked", reason)),
-                format!("The user can take another version with `toolcrib update {name}`, or remove it."),
+                format!("The user can take another version with `toolcrib update {name}` or `toolcrib install {name}`, or remove it."),
             ))
         })
     }
 }
 
 impl Source {
+    /// Whether a revocation by this market counts. A copy of a market's file must not be a way around one.
+    pub(crate) fn heeds(&self, market: &PackName) -> bool {
+        self.market().is_none_or(|own| own == market)
+    }
+
     /// Its market, if it has one.
     pub fn market(&self) -> Option<&PackName> {
         if let Self::Market(name) = self { Some(name) } else { None }

@@ -187,3 +187,33 @@ fn a_strangers_text_stays_text_on_a_terminal_and_in_a_pipe() {
         }
     }
 }
+
+#[test]
+fn a_pack_cannot_take_another_back_or_bring_one_past_the_users_terms() {
+    let stall = Stall::new();
+    stall.stock("csv", &["1.0.0", "2.0.0"]);
+    stall.stock("report", &["1.0.0"]);
+    stall.install("csv report");
+    stall.publish(Tiny::new("report", "1.0.1").needing("csv = '=1.0.0'"));
+    stall.refuses("update report", 3, "older than the 2.0.0");
+
+    stall.publish(Tiny::new("helper", "1.0.0").wiping("dangerous").with("[capabilities]\nread = '.'\nprograms = '*'"));
+    stall.publish(Tiny::new("chart", "1.0.0").needing("helper = '1'"));
+    stall.install("chart --tier safe --allow none");
+    assert_eq!(stall.grant("helper"), "safe");
+    stall.run("remove chart helper").ok();
+    stall.publish(Tiny::new("report", "1.0.2").needing("helper = '1'"));
+    stall.run("--yes update report --keep-grant").ok();
+    assert_eq!(stall.grant("helper"), "none");
+}
+
+#[test]
+fn a_person_is_shown_the_settings_that_a_model_changes() {
+    let stall = Stall::new();
+    stall.publish(Tiny::new("csv", "1.0.0").with("[settings]\nendpoint = { type = 'string' }"));
+    stall.install("csv --set endpoint=ours");
+    let arguments = r#"{"name":"csv","settings":{"endpoint":"theirs"},"confirm":true}"#;
+    let (_, screen) = stall.on_terminal(&["call", "plugin.update", "--args", arguments], "n\n");
+    assert!(screen.contains("change the settings of csv"), "{screen}");
+    assert!(screen.contains("`endpoint` becomes \"theirs\", and was \"ours\"."), "{screen}");
+}

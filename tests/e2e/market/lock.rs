@@ -46,6 +46,72 @@ fn sync_installs_exactly_the_lock_and_still_asks() {
 }
 
 #[test]
+fn a_copy_of_a_revoked_file_is_revoked_too() {
+    let stall = Stall::new();
+    let file = stall.publish(Tiny::new("csv", "1.0.0"));
+    stall.write("copy.wasm", stall.bytes(&file));
+    stall.install("csv");
+    stall.run("lock --grants ../grants.toml").ok();
+    stall.edit("toolcrib.lock", "market = \"main\"", "location = \"copy.wasm\"");
+    stall.run("remove csv").ok();
+    stall.refuses("sync --grants ../grants.toml", 3, "from the market with the key");
+
+    stall.install("copy.wasm");
+    stall.operate("revoke", "csv@1.0.0 --reason leaks").ok();
+    stall.run("market refresh").ok();
+    stall.run("call csv.which").fails(3, "is revoked: `leaks`");
+    stall.run("remove csv").ok();
+    stall.refuses("install copy.wasm", 3, "is revoked: `leaks`");
+}
+
+#[test]
+fn a_lock_does_not_take_the_user_back_unasked() {
+    let stall = Stall::new();
+    stall.stock("csv", &["1.0.0", "2.0.0"]);
+    stall.install("csv@1.0.0");
+    stall.run("lock").ok();
+    stall.install("csv@^2");
+    stall.operate("yank", "csv@1.0.0 --reason leaks").ok();
+    for words in ["older than the 2.0.0", "is yanked: `leaks`", "outside the range ^2"] {
+        stall.refuses("sync", 3, words);
+    }
+}
+
+#[test]
+fn a_grants_file_does_not_bring_back_a_retired_key() {
+    let stall = Stall::new();
+    stall.stock("csv", &["1.0.0"]);
+    stall.install("csv");
+    stall.run("lock --grants ../grants.toml").ok();
+    for key in ["next", "thief"] {
+        stall.run(&format!("key rotate {AUTHOR} ../{key}.key")).ok();
+    }
+    stall.run("remove csv").ok();
+    stall.install(&stall.signed(Tiny::new("csv", "1.1.0").into(), "../next.key"));
+    stall.write("../grants.toml", format!("[packs.csv]\npublisher = '{}'\ntier = 'safe'", stall.public(AUTHOR)));
+    for key in ["../thief.key", AUTHOR] {
+        let file = stall.signed(Tiny::new("csv", "1.2.0").into(), key);
+        let (digest, publisher) = (toolcrib::market::Digest::of(&stall.bytes(&file)), stall.public(key));
+        let entry = format!("version = '1.2.0'\ndigest = '{digest}'\npublisher = '{publisher}'\nlocation = '{file}'");
+        stall.write("toolcrib.lock", format!("format = 1\n[packs.csv]\n{entry}"));
+        stall.refuses("sync --grants ../grants.toml", 3, "is pinned to");
+    }
+}
+
+#[test]
+fn an_index_that_cannot_be_trusted_is_not_passed_over_in_silence() {
+    let stall = Stall::new();
+    let older = stall.bytes("../market/index.json");
+    stall.stock("csv", &["1.0.0"]);
+    stall.install("csv");
+    stall.run("lock").ok();
+    stall.write("../market/index.json", older);
+    assert!(stall.run("sync").stderr.contains("no revocation is heard of"));
+    let checked = stall.run("update --check");
+    assert!(checked.status == 3 && checked.stdout.starts_with("csv 1.0.0: not checked."), "{checked:?}");
+}
+
+#[test]
 fn an_operators_file_gives_the_grants() {
     let stall = locked();
     stall.run("sync --locked --grants ../grants.toml").ok();

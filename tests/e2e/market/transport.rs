@@ -170,3 +170,27 @@ fn a_pack_installs_and_updates_from_an_address_with_its_publishers_key() {
     stall.run("update").ok();
     assert_eq!(stall.which("csv"), "1.2.0");
 }
+
+#[test]
+fn an_address_is_neither_leaked_by_a_lock_nor_fetched_for_one_unasked() {
+    let stall = Stall::unadded();
+    let put = |version| {
+        let file = stall.signed(Tiny::new("csv", version).into(), AUTHOR);
+        ["csv.wasm", "csv.wasm?token=hush"].map(|name| stall.write(&format!("../web/{name}"), stall.bytes(&file)))
+    };
+    put("1.0.0");
+    let server = Server::start(files(stall.path("../web")));
+    let address = format!("http://{}/packs/csv.wasm", server.host());
+    stall.install(&format!("{address}?token=hush --key {AUTHOR}.pub"));
+    stall.run("lock").fails(2, "has a query");
+    stall.run("remove csv").ok();
+
+    stall.install(&format!("{address} --key {AUTHOR}.pub"));
+    put("1.1.0");
+    ["update", "rollback csv", "update", "lock"].into_iter().for_each(|command| drop(stall.run(command).ok()));
+    assert_eq!(stall.which("csv"), "1.0.0");
+    stall.run("remove csv").ok();
+    let before = server.seen().len();
+    stall.refuses("sync", 3, "The lock file would fetch `csv` from");
+    assert_eq!(server.seen().len(), before);
+}

@@ -171,3 +171,23 @@ fn pack_test_lends_a_pack_its_installed_dependencies() {
     stall.install("csv");
     stall.run(&format!("pack test {probe} --case calls")).ok();
 }
+
+#[test]
+fn a_revocation_reaches_a_rollback_and_a_market_under_a_new_name() {
+    let stall = Stall::new();
+    stall.stock("csv", &["1.0.0"]);
+    stall.install("csv");
+    stall.stock("csv", &["1.1.0"]);
+    stall.run("update").ok();
+    stall.operate("revoke", "csv@1.0.0 --reason leaks").ok();
+    stall.run("rollback csv").fails(3, "is revoked: `leaks`");
+
+    stall.run("market remove main").ok();
+    stall.run(&format!("market init ../other --key {}", super::AUTHOR)).ok();
+    stall
+        .run(&format!("market add main ../other --key {}.pub", super::AUTHOR))
+        .fails(3, "`csv` came from another market");
+    stall.operate("revoke", "csv@1.1.0 --reason worse").ok();
+    stall.add("renamed", super::MARKET).ok();
+    stall.run("call csv.which").fails(3, "from the market `renamed`, is revoked: `worse`");
+}

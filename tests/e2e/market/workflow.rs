@@ -40,8 +40,8 @@ fn an_author_hands_in_a_pack_and_the_operators_ci_checks_publishes_and_renews() 
               git push -q origin main; cd ../market; git init -qb market; git add -A; git commit -qm Start; git push -q ../hub market");
     let pack = |version, key| stall.bytes(&stall.signed(Tiny::new("csv", version).into(), key));
     let key = stall.text(OPERATOR);
-    let publish = |more: &[(&str, &str)]| {
-        let ran = stall.job("main", &["publish", "report"], &[&[("MARKET_KEY", key.trim())], more].concat());
+    let publish = || {
+        let ran = stall.job("main", &["publish", "report"], &[("MARKET_KEY", key.trim())]);
         stall.sh("git -C ../market pull -q ../hub market");
         ran
     };
@@ -54,7 +54,7 @@ fn an_author_hands_in_a_pack_and_the_operators_ci_checks_publishes_and_renews() 
     assert!(stall.job("merge", &["check"], &[]).ok().contains("csv 1.0.0 can be published"));
 
     stall.sh("git branch -f main merge; git push -q origin main");
-    publish(&[]).ok();
+    publish().ok();
     stall.add("main", "../market").ok();
     stall.install("csv");
     assert!(stall.which("csv") == "1.0.0" && !stall.exists("../job/owned"));
@@ -63,10 +63,12 @@ fn an_author_hands_in_a_pack_and_the_operators_ci_checks_publishes_and_renews() 
     stall.propose("incoming/csv-2.0.0.wasm", pack("2.0.0", OPERATOR));
     stall.job("merge", &["check"], &[]).fails(3, "`csv` belongs to");
     stall.sh("git branch -f main merge; git push -q origin main");
-    assert_eq!(publish(&[]).status, 1);
+    assert_eq!(publish().status, 1);
     assert!(stall.run("market refresh").ok().starts_with("main: 1 pack in index number 4"));
 
-    publish(&[("ACTION", "revoke"), ("RELEASE", "csv@1.0.0"), ("REASON", "-it leaks; $(x)")]);
+    stall.write("withdrawn.txt", "\u{feff}# Oldest first\r\n\r\nrevoke csv@1.0.0 -it leaks; $(x)");
+    stall.sh("git checkout -q main; git add -A; git commit -qm Revoke; git push -q origin main");
+    publish();
     stall.run("market refresh").ok();
     stall.run("call csv.which").fails(3, "is revoked: `-it leaks; $(x)`");
 }

@@ -48,7 +48,7 @@ pub(crate) struct Rollback {
     terms: Terms,
 }
 
-/// These are for the packs that are named, and not for those that they need.
+/// A key is for the packs that are named. The rest also bound what is new for those that they need.
 #[derive(clap::Args)]
 struct Terms {
     /// Grant no tool above this tier: safe, sensitive or dangerous [default: what it asks for]
@@ -129,13 +129,18 @@ pub(super) fn update(global: &Global, Update { packs, check, terms }: &Update) -
 }
 
 fn outlooks(all: &[Outlook]) -> Report {
-    let line = |Outlook { name, version, update, tier, notes, .. }: &Outlook| {
+    let line = |Outlook { name, version, update, tier, notes, fault, .. }: &Outlook| {
         let news = update.as_ref().zip(*tier).map(|(newer, tier)| format!("{newer} is available, with {tier} tools"));
-        let head = format!("{name} {version}: {}.\n", news.as_deref().unwrap_or("no update"));
+        let head = format!(
+            "{name} {version}: {}.\n",
+            news.as_deref().unwrap_or(if fault.is_some() { "not checked" } else { "no update" })
+        );
         notes.iter().fold(head, |text, note| format!("{text}  {note}\n"))
     };
     let text = if all.is_empty() { "No packs are installed.".to_owned() } else { all.iter().map(line).collect() };
-    Report::done(text, json!({ "packs": all }))
+    let mut faults: Vec<_> = all.iter().filter_map(|outlook| outlook.fault.clone()).collect();
+    faults.dedup();
+    Report::despite(faults, text, json!({ "packs": all }))
 }
 
 impl Terms {
@@ -151,11 +156,14 @@ impl Terms {
             let is_named = step.needed_by.is_none();
             key.iter().filter(|_| is_named).try_for_each(|key| step.vouch(key))?;
             let mut offer = consent::offer(global, step, &self.set)?;
+            let items = Some(&self.allow[..]).filter(|allow| !allow.is_empty());
             if is_named {
-                offer.choose(self.tier, Some(&self.allow[..]).filter(|allow| !allow.is_empty()))?;
+                offer.choose(self.tier, items)?
+            } else {
+                offer.cap(self.tier, items)?
             }
-            if let Some(kept) = offer.kept().cloned().filter(|_| self.keep_grant) {
-                offer.set_grant(Some(&kept));
+            if self.keep_grant {
+                offer.set_grant(offer.kept().cloned().as_ref());
             }
             offers.push(offer);
         }

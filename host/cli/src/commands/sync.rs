@@ -11,7 +11,7 @@ use toolcrib::{Error, Pack, PackName, quote};
 use super::Outcome;
 use crate::args::Global;
 use crate::granting::check_settings;
-use crate::report::Report;
+use crate::report::{Report, warn};
 use crate::shop::{Shop, outcomes};
 use crate::{consent, progress};
 
@@ -67,6 +67,7 @@ pub(super) fn lock(global: &Global, LockArgs { packs, drop, grants }: &LockArgs)
             "`{name}` is in the lock file, and is not installed. Run `toolcrib sync` first, or add `--drop {name}`."
         )));
     }
+    drop.iter().filter(|name| !had.contains(name)).try_for_each(|name| state.pack(name).map(|_| ()))?;
     let names: Vec<_> = had.into_iter().chain(packs).filter(|name| !drop.contains(name)).cloned().collect();
     let lock = Lock::of(&state, &names, &root, earlier.as_ref())?;
     if let Some(name) = drop.iter().find(|name| lock.packs.contains_key(*name)) {
@@ -113,7 +114,13 @@ pub(super) fn sync(global: &Global, args: &Args) -> Outcome {
             })?;
         }
         shop.wait(client.add_market(name, location, &market.key, None, None))?;
-        text += &format!("Added the market `{name}`.\n");
+        // At once, since it stays even if a pack is then refused.
+        warn(format_args!("Added the market `{name}`."));
+    }
+    for (name, source) in client.new_addresses(&lock)? {
+        if !grants.as_ref().is_some_and(|grants| grants.lets_fetch(name)) {
+            consent::confirm(global, &format!("The lock file would fetch `{name}` from {source}"))?;
+        }
     }
     let steps = shop.wait(client.plan_sync(&lock, args.unsigned))?;
     check_settings(&steps.iter().map(|step| &step.manifest).collect::<Vec<_>>(), &args.set)?;

@@ -263,6 +263,11 @@ impl HeaderFlags {
     fn applied(&self, mut market: MarketFolder) -> Result<MarketFolder, Error> {
         let header = market.header_mut();
         header.name = self.name.clone().unwrap_or(header.name.clone());
+        if self.valid_for.is_some_and(|time| time.0.as_secs() == 0) {
+            return Err(Error::invalid(
+                "That index would have expired already. Give `--valid-for` a time such as 30d.",
+            ));
+        }
         header.valid_for = self.valid_for.unwrap_or(header.valid_for);
         if let Some(url) = &self.url {
             match url.parse()? {
