@@ -1,0 +1,80 @@
+"""An exception for each kind of error."""
+
+import json
+from typing import Any, ClassVar
+
+
+class ToolcribError(Exception):
+    """Why there is no result, worded for a model. A native tool raises one to fail with that kind and message."""
+
+    kind: ClassVar[str] = "failed"
+
+    def __init__(self, message: str, data: object = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.data: Any = data
+        """JSON values, for programs."""
+        self.rule: str | None = None
+        """The rule that refused, if the host did."""
+        self.ran = False
+        """False if the call was turned away before any of the tool's code ran."""
+
+    def for_model(self) -> str:
+        """What to give a model in place of a result."""
+        return f"{self.kind}: {self.message}"
+
+
+class InvalidArguments(ToolcribError):
+    """The request is wrong, and sending it again will not help."""
+
+    kind = "invalid-arguments"
+
+
+class NotFound(ToolcribError):
+    """The thing named does not exist."""
+
+    kind = "not-found"
+
+
+class Denied(ToolcribError):
+    """A rule, a grant or a person refused."""
+
+    kind = "denied"
+
+
+class Conflict(ToolcribError):
+    """Something changed in the meantime, or is in use."""
+
+    kind = "conflict"
+
+
+class Transient(ToolcribError):
+    """It may work if tried again."""
+
+    kind = "transient"
+
+
+class Timeout(ToolcribError):
+    """Time ran out."""
+
+    kind = "timeout"
+
+
+class Limit(ToolcribError):
+    """A size or a count is past its limit."""
+
+    kind = "limit"
+
+
+class Failed(ToolcribError):
+    """Anything else."""
+
+
+_BY_KIND = {error.kind: error for error in ToolcribError.__subclasses__()}
+
+
+def from_host(kind: str, message: str, rule: str | None, data: str | None, ran: bool) -> ToolcribError:
+    """The native module makes its exceptions with this."""
+    error = _BY_KIND[kind](message, data and json.loads(data))
+    error.rule, error.ran = rule, ran
+    return error
