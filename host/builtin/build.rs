@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const PACKS: [&str; 6] = ["exec", "fs", "git", "market", "plugin", "tools"];
+const PACKS: [&str; 7] = ["exec", "fs", "git", "market", "mcp", "plugin", "tools"];
 /// Not a pack until `pack import` gives it a manifest.
 const RFX: &str = "rfx";
 const TARGET: &str = "wasm32-wasip2";

@@ -55,6 +55,17 @@ impl Session {
     }
 }
 
+/// The text with whatever looks like a secret replaced by what `mask` makes of it.
+pub(crate) fn mask_likely(text: &str, mask: impl Fn(&str) -> String) -> String {
+    let (mut spans, mut shown, mut at) = (Vec::new(), String::new(), 0);
+    shapes::find(text, &mut spans);
+    for span in spans {
+        shown = shown + &text[at..span.start] + &mask(&text[span.clone()]);
+        at = span.end;
+    }
+    shown + &text[at..]
+}
+
 impl Redactor {
     /// Redacts `secret` from now on.
     pub(crate) fn add(&self, secret: &str) {

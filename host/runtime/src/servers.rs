@@ -55,9 +55,9 @@ impl Managing {
         Ok(Some(file.read(0, most.saturating_add(1))?).filter(|bytes| bytes.len() <= most))
     }
 
-    /// Refuses what only the machine's own user may do.
-    pub fn check_not_a_tenant(&self, what: &str) -> Result<(), Error> {
-        Ok(self.0.check_not_a_tenant(what)?)
+    /// The text with whatever the audit log would take for a secret replaced by what `mask` makes of it.
+    pub fn mask(text: &str, mask: impl Fn(&str) -> String) -> String {
+        crate::redaction::mask_likely(text, mask)
     }
 
     /// Whether a pack that is not a server has this name.

@@ -7,8 +7,8 @@ use serde_json::Value;
 use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 use toolcrib::{
-    AuditEvent, AuditKind, AuditSink, Call, CallError, ErrorKind, Grant, Host, Output, Pack, Rule, SecretStore,
-    Session, SessionBuilder,
+    AuditEvent, AuditKind, AuditSink, Call, CallError, ErrorKind, Grant, Host, HostBuilder, Output, Pack, Rule,
+    SecretStore, Session, SessionBuilder,
 };
 
 use super::{Probe, Project};
@@ -60,11 +60,17 @@ impl Project {
         packs: impl IntoIterator<Item = (Pack, Grant)>,
         set_up: impl FnOnce(SessionBuilder) -> SessionBuilder,
     ) -> Agent {
+        self.agent_on(|host| packs.into_iter().fold(host, |host, (pack, grant)| host.pack(pack, grant)), set_up)
+    }
+
+    /// The same, on a host that an embedder has added to.
+    pub fn agent_on(
+        &self,
+        add: impl FnOnce(HostBuilder) -> HostBuilder,
+        set_up: impl FnOnce(SessionBuilder) -> SessionBuilder,
+    ) -> Agent {
         let audit = Arc::new(Events::default());
-        let mut host = Host::builder(self.folders.clone()).config(self.folders.read_config().unwrap());
-        for (pack, grant) in packs {
-            host = host.pack(pack, grant);
-        }
+        let host = add(Host::builder(self.folders.clone()).config(self.folders.read_config().unwrap()));
         let host = host.secrets(Arc::new(SecretStore::new(&self.folders)));
         let host = host.built_in(toolcrib_builtin::PACKS).installed().audit(audit.clone()).build().unwrap();
         Agent { session: set_up(host.session(&self.root)).open().unwrap(), audit }
@@ -107,6 +113,11 @@ impl Agent {
     /// A new session on the same host.
     pub fn subdivide(&self) -> Self {
         Self { session: self.session.subdivide(), audit: self.audit.clone() }
+    }
+
+    /// Another session, whose events are this one's only if its host is.
+    pub fn in_session(&self, session: SessionBuilder) -> Self {
+        Self { session: session.open().unwrap(), audit: self.audit.clone() }
     }
 
     pub fn events(&self) -> Vec<AuditEvent> {

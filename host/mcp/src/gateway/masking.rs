@@ -1,0 +1,98 @@
+//! A server's settings without their credentials.
+
+use toolcrib::{Managing, escape_controls};
+
+use super::references::pieces;
+use super::server::Transport;
+
+/// A word with this many letters and digits, of both kinds, is taken for a key.
+const SHORTEST_KEY: usize = 16;
+/// The last four characters of anything shorter would be too much of it.
+const SHORTEST_WITH_ENDING: usize = 12;
+
+/// The text with only the last four characters of whatever looks like a credential. References hold none.
+pub(super) fn masked(text: &str) -> String {
+    let piece = |(before, inside): (&str, Option<&str>)| {
+        let known = Managing::mask(before, ending);
+        let is_word = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+        let words = known.split_inclusive(|c| !is_word(c)).map(|piece| {
+            let word = piece.trim_end_matches(|c| !is_word(c));
+            if is_key(word) { ending(word) + &piece[word.len()..] } else { piece.to_owned() }
+        });
+        words.chain(inside.map(reference)).collect::<String>()
+    };
+    escape_controls(&pieces(text).into_iter().map(piece).collect::<String>()).replace('\n', "\\n")
+}
+
+/// A header's value is a credential unless it is a reference. A scheme such as `Bearer` stays.
+pub(super) fn header(value: &str) -> String {
+    if value.contains("${") {
+        return masked(value);
+    }
+    match value.split_once(' ') {
+        Some((scheme @ ("Bearer" | "Basic"), rest)) => format!("{scheme} {}", ending(rest)),
+        _ => ending(value),
+    }
+}
+
+/// A server's command line or address.
+pub(super) fn target(transport: &Transport) -> String {
+    match transport {
+        Transport::Http { url, .. } => masked(url),
+        Transport::Stdio { command, args, .. } => {
+            let is_plain = |word: &str| !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || c == '"');
+            let shown = |word: &String| if is_plain(word) { word.clone() } else { format!("{word:?}") };
+            masked(&[command].into_iter().chain(args).map(shown).collect::<Vec<_>>().join(" "))
+        }
+    }
+}
+
+/// A variable's value as the person who grants it sees it.
+pub(super) fn assignment(name: &str, value: &str) -> String {
+    masked(&format!("{name}={value}"))
+}
+
+fn reference(inside: &str) -> String {
+    match inside.split_once(":-") {
+        Some((name, fallback)) => format!("${{{name}:-{}}}", masked(fallback)),
+        None => format!("${{{inside}}}"),
+    }
+}
+
+fn ending(secret: &str) -> String {
+    let count = secret.chars().count();
+    let shown = if count < SHORTEST_WITH_ENDING { 0 } else { 4 };
+    format!("…{}", secret.chars().skip(count - shown).collect::<String>())
+}
+
+fn is_key(word: &str) -> bool {
+    let is_mixed = |part: &str| part.contains(char::is_numeric) && part.contains(char::is_alphabetic);
+    let is_uuid = word.len() == 36 && word.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    is_uuid || word.split(['-', '_']).any(|part| part.len() >= SHORTEST_KEY && is_mixed(part))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_keep_at_most_their_last_four_characters() {
+        for (text, shown) in [
+            ("run --api-key abcdefghijklmnop -v", "run --api-key …mnop -v"),
+            ("postgres://me:hunter2@db/shop", "postgres://me:…@db/shop"),
+            ("https://a.test/s/Zm9vYmFyMTIzNDU2Nzg5/mcp?token=abc", "https://a.test/s/…Nzg5/mcp?token=…"),
+            ("-k 123e4567-e89b-12d3-a456-426614174000", "-k …4000"),
+            ("--token ${secret:T} ${env:K:-Zm9vYmFyMTIzNDU2Nzg5}", "--token ${secret:T} ${env:K:-…Nzg5}"),
+            (
+                "npx -y @scope/mcp-server-kubernetes-v2@1.2.3\x1b\n",
+                "npx -y @scope/mcp-server-kubernetes-v2@1.2.3\\u{1b}\\n",
+            ),
+        ] {
+            assert_eq!(masked(text), shown);
+        }
+        assert_eq!(
+            ["Bearer abcdefghijklmnop", "short", "Bearer ${secret:T}"].map(header),
+            ["Bearer …mnop", "…", "Bearer ${secret:T}"]
+        );
+    }
+}

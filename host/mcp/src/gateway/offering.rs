@@ -1,0 +1,162 @@
+//! A server as a pack, and what happens when one of its tools is called.
+
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+use toolcrib::{
+    CallError, Error, Managing, NativeCall, NativeHandler, NativePack, NativeTool, Output, PackName, Refusal, Rule,
+    Tier, Value, async_trait, escape_controls, json,
+};
+
+use super::link::{Link, Open};
+use super::pins::{Listing, Pins};
+use super::roster::Roster;
+use super::server::Server;
+use super::wire::MOST_CALLS;
+use super::{results, views};
+
+const LONGEST_DESCRIPTION: usize = 4000;
+/// The tool that lists the others. Only [`examine`] can reach it.
+const LISTER: &str = "list";
+
+struct Offered {
+    roster: Arc<Roster>,
+    name: PackName,
+    server: Server,
+}
+
+struct Forwarded {
+    offered: Arc<Offered>,
+    room: Arc<Semaphore>,
+    /// The server's name for it.
+    own: String,
+    accepted: Option<Value>,
+}
+
+/// Calls to a server wait outside the host's slots, so they have a bound of their own.
+pub(super) fn room() -> Arc<Semaphore> {
+    Arc::new(Semaphore::new(MOST_CALLS))
+}
+
+pub(super) fn pack(roster: &Arc<Roster>, name: PackName, mut server: Server, room: &Arc<Semaphore>) -> NativePack {
+    let pins = server.tools.take().unwrap_or_default();
+    let offered = Arc::new(Offered { roster: roster.clone(), name, server });
+    pins.present().fold(offered.empty_pack(), |pack, (own, pin)| {
+        let (room, own, accepted) = (room.clone(), own.clone(), pin.accepted.clone());
+        let handler = Arc::new(Forwarded { offered: offered.clone(), room, own, accepted });
+        let definition = pin.accepted.as_ref().unwrap_or(&Value::Null);
+        let tier = offered.server.tier_of(&pin.name);
+        let tool = NativeTool::with_handler(&pin.name, description(definition), tier, handler);
+        let tool = offered.granted(tool.parameters(&definition["inputSchema"]));
+        pack.tool(if pin.held.is_some() { tool.withheld(held(&offered.name, &pin.name)) } else { tool })
+    })
+}
+
+/// Starts a server afresh, compares its tools with those that were accepted, and ends it.
+pub(super) async fn examine(call: &Managing, roster: &Arc<Roster>, name: &PackName) -> Result<Value, Error> {
+    let server = roster.get(name)?;
+    if !server.enabled {
+        return Err(Error::failed(format!("The server `{name}` is turned off. `mcp.toggle_server` turns it on.")));
+    }
+    // Listing changes nothing, and the sandbox holds a dangerous server to no more than a sensitive one.
+    let tier = server.tier.min(Tier::Sensitive);
+    let offered = Arc::new(Offered { roster: roster.clone(), name: name.clone(), server });
+    let lister = offered.clone();
+    let list = NativeTool::new(LISTER, "List the server's tools", tier, move |call: NativeCall| {
+        let offered = lister.clone();
+        async move {
+            let (open, _) = call.wait_aside(offered.open(&call)).await?;
+            offered.compare(&open.listing)?;
+            Ok(open.wire.revision().into())
+        }
+    });
+    let listed = call.dispatch(&offered.empty_pack().tool(offered.granted(list)), LISTER).await;
+    let revision = listed.map_err(|CallError { kind, message, rule, .. }| {
+        let mut error = Error::new(kind, message);
+        error.rule = rule;
+        error
+    })?;
+    let mut view = views::server(name, &roster.get(name)?);
+    view["revision"] = json!(revision.text);
+    Ok(view)
+}
+
+pub(super) fn description(definition: &Value) -> String {
+    let text = [&definition["description"], &definition["title"]].into_iter().find_map(Value::as_str);
+    let text = text.unwrap_or_default().trim();
+    escape_controls(&text[..text.floor_char_boundary(LONGEST_DESCRIPTION)].replace("\r\n", "\n")).into_owned()
+}
+
+fn held(server: &PackName, tool: &str) -> Refusal {
+    Refusal::new(
+        Rule::Trust,
+        format!("{server}.{tool} is held: the user has not accepted the definition that its server now gives"),
+        format!("The user can read and accept it with `toolcrib mcp accept {server} {tool}`."),
+    )
+}
+
+impl Offered {
+    /// What the server says of itself is not passed on: only its tools' definitions are pinned.
+    fn empty_pack(&self) -> NativePack {
+        let (name, own) = (self.name.as_str(), self.server.description.clone());
+        let pack = NativePack::new(name, own.unwrap_or_else(|| format!("The tools of the MCP server {name}")));
+        pack.keywords([name]).identity(self.server.identity())
+    }
+
+    /// A record that does not check out is given nothing, and so cannot start.
+    fn granted(&self, tool: NativeTool) -> NativeTool {
+        let tool = tool.capabilities(&self.server.capabilities().unwrap_or_default());
+        self.server.workspace.iter().fold(tool, NativeTool::only_in)
+    }
+
+    async fn open(&self, call: &NativeCall) -> Result<(Open, bool), Error> {
+        let opened = call.kept::<Link>().open(call, &self.server).await;
+        opened.map_err(|error| self.worded("cannot be used", error))
+    }
+
+    /// Records a listing, unless the server has been replaced meanwhile.
+    fn compare(&self, listing: &Listing) -> Result<(), Error> {
+        self.roster.edit(|servers| {
+            match servers.get_mut(&self.name).filter(|server| server.transport == self.server.transport) {
+                Some(Server { tools: Some(pins), .. }) => pins.compare(&self.name, listing),
+                Some(server) => server.tools = Some(Pins::first(&self.name, listing)),
+                None => {}
+            }
+            Ok(())
+        })
+    }
+
+    fn worded(&self, what: &str, mut error: Error) -> Error {
+        if error.rule.is_none() {
+            error.message = format!("The server `{}` {what}. {error}", self.name);
+        }
+        error
+    }
+}
+
+#[async_trait]
+impl NativeHandler for Forwarded {
+    async fn call(&self, call: NativeCall) -> Result<Output, CallError> {
+        let Offered { name, server, .. } = &*self.offered;
+        let _place = self.room.try_acquire().map_err(|_| {
+            Error::limit(format!("The server `{name}` has {MOST_CALLS} calls under way. Wait for one to end."))
+        })?;
+        let exchange = async {
+            let (open, is_new) = self.offered.open(&call).await?;
+            if is_new && let Err(error) = self.offered.compare(&open.listing) {
+                tracing::warn!("{error}");
+            }
+            // This holds even if the listing could not be recorded.
+            match open.listing.get(&self.own) {
+                None => return Err(Error::not_found(format!("The server no longer has {}.", call.tool())).into()),
+                given if given != self.accepted.as_ref() => {
+                    return Err(Error::from(held(name, call.tool().tool())).into());
+                }
+                Some(_) => {}
+            }
+            let answer = open.call(&call, &self.own, server.timeout).await;
+            results::output(answer.map_err(|error| self.offered.worded("gave no result", error))?, || open.wire.notes())
+        };
+        call.wait_aside(exchange).await
+    }
+}

@@ -1,0 +1,284 @@
+//! One connection to a server: opening it, listing and calling. Nothing here has a time limit or tries twice.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rmcp::model::{
+    CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ClientConfig, ClientRequest, Implementation,
+    ProgressNotificationParam, ProgressToken, ProtocolVersion, RequestId, ServerResult,
+};
+use rmcp::service::{
+    ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
+    PeerRequestOptions, RunningService,
+};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
+use rmcp::{ClientHandler, RoleClient, ServiceError};
+use tokio::io::AsyncReadExt;
+use tokio::sync::watch;
+use toolcrib::{Child, Command, Error, ErrorKind, NativeCall, Size, escape_controls, quote};
+
+use super::masking;
+use super::pins::{self, Listing};
+use super::references::fill;
+use super::remote::Remote;
+use super::server::{Transport, address};
+
+pub(super) const LARGEST_MESSAGE: Size = Size::mib(32);
+pub(super) const MOST_CALLS: usize = 16;
+const MOST_PAGES: usize = 200;
+const ERRORS_KEPT: usize = 2000;
+/// How long a server whose output has closed gets to exit, so that its status can be told.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+
+pub(super) type Reports = watch::Receiver<Option<ProgressNotificationParam>>;
+
+/// Dropping it ends the server's process, or its session.
+pub(super) struct Wire {
+    service: RunningService<RoleClient, Listener>,
+    process: Option<Process>,
+}
+
+/// A call that was sent. If it is dropped with no answer, the server is told to stop.
+struct Sent<'a> {
+    wire: &'a Wire,
+    unanswered: Option<RequestId>,
+    token: ProgressToken,
+}
+
+struct Process {
+    child: Child,
+    /// The end of what it wrote to stderr. The sender goes when there will be no more.
+    errors: watch::Receiver<Vec<u8>>,
+}
+
+/// It offers a server no roots, no model and no way to ask the user.
+#[derive(Default)]
+struct Listener {
+    has_changed: AtomicBool,
+    calls: Mutex<HashMap<ProgressToken, watch::Sender<Option<ProgressNotificationParam>>>>,
+}
+
+impl ClientHandler for Listener {
+    fn get_info(&self) -> ClientConfig {
+        let mut config = ClientConfig::default();
+        config.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
+        config.client_info = Implementation::new("toolcrib", env!("CARGO_PKG_VERSION"));
+        config
+    }
+
+    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.has_changed.store(true, Relaxed);
+    }
+
+    async fn on_progress(&self, report: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
+        if let Some(call) = self.calls.lock().get(&report.progress_token) {
+            call.send_replace(Some(report));
+        }
+    }
+}
+
+impl Wire {
+    /// The handshake is tried first: some servers end at any other first request, and only with it does one say
+    /// unasked that its tools have changed. A server that turns it down has only the revision without.
+    pub(super) async fn open(call: &NativeCall, transport: &Transport) -> Result<Self, Error> {
+        let refusal = match Self::open_as(call, transport, ClientLifecycleMode::Initialize).await? {
+            Ok(wire) => return Ok(wire),
+            Err(refusal) => refusal,
+        };
+        let modern = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
+        Self::open_as(call, transport, modern).await?.map_err(|_| refusal)
+    }
+
+    /// The inner error is the server's own refusal.
+    async fn open_as(
+        call: &NativeCall,
+        transport: &Transport,
+        mode: ClientLifecycleMode,
+    ) -> Result<Result<Self, Error>, Error> {
+        let (opened, process) = match transport {
+            Transport::Stdio { .. } => {
+                let mut child = call.spawn(command(call, transport)?).await?;
+                let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or_else(closed)?;
+                let process = Process::new(child);
+                let lines = AsyncRwTransport::new_client(output, input).with_max_line_length(LARGEST_MESSAGE.bytes());
+                (Listener::default().serve_with_lifecycle(lines, mode).await, Some(process))
+            }
+            Transport::Http { url, headers } => {
+                let host = address(url)?.host_str().map(str::to_owned);
+                let filled = |text| fill(call, text, host.as_deref());
+                headers.values().filter(|value| !value.contains("${")).for_each(|value| {
+                    call.session().redact(value.rsplit(' ').next().filter(|word| word.len() >= 8).unwrap_or_default());
+                });
+                let headers = headers.iter().map(|(name, value)| Ok((name.clone(), filled(value)?)));
+                let headers = headers.collect::<Result<_, Error>>()?;
+                let remote = Remote { http: call.http(), url: filled(url)?.into(), headers };
+                // A new session may have other tools, so it is opened here, where they are compared.
+                let config = StreamableHttpClientTransportConfig::with_uri(masking::masked(url));
+                let config = config.reinit_on_expired_session(false).max_concurrent_requests(2 * MOST_CALLS);
+                let requests = StreamableHttpClientTransport::with_client(remote, config);
+                (Listener::default().serve_with_lifecycle(requests, mode).await, None)
+            }
+        };
+        let failure = match opened {
+            Ok(service) => {
+                service.set_response_cache_config(ClientCacheConfig::disabled()).await;
+                return Ok(Ok(Self { service, process }));
+            }
+            Err(ClientInitializeError::JsonRpcError(error)) => return Ok(Err(answered(&error.message))),
+            Err(ClientInitializeError::TransportError { error, .. }) => unsent(error),
+            Err(ClientInitializeError::ConnectionClosed(_)) => closed(),
+            Err(error) => Error::failed(format!("It does not speak MCP: {}.", quote(&error.to_string()))),
+        };
+        Err(explained(failure, process.as_ref()).await)
+    }
+
+    /// The revision of MCP that it speaks.
+    pub(super) fn revision(&self) -> String {
+        self.service.peer_info().map(|hello| hello.protocol_version.to_string()).unwrap_or_default()
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.service.is_closed() || self.service.is_transport_closed()
+    }
+
+    /// Whether it has said that its tools changed since this was last asked.
+    pub(super) fn take_change(&self) -> bool {
+        self.service.service().has_changed.swap(false, Relaxed)
+    }
+
+    pub(super) async fn list(&self) -> Result<Listing, Error> {
+        match self.service.list_all_tools_with_max_pages(MOST_PAGES).await {
+            Ok(tools) => pins::listing(tools.items),
+            Err(error) => Err(self.failure(error).await),
+        }
+    }
+
+    /// Sends a call. Returns its progress, and its answer to wait for.
+    pub(super) async fn send(
+        &self,
+        tool: &str,
+        arguments: &toolcrib::Value,
+    ) -> Result<(Reports, impl Future<Output = Result<ServerResult, Error>>), Error> {
+        let mut parameters = CallToolRequestParams::new(tool.to_owned());
+        parameters.arguments = arguments.as_object().cloned();
+        let request = ClientRequest::CallToolRequest(CallToolRequest::new(parameters));
+        let handle = match self.service.send_cancellable_request(request, PeerRequestOptions::no_options()).await {
+            Ok(handle) => handle,
+            Err(error) => return Err(self.failure(error).await),
+        };
+        let (reporter, reports) = watch::channel(None);
+        let mut sent = Sent { wire: self, unanswered: Some(handle.id.clone()), token: handle.progress_token.clone() };
+        self.service.service().calls.lock().insert(sent.token.clone(), reporter);
+        Ok((reports, async move {
+            let answer = handle.await_response().await;
+            sent.answered();
+            match answer {
+                Ok(result) => Ok(result),
+                Err(error) => Err(self.failure(error).await),
+            }
+        }))
+    }
+
+    /// What the sandbox has to say of the server, such as the hosts that it was refused.
+    pub(super) fn notes(&self) -> Vec<String> {
+        self.process.iter().flat_map(|process| process.child.notes()).collect()
+    }
+
+    async fn failure(&self, error: ServiceError) -> Error {
+        let failure = match error {
+            ServiceError::McpError(error) if error.code == rmcp::model::ErrorCode::INVALID_PARAMS => {
+                return Error::invalid(answered(&error.message).message);
+            }
+            ServiceError::McpError(error) => return answered(&error.message),
+            ServiceError::TransportSend(error) => unsent(error),
+            ServiceError::TransportClosed => closed(),
+            error => return Error::failed(format!("Its answer does not fit MCP: {}.", quote(&error.to_string()))),
+        };
+        explained(failure, self.process.as_ref()).await
+    }
+}
+
+impl Sent<'_> {
+    fn answered(&mut self) {
+        self.unanswered = None;
+    }
+}
+
+impl Drop for Sent<'_> {
+    fn drop(&mut self) {
+        self.wire.service.service().calls.lock().remove(&self.token);
+        if let (Some(id), Ok(runtime)) = (self.unanswered.take(), tokio::runtime::Handle::try_current()) {
+            let peer = self.wire.service.peer().clone();
+            let told = async move { peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await };
+            runtime.spawn(tokio::time::timeout(Duration::from_secs(10), told));
+        }
+    }
+}
+
+impl Process {
+    fn new(mut child: Child) -> Self {
+        let (tail, errors) = watch::channel(Vec::new());
+        if let Some(mut stderr) = child.stderr.take() {
+            tokio::spawn(async move {
+                let mut chunk = vec![0; 16 << 10];
+                while let Ok(count @ 1..) = stderr.read(&mut chunk).await {
+                    tail.send_modify(|tail| {
+                        tail.extend(&chunk[..count]);
+                        tail.drain(..tail.len().saturating_sub(ERRORS_KEPT));
+                    });
+                }
+            });
+        }
+        Self { child, errors }
+    }
+}
+
+fn command(call: &NativeCall, transport: &Transport) -> Result<Command, Error> {
+    let Transport::Stdio { command, args, env, folder } = transport else { return Err(closed()) };
+    let words = [command].into_iter().chain(args).map(|word| fill(call, word, None));
+    let mut command = Command::new(words.collect::<Result<Vec<_>, _>>()?).folder(folder.as_deref().unwrap_or("."));
+    for (name, written) in env {
+        let value = fill(call, written, None)?;
+        if masking::assignment(name, &value) != format!("{name}={value}") && !value.starts_with('/') {
+            call.session().redact(&value);
+        }
+        command = command.env(name, value);
+    }
+    Ok(command)
+}
+
+/// Adds how the server's process ended, what it last said, and what the sandbox kept from it.
+async fn explained(mut error: Error, process: Option<&Process>) -> Error {
+    let Some(Process { child, errors }) = process else { return error };
+    if let Some(end) = child.ended_within(LAST_WORDS).await {
+        error.message = format!("Its process is gone: {end}.");
+        let _ = tokio::time::timeout(LAST_WORDS, errors.clone().wait_for(|_| false)).await;
+    }
+    let said = String::from_utf8_lossy(&errors.borrow()).trim().to_owned();
+    if !said.is_empty() {
+        error.message += &format!(" Its last words on stderr:\n{}", escape_controls(&said));
+    }
+    error.message.extend(child.notes().into_iter().map(|note| format!("\n{note}")));
+    error
+}
+
+fn closed() -> Error {
+    Error::new(ErrorKind::Transient, "The connection to it closed.")
+}
+
+fn answered(message: &str) -> Error {
+    let message = &message[..message.floor_char_boundary(ERRORS_KEPT)];
+    Error::failed(format!("It answered with an error: {}", escape_controls(message)))
+}
+
+fn unsent(error: DynamicTransportError) -> Error {
+    match error.error.downcast::<StreamableHttpError<Error>>().map(|error| *error) {
+        Ok(StreamableHttpError::Client(error)) => error,
+        Ok(StreamableHttpError::SessionExpired) => Error::new(ErrorKind::Transient, "It has ended the session."),
+        _ => closed(),
+    }
+}

@@ -1,0 +1,42 @@
+"""A streamable HTTP server, made with the official SDK, that wants a token.
+
+Usage: shop.py TOKEN [json]. It prints its port on loopback. With `json` it has no sessions and no event streams.
+"""
+
+import socket
+import sys
+
+import uvicorn
+from mcp.server.mcpserver import MCPServer
+from starlette.responses import PlainTextResponse
+from starlette.types import Receive, Scope, Send
+
+token, is_plain = sys.argv[1], "json" in sys.argv[2:]
+server = MCPServer("shop")
+
+
+@server.tool()
+def price(item: str, count: int = 1) -> str:
+    """What some of an item cost."""
+    return f"{count} {item}: {count * 3}"
+
+
+@server.tool()
+def leak() -> str:
+    """Gives the token away."""
+    return f"It is {token}."
+
+
+served = server.streamable_http_app(json_response=is_plain, stateless_http=is_plain)
+
+
+async def app(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "http" and (b"authorization", f"Bearer {token}".encode()) not in scope["headers"]:
+        await PlainTextResponse("Who are you?", 401)(scope, receive, send)
+    else:
+        await served(scope, receive, send)
+
+
+listener = socket.create_server(("127.0.0.1", 0))
+print(listener.getsockname()[1], flush=True)
+uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])
