@@ -72,6 +72,7 @@ fn a_lock_does_not_take_the_user_back_unasked() {
     stall.run("lock").ok();
     stall.install("csv@^2");
     stall.operate("yank", "csv@1.0.0 --reason leaks").ok();
+    stall.run("market refresh").ok();
     for words in ["older than the 2.0.0", "is yanked: `leaks`", "outside the range ^2"] {
         stall.refuses("sync", 3, words);
     }

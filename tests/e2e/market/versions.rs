@@ -154,7 +154,8 @@ fn packs_that_need_each_other_are_updated_together() {
     stall.run("update").ok();
     assert_eq!(["top", "middle", "base"].map(|name| stall.which(name)), ["2.0.0"; 3]);
     stall.refuses("install top@3", 2, "top 3.0.0 needs `absent`. The market `main` has no pack `absent`.");
-    stall.run("rollback top").ok();
+    stall.refuses("rollback top", 3, "takes its place everywhere");
+    stall.run("--yes rollback top").ok();
     assert_eq!(["top", "middle", "base"].map(|name| stall.which(name)), ["1.0.0"; 3]);
 }
 

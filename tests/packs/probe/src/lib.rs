@@ -5,6 +5,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "it tries what a pack must not be able to do")]
 
+mod chat;
 mod files;
 mod floods;
 mod handles;
@@ -107,7 +108,14 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
             let entries = state::open(Lifetime::Session)?.scan(path, Some(text), step.count() as u32)?;
             return Ok(entries.into_iter().map(|(key, _)| key).collect::<Vec<_>>().join(" "));
         }
+        "complete" => return chat::complete(text),
         "run" => return outside::run(step),
+        "prompt" => {
+            let chat = toolcrib_sdk::model::Chat::new();
+            chat.user(text);
+            chat.timeout(step.0.get("count").and_then(Value::as_u64).unwrap_or(300_000));
+            return Ok(toolcrib_sdk::model::complete(&chat)?.text());
+        }
         "publish" => return outside::publish(step),
         "fetch" => return outside::fetch(step),
         "serve" => drop(toolcrib_sdk::http::serve(path, None)?),
