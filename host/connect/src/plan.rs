@@ -23,6 +23,8 @@ pub struct Setup {
     pub root: PathBuf,
     /// The mode to serve in. With `None`, an existing entry keeps its own.
     pub mode: Option<String>,
+    /// The dialect to serve in. With `None`, an existing entry keeps its own.
+    pub dialect: Option<String>,
     /// Environment variables for the server, such as `TOOLCRIB_HOME`.
     pub env: Vec<(String, String)>,
     /// Whether to turn off the client's own twins of the tools in `packs`.

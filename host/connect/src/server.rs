@@ -15,6 +15,7 @@ pub(crate) struct Server {
     command: String,
     root: String,
     mode: Option<String>,
+    dialect: Option<String>,
     env: Vec<(String, String)>,
 }
 
@@ -25,6 +26,7 @@ impl Server {
             command: path_text(&setup.command)?,
             root: path_text(&setup.root)?,
             mode: setup.mode.clone(),
+            dialect: setup.dialect.clone(),
             env: setup.env.clone(),
         };
         let expanded = [&server.command, &server.root]
@@ -57,6 +59,8 @@ impl Server {
         let mut args = vec!["--root".to_owned(), self.root.clone()];
         args.extend(mode.into_iter().flat_map(|mode| ["--mode".to_owned(), mode.clone()]));
         args.push("serve".to_owned());
+        let dialect = self.dialect.as_ref().or(old.dialect.as_ref());
+        args.extend(dialect.into_iter().flat_map(|dialect| ["--dialect".to_owned(), dialect.clone()]));
         args.extend(old.after_serve.iter().cloned());
 
         if profile.names_transport {
@@ -74,6 +78,9 @@ impl Server {
         let mut kept = Vec::new();
         if let (None, Some(mode)) = (&self.mode, &old.mode) {
             kept.push(format!("the mode {mode:?}"));
+        }
+        if let (None, Some(dialect)) = (&self.dialect, &old.dialect) {
+            kept.push(format!("the dialect {dialect:?}"));
         }
         if !old.after_serve.is_empty() {
             kept.push(format!("the arguments {:?}", old.after_serve));
@@ -111,6 +118,7 @@ impl Server {
 #[derive(Default)]
 struct OldArgs {
     mode: Option<String>,
+    dialect: Option<String>,
     /// Those of a wrapper such as `cargo run --`, which the binary would reject.
     before_serve: Vec<String>,
     after_serve: Vec<String>,
@@ -129,6 +137,7 @@ impl OldArgs {
             match flag {
                 "--root" => drop(attached.or_else(|| args.next())),
                 "--mode" => old.mode = attached.or_else(|| args.next()),
+                "--dialect" => old.dialect = attached.or_else(|| args.next()),
                 _ if serving => old.after_serve.push(arg),
                 "serve" => serving = true,
                 _ => old.before_serve.push(arg),

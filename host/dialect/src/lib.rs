@@ -7,14 +7,20 @@
 //!
 //! There is no I/O here and no registry: the caller says which tools exist. That lets a guest link
 //! this crate as well as the host.
+//!
+//! [`tagged`] reads the calls that some harnesses' models write as text.
 
 mod adapter;
+mod notes;
 mod table;
+pub mod tagged;
+mod wording;
 
 use std::fmt;
 
 use adapter::Adapter;
-pub use table::{CERVEAU, DIALECTS};
+pub use notes::Said;
+pub use table::{AVL, CERVEAU, DIALECTS, RAVEN, SOURCECRAFT};
 
 /// A call's arguments.
 pub type Arguments = serde_json::Map<String, serde_json::Value>;
@@ -39,6 +45,9 @@ pub struct Alias {
     /// Each parameter's name there, and here.
     renamed: &'static [(&'static str, &'static str)],
     adapter: Option<Adapter>,
+    /// In place of the real tool's description.
+    about: Option<&'static str>,
+    resumes: bool,
 }
 
 /// Why a call cannot be translated. It reads as a sentence without its full stop.
@@ -62,9 +71,14 @@ impl Dialect {
         DIALECTS.iter().copied().find(|dialect| dialect.name == name)
     }
 
-    /// The row for `name`, whether or not its tool exists.
+    /// The row for a name or a wire name, whether or not its tool exists.
     pub fn alias(self, name: &str) -> Option<&'static Alias> {
-        self.aliases.iter().find(|alias| alias.name == name)
+        self.aliases.iter().find(|alias| alias.name == name || alias.name.bytes().map(undotted).eq(name.bytes()))
+    }
+
+    /// The rows for a real tool, by its full name.
+    pub fn aliases_of(self, tool: &str) -> impl Iterator<Item = &'static Alias> {
+        self.aliases.iter().filter(move |alias| alias.tool == tool)
     }
 
     /// The row for `name`, if the dialect has one. It is an error if its tool does not exist.
@@ -76,7 +90,26 @@ impl Dialect {
     }
 }
 
+fn undotted(byte: u8) -> u8 {
+    if byte == b'.' { b'_' } else { byte }
+}
+
 impl Alias {
+    /// Its name for model APIs, which reject dots.
+    pub fn wire_name(&self) -> String {
+        self.name.replace('.', "_")
+    }
+
+    /// The real tool that a call with these arguments is to. That is [`Self::tool`], unless one of them picks another.
+    pub fn pick(&self, arguments: &Arguments) -> &'static str {
+        self.adapter.and_then(|adapter| adapter.pick(arguments)).unwrap_or(self.tool)
+    }
+
+    /// Whether a repeated call should go on where the last was cut. That takes memory, so it is the caller's to do.
+    pub fn resumes(&self) -> bool {
+        self.resumes
+    }
+
     /// The real tool's arguments.
     pub fn translate(&self, mut arguments: Arguments) -> Result<Arguments, Error> {
         for &(theirs, ours) in self.renamed {
@@ -133,6 +166,47 @@ mod tests {
         assert!(read(json!({ "from_line": 5, "to_line": 4 })).unwrap_err().contains("before the first line"));
         assert!(read(json!({ "to_line": -1 })).unwrap_err().contains("`to_line` must be"));
         assert!(read(json!({ "from_line": 1, "offset": 2 })).unwrap_err().contains("give one"));
+    }
+
+    fn translate(dialect: Dialect, name: &str, arguments: Value) -> Result<(&'static str, Value), String> {
+        let (alias, arguments) = (dialect.alias(name).unwrap(), arguments.as_object().unwrap());
+        let translated = alias.translate(arguments.clone()).map_err(|error| error.to_string())?;
+        Ok((alias.pick(arguments), translated.into()))
+    }
+
+    #[test]
+    fn a_count_of_lines_refuses_only_a_content_that_falls_short() {
+        let write = |content, count| {
+            translate(SOURCECRAFT, "write_to_file", json!({ "content": content, "line_count": count }))
+                .map(|call| call.1)
+        };
+        for (content, count) in [("a\nb", 2), ("a\nb\n", 2), ("a\r\nb\r\n", 3), ("a\nb\nc", 2), ("", 0)] {
+            assert_eq!(write(content, count), Ok(json!({ "content": content })));
+        }
+        for (content, count) in [("a\nb", 3), ("a\nb\n", 4), ("", 1)] {
+            assert!(write(content, count).unwrap_err().contains("cut off"), "{content:?}");
+        }
+    }
+
+    #[test]
+    fn a_flag_picks_the_tool_and_a_fixed_value_cannot_be_changed() {
+        let exec = |flag: Value| translate(RAVEN, "exec", json!({ "timeout": 5, "run_in_background": flag }));
+        assert_eq!(exec(json!("True")), Ok(("exec.start", json!({}))));
+        assert_eq!(exec(json!(false)), Ok(("exec.run", json!({ "timeout": 5 }))));
+        assert!(exec(json!("later")).unwrap_err().contains("true or false"));
+        assert_eq!(translate(AVL, "EnterPlanMode", json!({})), Ok(("agent.mode", json!({ "mode": "plan" }))));
+        assert!(translate(AVL, "EnterPlanMode", json!({ "mode": "auto" })).is_err());
+    }
+
+    #[test]
+    fn each_row_is_found_by_both_of_its_names() {
+        for (dialect, row) in DIALECTS.iter().flat_map(|dialect| dialect.aliases.iter().map(move |row| (dialect, row)))
+        {
+            for name in [row.name, &row.wire_name()] {
+                assert!(std::ptr::eq(dialect.alias(name).unwrap(), row), "{name} is in {} twice", dialect.name);
+            }
+        }
+        assert!(RAVEN.alias("read.file").is_none());
     }
 
     #[test]

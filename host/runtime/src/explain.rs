@@ -63,6 +63,13 @@ impl Session {
     /// Arguments may be left out. Those named `path` and `paths`, and the `command` of `exec`, are judged.
     pub fn explain(&self, tool: &str, arguments: Value) -> Result<Explanation, Error> {
         let (name, arguments) = listing::unwrap_dispatch(tool.to_owned(), arguments, &self.host().config().limits)?;
+        let (name, arguments) = match self.0.dialect {
+            Some(dialect) => {
+                let translated = self.translate(dialect, name, arguments);
+                (translated.tool, translated.arguments?)
+            }
+            None => (name, arguments),
+        };
         let tool = self.host().0.registry.find(&name)?.ok_or_else(|| self.unknown_tool(&name))?;
         let mut explainer = Explainer { session: self, tool: &tool, checks: Vec::new(), notes: Vec::new() };
         if let Err(refusal) = explainer.walk(arguments) {

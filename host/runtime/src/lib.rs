@@ -31,6 +31,7 @@
 //! | Follow what happens | [`Host::events`], [`AuditSink`] |
 //! | Serve many customers from one engine | [`Host::tenant`] |
 //! | Give a sub-agent less | [`Session::sub_session`], [`Bounds`] |
+//! | Run prompts written for another harness | [`SessionBuilder::dialect`], [`Session::run_tagged`] |
 //! | Keep the list of tools short | [`Session::definitions`], [`Session::preload`] |
 //!
 //! Nothing of the user's is read unless you ask: not the config ([`Folders::read_config`]), the installed packs
@@ -44,6 +45,7 @@ mod audit;
 mod audit_log;
 mod call;
 mod definitions;
+mod dialect;
 mod engine;
 mod events;
 mod explain;
@@ -79,6 +81,7 @@ mod signing_keys;
 mod slots;
 mod standing;
 mod stores;
+mod tagged;
 mod tenant;
 mod trust;
 mod wasi;
@@ -105,8 +108,10 @@ pub use serde_json::{Value, json};
 pub use servers::{Managing, Servers};
 pub use session::{Session, SessionBuilder};
 pub use standing::StandingApproval;
+pub use tagged::TaggedResult;
 pub use tokio_util::sync::CancellationToken;
 pub use toolcrib_confine::{Support, is_shown_to_every_command, support};
+pub use toolcrib_dialect::tagged::TaggedCall;
 pub use toolcrib_dialect::{DIALECTS, Dialect};
 pub use toolcrib_market as market;
 pub use toolcrib_policy::{

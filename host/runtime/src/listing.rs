@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use toolcrib_dialect::Alias;
 use toolcrib_policy::{
     Error, Limits, NameSet, Origin, Params, Tier, ToolName, check_arguments, did_you_mean, nearest, quote,
 };
@@ -96,13 +97,18 @@ impl Session {
         Err(Error::not_found(format!("There is no category {}.{near} tools_list shows them all.", quote(pack))))
     }
 
-    /// One tool, by its full name or its wire name.
+    /// One tool, by its full name, its wire name or its name in the session's dialect.
     pub fn tool(&self, name: &str) -> Result<ToolInfo, Error> {
-        let (pack, tool) = ToolName::split(name).unwrap_or_default();
+        self.check_available(name)?;
+        let real = self.real_name(name);
+        let (pack, tool) = ToolName::split(real.as_deref().unwrap_or(name)).unwrap_or_default();
         if let Some(entry) = self.host().0.registry.entry(pack) {
             entry.manifest()?.tool(tool).map_or(Ok(()), |spec| entry.check_usable(spec, self))?;
         }
-        let found = self.describe(|known, _| known == pack).into_iter().find(|known| known.name.tool() == tool);
+        // A dialect may have several rows for one tool.
+        let row = self.0.dialect.and_then(|dialect| dialect.alias(name)).map(Alias::wire_name);
+        let is_it = |known: &ToolInfo| known.name.tool() == tool && row.iter().all(|row| *row == known.wire_name);
+        let found = self.describe(|known, _| known == pack).into_iter().find(is_it);
         found.ok_or_else(|| self.unknown_tool(name))
     }
 
@@ -139,7 +145,12 @@ impl Session {
         let names = entries.iter().flat_map(|entry| entry.usable(self)).map(|spec| &spec.name).chain([&DISPATCHER.0]);
         // The answer is in the form that the caller used.
         let on_wire = !name.contains('.') && name.contains('_');
-        let names: Vec<_> = names.map(|known| if on_wire { known.wire() } else { known.to_string() }).collect();
+        let shown = |known: &ToolName| match self.0.dialect {
+            Some(dialect) => dialect.wire_name(known.as_str()),
+            None if on_wire => known.wire(),
+            None => known.to_string(),
+        };
+        let names: Vec<_> = names.map(shown).collect();
         let hint = match nearest(name, names.iter().map(String::as_str)) {
             Some(near) => format!("Did you mean `{near}`?"),
             None => "tools_list shows what there is.".to_owned(),
@@ -177,7 +188,10 @@ impl Session {
                 described.push(info(dispatcher, description, highest, all().any(|tool| tool.reaches_out), params));
             }
         }
-        described
+        match self.0.dialect {
+            Some(dialect) => described.into_iter().flat_map(|tool| self.present(dialect, tool)).collect(),
+            None => described,
+        }
     }
 }
 
@@ -188,6 +202,8 @@ struct View<'a> {
     /// The packs that the host was given one by one, if their tools are few. Whoever named them means to use them.
     named: Vec<String>,
     pinned: &'a NameSet,
+    /// The dialect's rows. A prompt that was written for it expects to find them in the list.
+    aliases: &'static [Alias],
 }
 
 impl<'a> View<'a> {
@@ -202,11 +218,13 @@ impl<'a> View<'a> {
         let named = || entries.iter().filter(is_named);
         let named_are_few = named().flat_map(|entry| entry.usable(session)).nth(FEW).is_none();
         let named = named().filter(|_| named_are_few).map(|entry| entry.name().to_owned()).collect();
-        Self { entries, lists_all, named, pinned: &session.host().config().tools.pin }
+        let aliases = session.0.dialect.map_or(&[][..], |dialect| dialect.aliases);
+        Self { entries, lists_all, named, pinned: &session.host().config().tools.pin, aliases }
     }
 
     fn lists(&self, tool: &ToolName) -> bool {
         self.lists_whole(tool.pack())
+            || self.aliases.iter().any(|alias| alias.tool == tool.as_str())
             || [tool.pack(), tool.as_str(), &tool.wire()].iter().any(|name| self.pinned.contains(name))
     }
 
@@ -217,7 +235,9 @@ impl<'a> View<'a> {
     /// False only if none of a pack's tools is listed.
     fn may_list(&self, pack: &str) -> bool {
         let could_name = |pin: &String| pin.starts_with(pack) || pack.starts_with(pin.trim_end_matches('*'));
-        self.lists_whole(pack) || self.pinned.iter().any(could_name)
+        self.lists_whole(pack)
+            || self.pinned.iter().any(could_name)
+            || self.aliases.iter().any(|alias| alias.tool.starts_with(pack))
     }
 }
 

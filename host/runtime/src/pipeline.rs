@@ -1,6 +1,7 @@
 //! The one path that every call takes, whoever makes it.
 //!
-//! name → mode and grant → arguments → rules → hooks → slot → instance → run → retry → cap and save → audit
+//! name and dialect → mode and grant → arguments → rules → hooks → slot → instance → run → retry → cap and save →
+//! audit
 
 use std::future::Future;
 use std::pin::Pin;
@@ -14,10 +15,11 @@ use toolcrib_policy::{Error, ErrorKind, Lifetime, Origin, Retry, check_arguments
 
 use crate::approval::Asking;
 use crate::audit::Recorder;
+use crate::dialect::{Spoken, Translated};
 use crate::frame::{Frame, IdleClock, Top, cancelled};
 use crate::listing::{check_depth, unwrap_dispatch};
 use crate::registry::Tool;
-use crate::{AuditKind, Call, CallError, Output, Session, guest, hooks, native, repeats, results, rules};
+use crate::{AuditKind, Call, CallError, Dialect, Output, Session, guest, hooks, native, repeats, results, rules};
 
 /// The waits before each retry of a `transient` failure.
 const BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
@@ -50,6 +52,9 @@ pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
         () = session.0.closed.cancelled() => Err(Error::failed("The session was closed.").into()),
         outcome = passage.run(tool, arguments, &top, None) => outcome,
     };
+    if let Some(spoken) = &passage.spoken {
+        spoken.answer(passage.frame.as_deref(), &mut outcome);
+    }
     if let (Err(_), Some(why)) = (&outcome, top.stopped_for.get()) {
         outcome = Err(why.clone().into());
     }
@@ -83,6 +88,8 @@ struct Passage {
     started: Instant,
     /// The tool, if it is in no registry.
     unlisted: Option<Tool>,
+    /// How it was put, if it is a top-level call in a session with a dialect.
+    spoken: Option<Spoken>,
     frame: Option<Arc<Frame>>,
     error: Option<ErrorKind>,
     result: String,
@@ -97,15 +104,19 @@ impl Passage {
             name: name[..name.floor_char_boundary(LONGEST_NAME_RECORDED)].to_owned(),
             pack: None,
         };
-        let (unlisted, frame, result) = Default::default();
-        Self { recorder, started: Instant::now(), unlisted, frame, error: Some(ErrorKind::Failed), result }
+        let (unlisted, spoken, frame, result) = Default::default();
+        Self { recorder, started: Instant::now(), unlisted, spoken, frame, error: Some(ErrorKind::Failed), result }
     }
 
     async fn run(&mut self, name: String, arguments: Value, top: &Arc<Top>, caller: Option<&Arc<Frame>>) -> Outcome {
-        let (excerpt, host) = (self.recorder.excerpt_arguments(&arguments), self.recorder.session.host().clone());
+        let (mut excerpt, host) = (self.recorder.excerpt_arguments(&arguments), self.recorder.session.host().clone());
         let limits = &host.config().limits;
         let depth = check_depth(caller.map_or(0, |caller| caller.upwards().count()), limits);
-        let unwrapped = depth.and_then(|()| unwrap_dispatch(name, arguments, limits));
+        let mut unwrapped = depth.and_then(|()| unwrap_dispatch(name, arguments, limits));
+        // A pack is written for the real names, whichever session runs it.
+        if let (Some(dialect), None, None) = (self.recorder.session.0.dialect, caller, &self.unlisted) {
+            unwrapped = unwrapped.and_then(|(name, arguments)| self.translate(dialect, name, arguments, &mut excerpt));
+        }
         if let Ok((name, _)) = &unwrapped {
             host.0.registry.preload(name).await;
         }
@@ -132,6 +143,27 @@ impl Passage {
         carry_out(&frame, arguments).await
     }
 
+    /// Puts a call, and what is recorded of it, into real names.
+    fn translate(
+        &mut self,
+        dialect: Dialect,
+        name: String,
+        arguments: Value,
+        excerpt: &mut Value,
+    ) -> Result<(String, Value), Error> {
+        let session = &self.recorder.session;
+        let Translated { tool, arguments, spoken } = session.translate(dialect, name, arguments);
+        let spoken = self.spoken.insert(spoken);
+        if !spoken.is_alias() {
+            return Ok((tool, arguments?));
+        }
+        self.recorder.name.clone_from(&tool);
+        let mut arguments = arguments?;
+        spoken.resume(session, &mut arguments);
+        *excerpt = self.recorder.excerpt_arguments(&arguments);
+        Ok((tool, arguments))
+    }
+
     /// Everything that can be decided without asking anyone or running anything.
     fn admit(
         &mut self,
@@ -148,7 +180,11 @@ impl Passage {
         (self.recorder.name, self.recorder.pack) = (spec.name.to_string(), Some(pack.clone()));
         let modes = session.modes();
         let authority = rules::authority(&session, &tool, &modes, caller.map(|caller| &caller.authority))?;
-        let arguments = check_arguments(spec.name.as_str(), &spec.params, arguments, limits)?;
+        let checked = check_arguments(spec.name.as_str(), &spec.params, arguments, limits);
+        let arguments = checked.map_err(|error| match &mut self.spoken {
+            Some(spoken) => spoken.complaint(&session, &tool, error),
+            None => error,
+        })?;
 
         let (recorder, caller, top) = (self.recorder.clone(), caller.cloned(), top.clone());
         let (approved, tally) = Default::default();

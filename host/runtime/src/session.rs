@@ -28,6 +28,7 @@ pub(crate) struct State {
     pub(crate) reads: Option<ReadRecord>,
     pub(crate) lists_everything: bool,
     pub(crate) dialect: Option<Dialect>,
+    pub(crate) bookmarks: crate::dialect::Bookmarks,
     /// The packs that `tools.load` added to the list.
     pub(crate) loaded: Mutex<HashSet<String>>,
     pub(crate) instances: Instances,
@@ -110,7 +111,8 @@ impl SessionBuilder {
         self
     }
 
-    /// Presents the tools under another harness's names. Rules, hooks and the audit log keep the real ones.
+    /// Presents the tools under another harness's names. Rules, hooks and the audit log keep the real ones, and
+    /// [`Self::open`] refuses a config that uses the dialect's.
     pub fn dialect(mut self, dialect: Dialect) -> Self {
         self.dialect = Some(dialect);
         self
@@ -121,6 +123,7 @@ impl SessionBuilder {
         if let Some(workspace) = self.source.as_ref().map(|source| source.0.workspace.clone()) {
             return Ok(self.start(workspace));
         }
+        self.dialect.map_or(Ok(()), |dialect| crate::dialect::check_config(&self.host, dialect))?;
         let shared = &self.host.0;
         let mut options = WorkspaceOptions::new(&shared.folders.data);
         for folders in shared.folders.private() {
@@ -148,6 +151,7 @@ impl SessionBuilder {
             reads: (!self.one_shot).then(ReadRecord::default),
             lists_everything: self.lists_everything,
             dialect: self.dialect,
+            bookmarks: Default::default(),
             loaded: Mutex::default(),
             instances: Instances::default(),
             stores: Stores::default(),
@@ -172,7 +176,7 @@ impl SessionBuilder {
 }
 
 impl Session {
-    /// Runs a tool, by its full name or its wire name.
+    /// Runs a tool, by its full name, its wire name or its name in the session's dialect.
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<Output, CallError> {
         self.run(Call::new(tool, arguments)).await
     }

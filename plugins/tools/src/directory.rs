@@ -59,7 +59,9 @@ fn ranked(tools: Vec<ToolInfo>, packs: &[PackInfo], query: &str) -> Vec<ToolInfo
     let score = |tool: &ToolInfo| {
         let keywords = packs.iter().filter(|pack| pack.name == tool.pack).flat_map(|pack| &pack.keywords);
         let description = tool.description.to_lowercase();
-        let by_word = |word: &&str| 2 * usize::from(tool.name.contains(word)) + usize::from(description.contains(word));
+        // A dialect has names of its own.
+        let names = format!("{} {}", tool.name, tool.wire_name.to_lowercase());
+        let by_word = |word: &&str| 2 * usize::from(names.contains(word)) + usize::from(description.contains(word));
         // Chinese has no spaces, so keywords are looked for in the query as a whole.
         words.iter().map(by_word).sum::<usize>() + keywords.filter(|word| query.contains(&word.to_lowercase())).count()
     };

@@ -5,7 +5,7 @@ use std::io::Read;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
-use toolcrib::{Error, Host, Output, Size, ToolName, decode_document, quote};
+use toolcrib::{Error, Host, Output, Session, Size, TaggedResult, ToolName, decode_document, quote};
 
 use super::Outcome;
 use crate::args::{Call, Global, Run};
@@ -13,8 +13,14 @@ use crate::report::{Report, parsed};
 use crate::setup::{Setup, block_on};
 use crate::terminal;
 
+/// In place of a tool: the calls are on stdin, as tagged text.
+pub(super) const TAGGED: &str = "-";
+
 pub(super) fn call(global: &Global, call: &Call) -> Outcome {
     let setup = Setup::for_workspace(global)?;
+    if call.tool == TAGGED {
+        return each_tagged(global, &setup.host().build()?, call);
+    }
     let arguments = arguments(call, setup.config.limits.arguments)?;
     once(global, &setup.host().build()?, &call.tool, arguments)
 }
@@ -22,6 +28,9 @@ pub(super) fn call(global: &Global, call: &Call) -> Outcome {
 pub(super) fn run(global: &Global, run: &Run) -> Outcome {
     let setup = Setup::for_workspace(global)?;
     let (pack, grant) = setup.pack(&run.file, &run.grant)?;
+    if run.call.tool == TAGGED {
+        return each_tagged(global, &setup.host().pack(pack, grant).build()?, &run.call);
+    }
     let (manifest, given) = (pack.manifest(), run.call.tool.as_str());
     let prefixed =
         ToolName::split(given).filter(|(pack, _)| *pack == manifest.name.as_str() && manifest.tool(given).is_none());
@@ -32,19 +41,70 @@ pub(super) fn run(global: &Global, run: &Run) -> Outcome {
 
 /// Makes one call in a session of its own.
 pub(super) fn once(global: &Global, host: &Host, tool: &str, arguments: Value) -> Outcome {
+    let (text, json) = shown(block_on(session(global, host)?.call(tool, arguments))??);
+    Ok(Report::done(text, json))
+}
+
+fn session(global: &Global, host: &Host) -> Result<Session, Error> {
     let mut session = global.session(host)?.one_shot();
     if let Some(approver) = terminal::approver(global.yes) {
         session = session.approver(approver);
     }
-    let session = session.open()?;
-    let Output { text, data, images, .. } = block_on(session.call(tool, arguments))??;
+    session.open()
+}
+
+/// A result, for a person and for a program.
+fn shown(Output { text, data, images, .. }: Output) -> (String, Value) {
     let encoded = images
         .iter()
         .map(|image| json!({ "media_type": image.media_type, "base64": BASE64_STANDARD.encode(&image.bytes) }));
     let json = json!({ "text": text, "data": parsed(data.as_deref()), "images": encoded.collect::<Value>() });
     let notes =
         images.iter().map(|image| format!("\n[{}, {} bytes: --json includes it]", image.media_type, image.bytes.len()));
-    Ok(Report::done(text + &notes.collect::<String>(), json))
+    (text + &notes.collect::<String>(), json)
+}
+
+/// Makes the calls on stdin in order, up to the first that fails.
+fn each_tagged(global: &Global, host: &Host, call: &Call) -> Outcome {
+    let session = session(global, host)?;
+    let reply = read_tagged(&session, call)?;
+    let ended = at_least_one(block_on(session.run_tagged(&reply))??)?;
+    let (total, mut text, mut results) = (ended.len(), String::new(), Vec::new());
+    for TaggedResult { name, outcome, .. } in ended {
+        if total > 1 {
+            text += &format!("== {name} ==\n");
+        }
+        let (own, mut json) = outcome.map(shown).map_err(|mut error| {
+            if total > 1 {
+                let place = results.len() + 1;
+                error.message = format!("Call {place} of {total} failed, and none after it ran.\n{text}{error}");
+            }
+            error
+        })?;
+        text.extend([own.strip_suffix('\n').unwrap_or(&own), "\n"]);
+        json["tool"] = name.into();
+        results.push(json);
+    }
+    Ok(Report::done(text, json!({ "results": results })))
+}
+
+/// The tagged text on stdin.
+pub(super) fn read_tagged(session: &Session, call: &Call) -> Result<String, Error> {
+    if call.args.is_some() || !call.pairs.is_empty() {
+        return Err(Error::invalid("With - for the tool, its arguments are on stdin too. Leave these out."));
+    }
+    read_stdin(session.host().config().limits.arguments)
+}
+
+/// Prose alone is a model's last word, but here it is a mistake.
+pub(super) fn at_least_one<T>(calls: Vec<T>) -> Result<Vec<T>, Error> {
+    if calls.is_empty() {
+        return Err(Error::invalid(
+            "There is no call on stdin. Write one like <fs_read><path>a.txt</path></fs_read>. \
+             Another harness's names need --dialect.",
+        ));
+    }
+    Ok(calls)
 }
 
 /// `--args`, overlaid with the pairs. A pair's value is text, which the host coerces by the schema.

@@ -17,6 +17,7 @@ pub(super) fn connect(global: &Global, connect: &Connect) -> Outcome {
             .map_err(|error| Report::failed(format!("Cannot find this program: {error}.")))?,
         root: global.root()?,
         mode: global.mode.is_some().then_some(global.mode(&setup.config)?.name().to_owned()),
+        dialect: global.dialect()?.map(|dialect| dialect.name.to_owned()),
         env: moved.map(|(name, folder)| (name.to_owned(), folder.to_string_lossy().into_owned())).collect(),
         exclusive: connect.exclusive,
         packs: setup.host().build()?.packs().map(|(pack, _)| pack.manifest().name.to_string()).collect(),

@@ -10,8 +10,16 @@ use crate::setup::Setup;
 
 pub(super) fn explain(global: &Global, explain: &Explain) -> Outcome {
     let setup = Setup::for_workspace(global)?;
-    let arguments = call::arguments(&explain.call, setup.config.limits.arguments)?;
     let session = global.session(&setup.host_with(&explain.packs)?.build()?)?.open()?;
+    if explain.call.tool == call::TAGGED {
+        let reply = call::read_tagged(&session, &explain.call)?;
+        let calls = call::at_least_one(session.parse_tagged(&reply)?)?.into_iter();
+        let all =
+            calls.map(|call| session.explain(&call.name, call.arguments.into())).collect::<Result<Vec<_>, _>>()?;
+        let text = all.iter().map(describe).collect::<Vec<_>>().join("\n");
+        return Ok(Report::done(text, json!({ "explanations": all })));
+    }
+    let arguments = call::arguments(&explain.call, setup.config.limits.arguments)?;
     let explanation = session.explain(&explain.call.tool, arguments)?;
     Ok(Report::done(describe(&explanation), json!(explanation)))
 }

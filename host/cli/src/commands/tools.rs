@@ -17,26 +17,37 @@ pub(super) fn tools(global: &Global, name: Option<&str>) -> Outcome {
         host.packs().any(|(pack, _)| pack.manifest().name.as_str() == name)
             || setup.folders.store().read().is_ok_and(|state| state.packs.contains_key(name))
     };
+    let dialect = global.dialect()?;
+    let is_alias = |name: &str| dialect.is_some_and(|dialect| dialect.alias(name).is_some());
     // Listing touches no file, so it may be done from anywhere, home included.
     let session = global.session_in(&host, global.root.clone().unwrap_or_else(|| "/".into()))?.open()?;
     let tools = match name {
         None => session.tools(),
-        Some(name) if is_pack(name) => session.tools_of(name)?,
+        Some(name) if is_pack(name) && !is_alias(name) => session.tools_of(name)?,
         Some(name) => {
             let tool = session.tool(name)?;
             return Ok(Report::done(escape_controls(&describe(&tool)), json!({ "tool": tool })));
         }
     };
-    let width = tools.iter().map(|tool| tool.name.as_str().len()).max().unwrap_or(0);
+    let width = tools.iter().map(|tool| title(tool).len()).max().unwrap_or(0);
     let line = |tool: &ToolInfo| {
         let summary = tool.description.lines().next().unwrap_or_default().split(". ").next().unwrap_or_default();
-        format!("{:width$}  {:9}  {}\n", tool.name, tool.tier.to_string(), summary.trim_end_matches('.'))
+        format!("{:width$}  {:9}  {}\n", title(tool), tool.tier.to_string(), summary.trim_end_matches('.'))
     };
     Ok(Report::done(escape_controls(&tools.iter().map(line).collect::<String>()), json!({ "tools": tools })))
 }
 
+/// Where a dialect has another name for a tool, the real one is still what a rule must say.
+fn title(tool: &ToolInfo) -> String {
+    if tool.wire_name == tool.name.wire() {
+        tool.name.to_string()
+    } else {
+        format!("{} = {}", tool.wire_name, tool.name)
+    }
+}
+
 fn describe(tool: &ToolInfo) -> String {
-    let mut text = format!("{} ({})\n{}\n\n", tool.name, tool.tier, tool.description);
+    let mut text = format!("{} ({})\n{}\n\n", title(tool), tool.tier, tool.description);
     add_parameters(&mut text, &Value::Object(tool.parameters.clone()), 1);
     text.trim_end().to_owned()
 }
