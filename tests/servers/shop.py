@@ -12,7 +12,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 token, is_plain = sys.argv[1], "json" in sys.argv[2:]
-server = MCPServer("shop")
+server = MCPServer("shop", log_level="ERROR")
 
 
 @server.tool()

@@ -57,6 +57,12 @@ impl Report {
         Self::new(worst.status, text, json)
     }
 
+    /// For a command whose flags are a tool's arguments: what the tool finds wrong with them is a usage error.
+    pub(crate) fn blaming_the_arguments(self) -> Self {
+        let is_usage = self.json["error"]["kind"] == json!(ErrorKind::InvalidArguments);
+        Self { status: if is_usage { Status::Usage } else { self.status }, ..self }
+    }
+
     pub(crate) fn print(self, as_json: bool) -> ExitCode {
         let written = if as_json {
             let mut object = serde_json::Map::from_iter([("ok".to_owned(), json!(self.status == Status::Done))]);

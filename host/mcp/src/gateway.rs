@@ -9,6 +9,7 @@ mod link;
 mod masking;
 mod offering;
 mod pins;
+mod process;
 mod references;
 mod remote;
 mod results;

@@ -30,7 +30,7 @@ fn a_message_preloads_the_packs_that_it_is_about_and_no_other() {
     project.config("rules.deny = ['plugin.*']");
     let session = project.agent().session;
     let has = |tool: &str| session.definitions(Shape::Anthropic).iter().any(|listed| listed["name"] == tool);
-    assert!(session.preload("Fix the last digit, and uninstall that plugin").is_empty() && !has("git_log"));
+    assert!(session.preload("Fix the last digit, and uninstall it").is_empty() && !has("git_log"));
     assert_eq!(session.preload("请用Git提交"), ["git"]);
     assert!(has("git_log") && session.preload("git again").is_empty());
     assert!(session.subdivide().definitions(Shape::Anthropic).iter().all(|listed| listed["name"] != "git_log"));

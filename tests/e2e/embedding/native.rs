@@ -27,7 +27,7 @@ fn arguments_caps_redaction_and_the_log_apply() {
     agent.fails("own.say", json!({ "times": 2 }), ErrorKind::InvalidArguments, "text");
     agent.session.redact("hunter2");
     assert_eq!(agent.ok("own.say", json!({ "text": "it is hunter2" })), "it is [redacted]");
-    assert!(agent.ok("own.say", json!({ "text": "a line\n", "times": 20_000 })).contains("output:"));
+    assert!(agent.ok("own.say", json!({ "text": "a line\n", "times": 20_000 })).contains("tools_output"));
     let ended = agent.events().into_iter().filter(|event| matches!(event.kind, AuditKind::Ended { .. }));
     assert_eq!(ended.filter(|event| event.tool == "own.say").count(), 4);
 }

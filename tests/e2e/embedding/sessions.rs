@@ -1,6 +1,6 @@
 //! Sub-sessions, closing, and event streams.
 
-use toolcrib::{AuditKind, Bounds, Call, Mode, Rule, Tier};
+use toolcrib::{Bounds, Call, Mode, Rule, Tier};
 
 use crate::support::{Agent, ErrorKind, Probe, Project, json, steps, wait_until};
 
@@ -79,7 +79,12 @@ fn a_stream_has_its_own_sessions_events_in_order() {
     agent.refused("fs.read", json!({ "path": ".env" }), Rule::Hidden);
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
         assert_eq!(all.next().await.unwrap().tool, "fs.list");
-        let events = [own.next().await, own.next().await, own.next().await].map(|event| event.unwrap().kind);
-        assert!(matches!(events, [AuditKind::Started { .. }, AuditKind::Refused { .. }, AuditKind::Ended { .. }]));
+        let mut names = Vec::new();
+        while names.last().is_none_or(|name| name != "ended") {
+            let event = own.next().await.unwrap();
+            assert_eq!(event.tool, "fs.read");
+            names.push(json!(event)["event"].clone());
+        }
+        assert_eq!(names, ["started", "allowed", "refused", "ended"]);
     });
 }

@@ -50,7 +50,7 @@ fn a_server_that_dies_says_why_and_is_started_again() {
     let message = agent.fails("odd.die", json!({}), ErrorKind::Transient, "status 7");
     assert!(message.contains("out of \\u{1b}[2J cheese"), "{message}");
     assert_ne!(agent.ok("odd.who", json!({})), first);
-    agent.fails("odd.flood", json!({}), ErrorKind::Transient, "`odd` gave no result");
+    agent.fails("odd.flood", json!({}), ErrorKind::Limit, "a message of over 32 MiB");
     assert_eq!(agent.ok("odd.echo", json!({ "text": "hi" })), "hi");
 }
 

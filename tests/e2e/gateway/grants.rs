@@ -34,7 +34,7 @@ fn rules_coercion_caps_and_the_audit_log_apply() {
     assert_eq!(agent.ok("odd.get_http_status", json!({ "text": "renamed" })), "renamed");
 
     let long = agent.ok("odd.echo", json!({ "text": "a line\n", "times": 20_000 }));
-    assert!(long.len() < 31_000 && long.contains("output:"), "{}", long.len());
+    assert!(long.len() < 31_000 && long.contains("tools_output"), "{}", long.len());
     let ended = agent.events().into_iter().filter(|event| matches!(event.kind, AuditKind::Ended { error: None, .. }));
     assert_eq!(ended.map(|event| event.tool).collect::<Vec<_>>(), ["odd.echo", "odd.get_http_status", "odd.echo"]);
     assert!(!agent.ok("tools.load", json!({ "category": "odd" })).contains("IGNORE"));

@@ -74,7 +74,7 @@ fn an_imported_server_works_and_a_cloned_file_grants_nothing() {
     let off = json!({ "command": "serve --fast", "disabled": true });
     project.write(".mcp.json", json!({ "mcpServers": { "odd": odd, "off": off } }).to_string());
     project.cli(&["connect", "claude", "--write"]).ok();
-    project.cli(&["call", "odd.echo"]).fails(1, "odd.echo");
+    project.cli(&["call", "odd.echo"]).fails(2, "odd.echo");
     project.cli(&["mcp", "import"]).fails(3, "wants to add the servers");
 
     let done = project.mcp("import", &[]).ok();

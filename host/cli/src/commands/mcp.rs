@@ -9,6 +9,7 @@ use toolcrib_mcp::Gateway;
 
 use super::{Outcome, call};
 use crate::args::Global;
+use crate::report::Report;
 use crate::setup::Setup;
 
 #[derive(clap::Subcommand)]
@@ -132,7 +133,13 @@ pub(super) fn run(global: &Global, command: Command) -> Outcome {
         Command::Disable { name } => ("toggle_server", json!({ "name": name, "enabled": false, "confirm": true })),
         Command::Remove { name } => ("remove_server", json!({ "name": name, "confirm": true })),
         Command::Import { file, from, name, grant: Granted { tier, allow } } => {
-            let path = file.map(|file| std::path::absolute(&file).unwrap_or(file).to_string_lossy().into_owned());
+            let path = file.map(|file| {
+                file.canonicalize()
+                    .or_else(|_| std::path::absolute(&file))
+                    .unwrap_or(file)
+                    .to_string_lossy()
+                    .into_owned()
+            });
             if let Some(path) = &path {
                 host = host.servers(Arc::new(Gateway::new(&setup.folders).importing(path)));
             }
@@ -143,7 +150,7 @@ pub(super) fn run(global: &Global, command: Command) -> Outcome {
         }
     };
     arguments.as_object_mut().into_iter().for_each(|given| given.retain(|_, value| !value.is_null()));
-    call::once(global, &host.build()?, &format!("mcp.{tool}"), arguments)
+    call::once(global, &host.build()?, &format!("mcp.{tool}"), arguments).map_err(Report::blaming_the_arguments)
 }
 
 impl Settings {

@@ -52,6 +52,11 @@ pub(super) fn assignment(name: &str, value: &str) -> String {
     masked(&format!("{name}={value}"))
 }
 
+/// Whether a variable is named like a credential, or its value looks like one. A path only leads to one.
+pub(super) fn is_credential(name: &str, value: &str) -> bool {
+    !value.starts_with('/') && assignment(name, value).contains('…')
+}
+
 fn reference(inside: &str) -> String {
     match inside.split_once(":-") {
         Some((name, fallback)) => format!("${{{name}:-{}}}", masked(fallback)),

@@ -12,7 +12,7 @@ use rmcp::transport::streamable_http_client::{StreamableHttpClient, StreamableHt
 use sse_stream::{Sse, SseStream};
 use toolcrib::{Error, ErrorKind, Http, HttpResponse, quote};
 
-use super::wire::LARGEST_MESSAGE;
+use super::wire::{LARGEST_MESSAGE, too_large};
 
 type Failure = StreamableHttpError<Error>;
 type Events = BoxStream<'static, Result<Sse, sse_stream::Error>>;
@@ -133,10 +133,6 @@ fn refused(status: u16) -> Failure {
 
 fn is_events(response: &HttpResponse) -> bool {
     response.header("Content-Type").is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENTS))
-}
-
-fn too_large() -> Error {
-    Error::limit(format!("It sent a message of over {LARGEST_MESSAGE}."))
 }
 
 async fn whole(mut response: HttpResponse) -> Result<Vec<u8>, Failure> {

@@ -17,12 +17,12 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
-use tokio::io::AsyncReadExt;
 use tokio::sync::watch;
-use toolcrib::{Child, Command, Error, ErrorKind, NativeCall, Size, escape_controls, quote};
+use toolcrib::{Error, ErrorKind, NativeCall, Size, escape_controls, quote};
 
 use super::masking;
 use super::pins::{self, Listing};
+use super::process::Process;
 use super::references::fill;
 use super::remote::Remote;
 use super::server::{Transport, address};
@@ -30,9 +30,7 @@ use super::server::{Transport, address};
 pub(super) const LARGEST_MESSAGE: Size = Size::mib(32);
 pub(super) const MOST_CALLS: usize = 16;
 const MOST_PAGES: usize = 200;
-const ERRORS_KEPT: usize = 2000;
-/// How long a server whose output has closed gets to exit, so that its status can be told.
-const LAST_WORDS: Duration = Duration::from_millis(500);
+const LONGEST_ERROR: usize = 2000;
 
 pub(super) type Reports = watch::Receiver<Option<ProgressNotificationParam>>;
 
@@ -47,12 +45,6 @@ struct Sent<'a> {
     wire: &'a Wire,
     unanswered: Option<RequestId>,
     token: ProgressToken,
-}
-
-struct Process {
-    child: Child,
-    /// The end of what it wrote to stderr. The sender goes when there will be no more.
-    errors: watch::Receiver<Vec<u8>>,
 }
 
 /// It offers a server no roots, no model and no way to ask the user.
@@ -100,11 +92,10 @@ impl Wire {
         mode: ClientLifecycleMode,
     ) -> Result<Result<Self, Error>, Error> {
         let (opened, process) = match transport {
-            Transport::Stdio { .. } => {
-                let mut child = call.spawn(command(call, transport)?).await?;
-                let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or_else(closed)?;
-                let process = Process::new(child);
-                let lines = AsyncRwTransport::new_client(output, input).with_max_line_length(LARGEST_MESSAGE.bytes());
+            Transport::Stdio { command, args, env, folder } => {
+                let words = [command].into_iter().chain(args);
+                let (process, input, output) = Process::start(call, words, env, folder.as_deref()).await?;
+                let lines = AsyncRwTransport::new_client(output, input).with_max_line_length(usize::MAX);
                 (Listener::default().serve_with_lifecycle(lines, mode).await, Some(process))
             }
             Transport::Http { url, headers } => {
@@ -185,7 +176,7 @@ impl Wire {
 
     /// What the sandbox has to say of the server, such as the hosts that it was refused.
     pub(super) fn notes(&self) -> Vec<String> {
-        self.process.iter().flat_map(|process| process.child.notes()).collect()
+        self.process.iter().flat_map(Process::notes).collect()
     }
 
     async fn failure(&self, error: ServiceError) -> Error {
@@ -219,51 +210,15 @@ impl Drop for Sent<'_> {
     }
 }
 
-impl Process {
-    fn new(mut child: Child) -> Self {
-        let (tail, errors) = watch::channel(Vec::new());
-        if let Some(mut stderr) = child.stderr.take() {
-            tokio::spawn(async move {
-                let mut chunk = vec![0; 16 << 10];
-                while let Ok(count @ 1..) = stderr.read(&mut chunk).await {
-                    tail.send_modify(|tail| {
-                        tail.extend(&chunk[..count]);
-                        tail.drain(..tail.len().saturating_sub(ERRORS_KEPT));
-                    });
-                }
-            });
-        }
-        Self { child, errors }
+async fn explained(error: Error, process: Option<&Process>) -> Error {
+    match process {
+        Some(process) => process.explain(error).await,
+        None => error,
     }
 }
 
-fn command(call: &NativeCall, transport: &Transport) -> Result<Command, Error> {
-    let Transport::Stdio { command, args, env, folder } = transport else { return Err(closed()) };
-    let words = [command].into_iter().chain(args).map(|word| fill(call, word, None));
-    let mut command = Command::new(words.collect::<Result<Vec<_>, _>>()?).folder(folder.as_deref().unwrap_or("."));
-    for (name, written) in env {
-        let value = fill(call, written, None)?;
-        if masking::assignment(name, &value) != format!("{name}={value}") && !value.starts_with('/') {
-            call.session().redact(&value);
-        }
-        command = command.env(name, value);
-    }
-    Ok(command)
-}
-
-/// Adds how the server's process ended, what it last said, and what the sandbox kept from it.
-async fn explained(mut error: Error, process: Option<&Process>) -> Error {
-    let Some(Process { child, errors }) = process else { return error };
-    if let Some(end) = child.ended_within(LAST_WORDS).await {
-        error.message = format!("Its process is gone: {end}.");
-        let _ = tokio::time::timeout(LAST_WORDS, errors.clone().wait_for(|_| false)).await;
-    }
-    let said = String::from_utf8_lossy(&errors.borrow()).trim().to_owned();
-    if !said.is_empty() {
-        error.message += &format!(" Its last words on stderr:\n{}", escape_controls(&said));
-    }
-    error.message.extend(child.notes().into_iter().map(|note| format!("\n{note}")));
-    error
+pub(super) fn too_large() -> Error {
+    Error::limit(format!("It sent a message of over {LARGEST_MESSAGE}."))
 }
 
 fn closed() -> Error {
@@ -271,7 +226,7 @@ fn closed() -> Error {
 }
 
 fn answered(message: &str) -> Error {
-    let message = &message[..message.floor_char_boundary(ERRORS_KEPT)];
+    let message = &message[..message.floor_char_boundary(LONGEST_ERROR)];
     Error::failed(format!("It answered with an error: {}", escape_controls(message)))
 }
 
