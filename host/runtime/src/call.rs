@@ -1,5 +1,6 @@
 //! A call, and what comes of it.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use toolcrib_policy::{Error, ErrorKind, Rule};
 
-use crate::Approver;
+use crate::{Approver, Model};
 
 pub(crate) type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
 
@@ -21,6 +22,8 @@ pub struct Call {
     pub(crate) progress: Option<ProgressSink>,
     pub(crate) patience: Option<Duration>,
     pub(crate) approver: Option<Arc<dyn Approver>>,
+    pub(crate) model: Option<Arc<dyn Model>>,
+    pub(crate) context: Option<Arc<dyn Any + Send + Sync>>,
     pub(crate) unlisted: Option<crate::registry::Tool>,
 }
 
@@ -78,8 +81,8 @@ pub struct CallError {
 impl Call {
     /// A call to the tool of this full name or wire name. The arguments are an object, or a string that holds one.
     pub fn new(tool: impl Into<String>, arguments: Value) -> Self {
-        let (cancel, progress, patience, approver, unlisted) = Default::default();
-        Self { tool: tool.into(), arguments, cancel, progress, patience, approver, unlisted }
+        let (cancel, progress, patience, approver, model, context, unlisted) = Default::default();
+        Self { tool: tool.into(), arguments, cancel, progress, patience, approver, model, context, unlisted }
     }
 
     /// Ends the call when `token` is cancelled, whether it is queued, parked or running.
@@ -97,6 +100,19 @@ impl Call {
     /// Sends this call's questions to `approver`, instead of the session's.
     pub fn approver(mut self, approver: Arc<dyn Approver>) -> Self {
         self.approver = Some(approver);
+        self
+    }
+
+    /// Gives this call's packs `model`, instead of the host's. They still need the grant.
+    pub fn model(mut self, model: Arc<dyn Model>) -> Self {
+        self.model = Some(model);
+        self
+    }
+
+    /// Carries a value of yours, such as who the call is for, to each native tool that it reaches. They find it in
+    /// [`NativeCall::context`](crate::NativeCall::context).
+    pub fn context(mut self, value: impl Any + Send + Sync) -> Self {
+        self.context = Some(Arc::new(value));
         self
     }
 

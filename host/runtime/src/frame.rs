@@ -1,5 +1,6 @@
 //! A call that has been admitted, and what it shares with the calls above it.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -14,7 +15,7 @@ use crate::audit::Recorder;
 use crate::call::ProgressSink;
 use crate::registry::Tool;
 use crate::slots::Slot;
-use crate::{Progress, Session};
+use crate::{Model, Progress, Session};
 
 /// A pack that is refused in a loop must not fill the audit log. The count is for each rule, so that
 /// one kind of attempt cannot be hidden behind a flood of another.
@@ -50,6 +51,8 @@ pub(crate) struct Top {
     pub(crate) idle: IdleClock,
     pub(crate) progress: Option<ProgressSink>,
     pub(crate) patience: Option<Duration>,
+    pub(crate) model: Option<Arc<dyn Model>>,
+    pub(crate) context: Option<Arc<dyn Any + Send + Sync>>,
     pub(crate) asking: crate::approval::Asking,
     pub(crate) declined: AtomicBool,
     /// The commits made so far.

@@ -124,10 +124,10 @@ impl Completion {
     }
 }
 
-/// The host's model, if the call may use it.
+/// The call's own model or the host's, if the call may use it.
 pub(crate) fn model_for(frame: &Frame) -> Result<&dyn Model, Error> {
     frame.authority.check_model()?;
-    frame.session().host().0.model.as_deref().ok_or_else(|| {
+    frame.top.model.as_deref().or(frame.session().host().0.model.as_deref()).ok_or_else(|| {
         Error::failed(format!("{} needs a model, and this host has none. An embedder can give it one.", frame.name()))
     })
 }

@@ -28,7 +28,7 @@ const LONGEST_NAME_RECORDED: usize = 100;
 type Outcome = Result<Output, CallError>;
 
 pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
-    let Call { tool, arguments, cancel, progress, patience, approver, unlisted } = call;
+    let Call { tool, arguments, cancel, progress, patience, approver, model, context, unlisted } = call;
     let mut passage = Passage::new(session, &tool, None);
     passage.unlisted = unlisted;
     let top = Arc::new(Top {
@@ -38,6 +38,8 @@ pub(crate) async fn call_top_level(session: &Session, call: Call) -> Outcome {
         idle: IdleClock::new(session.host().config().limits.idle),
         progress,
         patience,
+        model,
+        context,
         asking: Asking::new(approver),
         declined: Default::default(),
         changes: Default::default(),

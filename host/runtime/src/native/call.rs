@@ -1,5 +1,6 @@
 //! One run of a native tool.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -41,6 +42,11 @@ impl NativeCall {
     /// The session that it runs in. A call made on that is a top-level one, with the session's whole authority.
     pub fn session(&self) -> &Session {
         self.frame.session()
+    }
+
+    /// What the top-level call was given by [`Call::context`](crate::Call::context), if it is of this type.
+    pub fn context<T: Any>(&self) -> Option<&T> {
+        self.frame.top.context.as_deref()?.downcast_ref()
     }
 
     /// Whether a person approved this call.
