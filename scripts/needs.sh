@@ -224,14 +224,17 @@ need_ripgrep_15() {
 }
 
 # Builds the release binary and prints its path. Call it as $(build_release).
-build_release() {
+build_release() { build_release_of --bin toolcrib; }
+
+# build_release_of TARGET_FLAG...: the same, for targets among which it is.
+build_release_of() {
   # Bash turns this off inside $(...).
   set -e
   enter_checkout
   need_rust
   # With --workspace, dependencies get the features that every other build gives them.
-  cargo build --release --locked --workspace --bin toolcrib --message-format json-render-diagnostics </dev/null |
-    sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
+  cargo build --release --locked --workspace "$@" --message-format json-render-diagnostics </dev/null |
+    sed -n 's|.*"executable":"\([^"]*/toolcrib\)".*|\1|p'
 }
 
 # ---- Scripts made of steps ----

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from . import tree
-from .cases import CASES, WITHOUT_TREE
+from .cases import CASES, WITHOUT_TREE, embedded
 from .measure import Comparison, InvalidRunError
 from .sides import Sides
 
@@ -21,8 +21,9 @@ def arguments() -> argparse.Namespace:
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(CASES)}; all by default")
     parser.add_argument("--binary", type=Path, metavar="PATH", help="measure this instead of building toolcrib")
-    # These two are for scripts/bench to pass.
+    # These are for scripts/bench to pass.
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--built", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--check-arguments", action="store_true", help=argparse.SUPPRESS)
     parser.allow_abbrev = False
     args = parser.parse_args()
@@ -34,12 +35,12 @@ def arguments() -> argparse.Namespace:
     return args
 
 
-def run(binary: Path, cache: Path, names: list[str]) -> bool:
+def run(binary: Path, build: Path, cache: Path, names: list[str]) -> bool:
     """Prints each comparison, and returns whether all met their targets."""
     met = []
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as empty:
         root = Path(empty) if WITHOUT_TREE.issuperset(names) else tree.build(cache)
-        sides = Sides(binary, root, Path(scratch), cache)
+        sides = Sides(binary, build, root, Path(scratch), cache)
         print(f"Machine: {platform.machine()}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.2f}")
         print(f"Tree: {tree.describe(root)}", sides.describe(), sep="\n", flush=True)
         for name in names:
@@ -53,10 +54,14 @@ def run(binary: Path, cache: Path, names: list[str]) -> bool:
 
 def main() -> int:
     args = arguments()
+    names = args.names or list(CASES)
     if args.check_arguments:
+        if not args.binary or ("embedded" in names and not embedded.is_built_in(args.binary.resolve().parent)):
+            print("build")
         return 0
+    binary, build = (args.binary or args.built).resolve(), (args.built or args.binary).resolve().parent
     try:
-        return 0 if run(args.binary.resolve(), args.cache.resolve(), args.names or list(CASES)) else 1
+        return 0 if run(binary, build, args.cache.resolve(), names) else 1
     except InvalidRunError as error:
         print(f"bench: {error}", file=sys.stderr)
         return 2

@@ -24,12 +24,14 @@ SAME_FILES = ("--hidden", "--no-require-git", "--no-ignore-parent", *(f"--glob=!
 
 
 class Sides:
-    def __init__(self, binary: Path, tree: Path, scratch: Path, cache: Path) -> None:
+    def __init__(self, binary: Path, build: Path, tree: Path, scratch: Path, cache: Path) -> None:
         self.tree = tree
         self.scratch = scratch
         # Unlike the scratch folder, it outlasts the run.
         self.cache = cache
         self.binary = binary
+        # Where cargo put the workspace's other programs.
+        self.build = build
         self._rg = shutil.which("rg") or "rg"
         # A version manager's shim would add its own start to the peer's.
         self.node = _printed("node", "--print", "process.execPath")

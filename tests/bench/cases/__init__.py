@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..measure import Comparison, Figures
 from ..sides import Sides
-from . import call, command, glob, grep, installed, languages, memory, read, search, start
+from . import call, command, embedded, glob, grep, installed, languages, memory, read, search, start
 
 CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures]]] = {
     "grep": grep.run,
@@ -14,10 +14,11 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures]]] = {
     "memory": memory.run,
     "exec": command.run,
     "call": call.run,
+    "embedded": embedded.run,
     "languages": languages.run,
     "search": search.run,
     "installed": installed.run,
 }
 
 # These read no file, so the tree is not fetched for them.
-WITHOUT_TREE = {"call", "languages", "search", "installed"}
+WITHOUT_TREE = {"call", "embedded", "languages", "search", "installed"}
