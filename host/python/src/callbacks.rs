@@ -1,22 +1,14 @@
 //! The traits that an embedder implements, each as a request to Python.
 
-use std::cell::RefCell;
-
 use serde::Deserialize;
 use toolcrib::{
-    Answer, ApprovalRequest, Approver, Chat, Completion, Error, Model, NativeCall, Progress, ToolCall, async_trait,
-    json,
+    Answer, ApprovalRequest, Approver, Chat, Completion, Error, Model, NativeCall, ToolCall, async_trait, json,
 };
 
 use crate::failure::{from_json, from_name, to_json};
 use crate::jobs::Outcome;
-use crate::mailbox::{Address, Message};
+use crate::mailbox::Address;
 use crate::request::ask;
-
-thread_local! {
-    /// Set while [`caller_of`] runs, and then to what it looks for.
-    static SOUGHT: RefCell<Option<Option<Address>>> = const { RefCell::new(None) };
-}
 
 #[derive(Deserialize)]
 struct Completed {
@@ -26,26 +18,10 @@ struct Completed {
     tokens: Option<(u64, u64)>,
 }
 
-/// The progress sink of a call that was made from `caller`.
-pub(crate) fn progress_sink(caller: Address, is_wanted: bool) -> impl Fn(Progress) + Send + Sync {
-    move |progress| {
-        let was_sought = SOUGHT.with_borrow_mut(|sought| sought.as_mut().map(|found| *found = Some(caller.clone())));
-        if was_sought.is_none() && is_wanted {
-            caller.post(Message::Progress(progress));
-        }
-    }
-}
-
-/// Who made the top-level call, and so runs the tool. The progress sink is the only thing of the caller's that a
-/// native call leads to, and it runs on the thread that reports.
-fn caller_of(call: &NativeCall) -> Option<Address> {
-    SOUGHT.set(Some(None));
-    call.progress("", 0, None);
-    SOUGHT.take().flatten()
-}
-
+/// Whoever made the top-level call runs the tool.
 pub(crate) async fn run_tool(call: NativeCall) -> Outcome {
-    let caller = caller_of(&call).ok_or_else(|| Error::failed(format!("Only Python can call {}.", call.tool())))?;
+    let caller =
+        call.context().cloned().ok_or_else(|| Error::failed(format!("Only Python can call {}.", call.tool())))?;
     let body = json!({
         "tool": call.tool(), "arguments": call.arguments(), "session": call.session().id(), "approved": call.is_approved(),
     });

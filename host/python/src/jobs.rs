@@ -5,7 +5,7 @@ use tokio::task::AbortHandle;
 use toolcrib::{CallError, CancellationToken, Error, Output};
 
 use crate::mailbox::{Address, Message};
-use crate::process::{Owned, check_not_forked, runtime};
+use crate::process::{Owned, check_not_forked, spawn};
 
 pub(crate) type Outcome = Result<Output, CallError>;
 
@@ -25,11 +25,11 @@ pub(crate) struct CancelToken(pub(crate) CancellationToken);
 impl Job {
     pub(crate) fn start(to: Address, work: impl Future<Output = Outcome> + Send + 'static) -> Result<Self, Error> {
         let mut report = Report(to, None);
-        let task = runtime()?.spawn(async move {
+        let task = spawn(async move {
             report.1 = Some(work.await);
             drop(report);
-        });
-        Ok(Self(Owned::new(Abort(task.abort_handle()))))
+        })?;
+        Ok(Self(Owned::new(Abort(task))))
     }
 }
 

@@ -1,11 +1,12 @@
 //! The one runtime of the process, and what forks and exits mean for it.
 
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::task::AbortHandle;
 use toolcrib::Error;
 
 /// How long a cancelled guest gets to finish a commit before the process ends.
@@ -13,13 +14,8 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// The id of the process that started threads, or 0.
 static OWNER: AtomicU32 = AtomicU32::new(0);
-static RUNTIME: Mutex<State> = Mutex::new(State::Unstarted);
-
-enum State {
-    Unstarted,
-    Running(Runtime),
-    Ended,
-}
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
+static RUNTIME: Mutex<Option<(Handle, Option<Runtime>)>> = Mutex::new(None);
 
 fn is_forked() -> bool {
     ![0, std::process::id()].contains(&OWNER.load(SeqCst))
@@ -36,25 +32,26 @@ pub(crate) fn check_not_forked() -> Result<(), Error> {
     Ok(())
 }
 
-/// Starts it if need be.
-pub(crate) fn runtime() -> Result<Handle, Error> {
+/// Starts it if need be. After [`shut_down`] it can still be entered, but runs no task.
+fn runtime() -> Result<Handle, Error> {
     check_not_forked()?;
     OWNER.store(std::process::id(), SeqCst);
-    let mut state = RUNTIME.lock();
-    match &*state {
-        State::Running(runtime) => Ok(runtime.handle().clone()),
-        State::Ended => Err(Error::failed("The interpreter is exiting.")),
-        State::Unstarted => {
-            // Guests have threads of their own, so few are needed for the rest.
-            let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
-            let built =
-                Builder::new_multi_thread().worker_threads(threads).thread_name("toolcrib").enable_all().build();
-            let runtime = built.map_err(|error| Error::failed(format!("Cannot start threads: {error}.")))?;
-            let handle = runtime.handle().clone();
-            *state = State::Running(runtime);
-            Ok(handle)
-        }
+    let mut started = RUNTIME.lock();
+    if let Some((handle, _)) = &*started {
+        return Ok(handle.clone());
     }
+    // Guests have threads of their own, so few are needed for the rest.
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
+    let built = Builder::new_multi_thread().worker_threads(threads).thread_name("toolcrib").enable_all().build();
+    let runtime = built.map_err(|error| Error::failed(format!("Cannot start threads: {error}.")))?;
+    Ok(started.insert((runtime.handle().clone(), Some(runtime))).0.clone())
+}
+
+pub(crate) fn spawn(task: impl Future<Output = ()> + Send + 'static) -> Result<AbortHandle, Error> {
+    if IS_EXITING.load(SeqCst) {
+        return Err(Error::failed("The interpreter is exiting."));
+    }
+    Ok(runtime()?.spawn(task).abort_handle())
 }
 
 /// Does work that may block, without the GIL, and where it can start tasks.
@@ -69,12 +66,11 @@ pub(crate) fn blocking<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T,
 /// Ends every call, for good.
 #[pyfunction]
 pub(crate) fn shut_down(py: Python<'_>) {
+    IS_EXITING.store(true, SeqCst);
     if !is_forked() {
         py.detach(|| {
-            let before = std::mem::replace(&mut *RUNTIME.lock(), State::Ended);
-            if let State::Running(runtime) = before {
-                runtime.shutdown_timeout(GRACE);
-            }
+            let running = RUNTIME.lock().as_mut().and_then(|(_, runtime)| runtime.take());
+            running.into_iter().for_each(|runtime| runtime.shutdown_timeout(GRACE));
         });
     }
 }

@@ -10,11 +10,10 @@ use toolcrib::{
     Bounds, Call, CancellationToken, Config, DIALECTS, Dialect, Error, ErrorKind, SessionBuilder, Shape, Span, quote,
 };
 
-use crate::callbacks::progress_sink;
 use crate::events::Events;
 use crate::failure::{Result, from_json, from_name, to_json};
 use crate::jobs::{CancelToken, Job, Outcome};
-use crate::mailbox::Address;
+use crate::mailbox::{Address, Message};
 use crate::process::{Owned, blocking};
 use crate::request::Request;
 
@@ -59,6 +58,7 @@ struct Wanted {
     tool: String,
     arguments: String,
     approvals: bool,
+    model: bool,
     progress: bool,
     cancel: Option<Py<CancelToken>>,
     timeout: Option<f64>,
@@ -114,10 +114,17 @@ impl Session {
         let (timeout, patience) = (seconds("timeout", wanted.timeout)?, seconds("patience", wanted.patience)?);
         let cancel = wanted.cancel.map(|token| token.bind(py).get().0.child_token()).unwrap_or_default();
         let mut call = Call::new(wanted.tool, from_json("the arguments", &wanted.arguments)?);
-        call = call.cancel_with(cancel.clone()).on_progress(progress_sink(to.clone(), wanted.progress));
+        call = call.cancel_with(cancel.clone()).context(to.clone());
         call = patience.into_iter().fold(call, Call::patience);
         if wanted.approvals {
             call = call.approver(Arc::new(to.clone()));
+        }
+        if wanted.model {
+            call = call.model(Arc::new(to.clone()));
+        }
+        if wanted.progress {
+            let to = to.clone();
+            call = call.on_progress(move |progress| to.post(Message::Progress(progress)));
         }
         let holder = wanted.holder.and_then(|request| request.get().running());
         Ok(Job::start(to, async move {
@@ -165,6 +172,16 @@ impl Session {
 
     fn preload(&self, py: Python<'_>, message: &str) -> Result<Vec<String>> {
         Ok(blocking(py, || Ok(self.session.get("session")?.preload(message)))?)
+    }
+
+    fn tagged_prompt(&self, py: Python<'_>) -> Result<String> {
+        Ok(blocking(py, || Ok(self.session.get("session")?.tagged_prompt()))?)
+    }
+
+    fn parse_tagged(&self, py: Python<'_>, reply: &str) -> Result<String> {
+        self.describe(py, |session| {
+            Ok(Vec::from_iter(session.parse_tagged(reply)?.into_iter().map(|call| (call.name, call.arguments))))
+        })
     }
 
     fn note_user_message(&self) -> Result<()> {

@@ -136,6 +136,14 @@ class Session(Owner):
         """Loads each pack whose name, or one of whose keywords, is in a user's message. Returns those that it added."""
         return self._session.preload(message)
 
+    def tagged_prompt(self) -> str:
+        """For a system prompt: how to write a call as tagged text, and each tool that is listed or loaded."""
+        return self._session.tagged_prompt()
+
+    def parse_tagged(self, reply: str) -> list[tuple[str, dict[str, Any]]]:
+        """The tool and the arguments of each call in a model's reply. If any is cut off or unclear, this raises."""
+        return [(tool, arguments) for tool, arguments in json.loads(self._session.parse_tagged(reply))]
+
     def note_user_message(self) -> None:
         """Says that the user has spoken, so that the next call is not taken for the model repeating itself."""
         self._session.note_user_message()
