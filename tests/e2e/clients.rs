@@ -90,7 +90,7 @@ fn edits_a_crate(client: Client, revision: &str) {
     assert_eq!(tools, ["fs_glob", "fs_grep", "fs_read", "fs_edit", "fs_patch", "fs_undo"]);
 }
 
-fn python(project: &Project, script: &str) -> Command {
+pub(crate) fn python(project: &Project, script: &str) -> Command {
     let mut python = project.program(in_clients("python/.venv/bin/python"));
     python.arg(in_clients(&format!("python/{}.py", script.replace('-', "_"))));
     python
@@ -107,7 +107,7 @@ pub(crate) fn typescript(project: &Project, script: &str) -> Command {
     node
 }
 
-fn in_clients(path: &str) -> PathBuf {
+pub(crate) fn in_clients(path: &str) -> PathBuf {
     // Not `env!`: checkouts that share a target folder may share this binary.
     let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").expect("cargo runs the tests"));
     let path = package.join("../../tests/clients").join(path);

@@ -27,7 +27,7 @@ fn until_there_is(file: &str) -> String {
 }
 
 /// Whether any process on the machine has this argument.
-fn is_alive(argument: &str) -> bool {
+pub(crate) fn is_alive(argument: &str) -> bool {
     let lines = std::fs::read_dir("/proc")
         .unwrap()
         .flatten()
@@ -36,13 +36,13 @@ fn is_alive(argument: &str) -> bool {
 }
 
 /// A long time for `sleep`, which no other test's process has as an argument.
-fn unique_seconds(test: u32) -> String {
+pub(crate) fn unique_seconds(test: u32) -> String {
     format!("900.{}{test}", std::process::id())
 }
 
 /// The word after `key` in a note.
 #[track_caller]
-fn word_after<'a>(text: &'a str, key: &str) -> &'a str {
+pub(crate) fn word_after<'a>(text: &'a str, key: &str) -> &'a str {
     let (_, rest) = text.split_once(key).unwrap_or_else(|| panic!("no {key:?} in {text}"));
     rest.split([' ', ']']).next().unwrap()
 }

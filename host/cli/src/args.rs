@@ -33,6 +33,9 @@ pub(crate) struct Global {
     /// Name the tools as another harness does: cerveau, raven, sourcecraft or avl
     #[arg(long, global = true, value_name = "NAME")]
     pub(crate) dialect: Option<String>,
+    /// Use this tenant's packs, grants, secrets, approvals and audit log instead of your own
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(crate) tenant: Option<String>,
     /// Answer yes to this command's approvals
     #[arg(long, global = true)]
     pub(crate) yes: bool,
@@ -43,8 +46,11 @@ pub(crate) struct Global {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Serve the tools over MCP, on stdin and stdout
+    /// Serve the tools over MCP, on stdin and stdout or over HTTP
     Serve(Serve),
+    /// Add, list and revoke the tokens that `serve --http` takes
+    #[command(subcommand)]
+    Token(crate::commands::token::Command),
     /// Set up an agent's client to use this server
     Connect(Connect),
     /// Run one tool
@@ -120,6 +126,9 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct Serve {
+    /// Serve the holders of tokens over HTTP: at a port on the loopback, or at IP:PORT [default: 8750]
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "8750")]
+    pub(crate) http: Option<String>,
     /// List every tool, however many there are
     #[arg(long)]
     pub(crate) all_tools: bool,

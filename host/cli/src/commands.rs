@@ -16,6 +16,7 @@ pub(crate) mod search;
 pub(crate) mod secret;
 mod serve;
 pub(crate) mod sync;
+pub(crate) mod token;
 mod tools;
 pub(crate) mod trace;
 pub(crate) mod trust;
@@ -33,8 +34,12 @@ use crate::setup::Setup;
 type Outcome = Result<Report, Report>;
 
 pub(crate) fn run(global: &Global, command: Command) -> Outcome {
+    if global.tenant.is_some() && matches!(command, Command::Connect(_) | Command::Pack(_) | Command::Key(_)) {
+        return Err(Report::usage("`connect`, `pack` and `key` keep nothing for a tenant. Leave out --tenant."));
+    }
     match command {
         Command::Serve(serve) => serve::serve(global, &serve),
+        Command::Token(command) => token::run(global, &command),
         Command::Connect(connect) => connect::connect(global, &connect),
         Command::Call(call) => call::call(global, &call),
         Command::Run(run) => call::run(global, &run),
@@ -48,18 +53,18 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Pack(command) => pack::run(global, &command),
         Command::Key(command) => key::run(&command),
         Command::Market(command) => market::run(global, &command),
-        Command::Search(args) => search::search(&args),
+        Command::Search(args) => search::search(global, &args),
         Command::Install(args) => install::install(global, &args),
         Command::Update(args) => install::update(global, &args),
         Command::Rollback(args) => install::rollback(global, &args),
         Command::Remove(args) => installed::remove(global, &args),
-        Command::Packs(args) => installed::packs(&args),
+        Command::Packs(args) => installed::packs(global, &args),
         Command::Grant(args) => grant::grant(global, &args),
-        Command::Revoke(args) => grant::revoke(&args),
+        Command::Revoke(args) => grant::revoke(global, &args),
         Command::Lock(args) => sync::lock(global, &args),
         Command::Sync(args) => sync::sync(global, &args),
         Command::Mcp(command) => mcp::run(global, command),
-        Command::Secret(command) => secret::run(&command),
+        Command::Secret(command) => secret::run(global, &command),
         Command::Config => config(global),
         Command::Doctor => Ok(doctor::doctor(global)),
         Command::Completions { shell } => Ok(completions(shell)),
@@ -70,7 +75,7 @@ fn config(global: &Global) -> Outcome {
     let setup = Setup::for_workspace(global)?;
     // Some mistakes show only against the packs.
     setup.host().build()?;
-    let Setup { folders, mut config } = setup;
+    let Setup { folders, mut config, .. } = setup;
     config.mode = global.mode(&config)?;
     let file = folders.config_file();
     let absent = if file.exists() { "" } else { " (absent, so these are the defaults)" };

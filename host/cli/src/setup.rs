@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use toolcrib::{
     Config, DIALECTS, Dialect, Error, Folders, Grant, Host, HostBuilder, Mode, Pack, SecretStore, SessionBuilder,
     WorkspaceConfig, did_you_mean, quote,
@@ -17,54 +17,93 @@ use crate::log;
 use crate::report::warn;
 
 /// How long a cancelled guest gets to finish a commit before the process ends.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 
-/// The user's folders and config.
+/// The folders and config of the user, or of one of their tenants.
 pub(crate) struct Setup {
     pub(crate) folders: Folders,
     pub(crate) config: Config,
+    /// The operator's host, and the tenant's name.
+    tenant: Option<(Host, String)>,
 }
 
 impl Setup {
+    /// The user's own, for a command that takes no `--tenant`.
     pub(crate) fn load() -> Result<Self, Error> {
         let folders = Folders::from_env()?;
-        Ok(Self { config: folders.read_config()?, folders })
+        Ok(Self { config: folders.read_config()?, folders, tenant: None })
+    }
+
+    /// The user's, or that of `--tenant`.
+    pub(crate) fn of(global: &Global) -> Result<Self, Error> {
+        let Some(name) = &global.tenant else { return Self::load() };
+        global.folders()?;
+        Self::of_tenant(&Self::load()?.operator()?, name)
+    }
+
+    /// The same with the default config, so that a broken one cannot stand in the way.
+    pub(crate) fn unconfigured(global: &Global) -> Result<Self, Error> {
+        Ok(Self { folders: global.folders()?, config: Config::default(), tenant: None })
+    }
+
+    pub(crate) fn of_tenant(operator: &Host, name: &str) -> Result<Self, Error> {
+        let folders = operator.folders().tenant(name)?;
+        let config = folders.read_config_over(operator.config())?;
+        Ok(Self { folders, config, tenant: Some((operator.clone(), name.to_owned())) })
     }
 
     /// The same with the workspace's own config laid over it, and a warning of what was ignored.
     pub(crate) fn for_workspace(global: &Global) -> Result<Self, Error> {
-        let mut setup = Self::load()?;
         // A command that needs a workspace says what is wrong with the root when it opens one.
-        if let Ok(root) = global.root()
-            && let Some(own) = WorkspaceConfig::read(&setup.folders, &root, &setup.config)?
-        {
+        global.root().iter().try_fold(Self::of(global)?, |setup, root| setup.in_workspace(root))
+    }
+
+    pub(crate) fn in_workspace(mut self, root: &Path) -> Result<Self, Error> {
+        if let Some(own) = WorkspaceConfig::read(&self.folders, root, &self.config)? {
             own.warning().into_iter().for_each(warn);
-            setup.config = own.in_force;
+            self.config = own.in_force;
         }
-        Ok(setup)
+        Ok(self)
+    }
+
+    /// The host whose engine, slots and built-in packs the tenants share.
+    pub(crate) fn operator(&self) -> Result<Host, Error> {
+        Host::builder(self.folders.clone()).config(self.config.clone()).built_in(toolcrib_builtin::PACKS).build()
     }
 
     /// A host with the built-in packs, and those that the flags add.
-    pub(crate) fn host_with(&self, PackFlags { files, grant: flags }: &PackFlags) -> Result<HostBuilder, Error> {
+    pub(crate) fn host_with(&self, flags: &PackFlags) -> Result<HostBuilder, Error> {
+        Ok(self.added_packs(flags)?.into_iter().fold(self.host(), |host, (pack, grant)| host.pack(pack, grant)))
+    }
+
+    /// The packs that the flags add, and their grants.
+    pub(crate) fn added_packs(
+        &self,
+        PackFlags { files, grant: flags }: &PackFlags,
+    ) -> Result<Vec<(Pack, Grant)>, Error> {
         if files.is_empty() && !flags.is_empty() {
             return Err(Error::invalid(
                 "--tier, --allow and --set are for --pack. To narrow a built-in pack, use [packs.NAME] in the config.",
             ));
         }
-        Ok(flags.packs(files, &self.config.limits)?.into_iter().fold(self.host(), |host, (pack, grant)| {
+        let packs = flags.packs(files, &self.config.limits)?;
+        for (pack, grant) in &packs {
             // Otherwise the user would see a tool missing from the list, and no reason.
             let manifest = pack.manifest();
             manifest.tools.iter().filter_map(|tool| grant.admits(manifest, tool, pack.origin()).err()).for_each(warn);
-            host.pack(pack, grant)
-        }))
+        }
+        Ok(packs)
     }
 
     /// A host with the built-in packs and the installed ones.
     pub(crate) fn host(&self) -> HostBuilder {
-        let host = Host::builder(self.folders.clone()).config(self.config.clone()).user_ignore_file();
-        let host = host.secrets(Arc::new(SecretStore::new(&self.folders)));
+        let host = match &self.tenant {
+            Some((operator, name)) => operator.tenant(name).expect("its folders were found by this name"),
+            None => Host::builder(self.folders.clone()).built_in(toolcrib_builtin::PACKS).user_ignore_file(),
+        };
+        let host = host.config(self.config.clone()).secrets(Arc::new(SecretStore::new(&self.folders)));
         let host = host.servers(Arc::new(Gateway::new(&self.folders)));
-        host.built_in(toolcrib_builtin::PACKS).installed().audit(log::audit(&self.folders))
+        host.installed().audit(log::audit(&self.folders))
     }
 
     /// A pack file, and the grant that the flags give it.
@@ -74,6 +113,20 @@ impl Setup {
 }
 
 impl Global {
+    /// The user's folders, or those of `--tenant`. A slip in its name must not pass for a new tenant.
+    pub(crate) fn folders(&self) -> Result<Folders, Error> {
+        let own = Folders::from_env()?;
+        let Some(name) = &self.tenant else { return Ok(own) };
+        let (folders, known) = (own.tenant(name)?, own.tenants());
+        if !known.contains(name) {
+            let near = did_you_mean(name, known.iter().map(String::as_str));
+            return Err(Error::not_found(format!(
+                "There is no tenant `{name}`.{near} `toolcrib token add` makes one."
+            )));
+        }
+        Ok(folders)
+    }
+
     /// The workspace's real path. Clients often start a server in home or in `/`, and an agent must
     /// not get all of that by accident.
     pub(crate) fn root(&self) -> Result<PathBuf, Error> {
@@ -120,9 +173,10 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Error::failed(format!("Cannot start: {error}.")))?;
     let result = runtime.block_on(async {
+        let mut signals = Signals::catch();
         tokio::select! {
             biased;
-            () = told_to_stop() => Err(Error::failed("Stopped by a signal.")),
+            () = signals.next() => Err(Error::failed("Stopped by a signal.")),
             result = work => Ok(result),
         }
     });
@@ -130,14 +184,23 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
     result
 }
 
+/// The signals that ask the process to stop.
+///
 /// Dying at once would leave what running commands have planted. Returning drops the session, which
 /// ends them and looks their files over.
-async fn told_to_stop() {
-    let mut signals =
-        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(|kind| signal(kind).ok());
-    std::future::poll_fn(|context| {
-        let came = signals.iter_mut().flatten().any(|signal| signal.poll_recv(context).is_ready());
-        if came { Poll::Ready(()) } else { Poll::Pending }
-    })
-    .await;
+pub(crate) struct Signals([Option<Signal>; 3]);
+
+impl Signals {
+    /// Needs a runtime.
+    pub(crate) fn catch() -> Self {
+        Self([SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(|kind| signal(kind).ok()))
+    }
+
+    pub(crate) async fn next(&mut self) {
+        std::future::poll_fn(|context| {
+            let came = self.0.iter_mut().flatten().any(|signal| signal.poll_recv(context).is_ready());
+            if came { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+    }
 }

@@ -21,8 +21,8 @@ pub(crate) struct Shop {
 
 impl Shop {
     /// The store is the user's, so a workspace's config has no say here.
-    pub(crate) fn open(is_offline: bool) -> Result<Self, Error> {
-        let (setup, downloads) = (Setup::load()?, Downloads::default());
+    pub(crate) fn open(global: &Global, is_offline: bool) -> Result<Self, Error> {
+        let (setup, downloads) = (Setup::of(global)?, Downloads::default());
         let (host, shown) = (setup.host().build()?, downloads.clone());
         let client = host.market_client().offline(is_offline).on_event(move |event| shown.show(event));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

@@ -7,7 +7,7 @@ use rmcp::model::{
 use rmcp::service::PeerRequestOptions;
 use rmcp::{ErrorData, Peer, RoleServer};
 use serde_json::json;
-use toolcrib::{Answer, ApprovalRequest, ErrorKind};
+use toolcrib::{Answer, ApprovalRequest, ErrorKind, Session};
 
 use crate::running::Asked;
 
@@ -61,11 +61,12 @@ pub(crate) fn given(responses: Option<InputResponses>) -> Answer {
     result.as_ref().map_or(Answer::No, chosen)
 }
 
-/// For a client that cannot ask. The model reads this, so the diff is not in it: a tool may be able
-/// to change a file that it may not read.
-pub(crate) fn needs_approve_command(request: &ApprovalRequest) -> CallToolResult {
+/// For a client that cannot ask, or may not answer. The model reads this, so the diff is not in it: a tool may be
+/// able to change a file that it may not read.
+pub(crate) fn needs_approve_command(session: &Session, request: &ApprovalRequest) -> CallToolResult {
+    let person = if session.host().is_tenant() { "server's operator" } else { "user" };
     CallToolResult::error(vec![ContentBlock::text(format!(
-        "{}: {}, which needs a person's approval (rule: {}). Ask the user to run `toolcrib approve {}` in a \
+        "{}: {}, which needs a person's approval (rule: {}). Ask the {person} to run `toolcrib approve {}` in a \
          terminal of their own. Then repeat this call with the same arguments: it goes on from where it waits.",
         ErrorKind::Denied,
         request.question,

@@ -3,13 +3,17 @@
 //! This is the only crate that knows MCP. It speaks every revision from 2024-11-05 to 2026-07-28,
 //! and uses nothing of the host but its public API.
 
+mod activity;
 mod asking;
 mod convert;
 mod gateway;
+mod http;
 mod parked;
 mod progress;
 mod running;
 mod server;
+mod sessions;
+mod tokens;
 mod transport;
 
 use rmcp::ServiceExt;
@@ -17,7 +21,9 @@ use rmcp::service::ServerInitializeError;
 use toolcrib::Session;
 
 pub use crate::gateway::Gateway;
-use crate::server::Server;
+pub use crate::http::HttpServer;
+use crate::server::{Served, Server};
+pub use crate::tokens::{Access, Token, Tokens, ToolAccess};
 use crate::transport::Lines;
 
 /// Why the server stopped before its client left.
@@ -32,7 +38,7 @@ pub struct ServeError(String);
 pub async fn serve_stdio(session: Session) -> Result<(), ServeError> {
     let (input, output) = rmcp::transport::io::stdio_pipes();
     let transport = Lines::new(input, output, session.host().config().limits.arguments);
-    match Server::new(session)?.serve(transport).await {
+    match Server::new(Served::locally(session)?).serve(transport).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|error| ServeError(error.to_string())),
         // A client may ask `server/discover` and leave.
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

@@ -1,7 +1,8 @@
 //! The requests that the server answers.
 
-use std::collections::HashMap;
+use std::fmt::Display;
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rmcp::model::{
@@ -14,20 +15,29 @@ use serde_json::Value;
 use tokio::task::AbortHandle;
 use toolcrib::{CallError, Error, ErrorKind, Output, Session, ToolInfo};
 
+use crate::http::Remote;
 use crate::parked::{Parked, Repeat};
 use crate::running::{Identity, Running, Step};
+use crate::sessions::Sessions;
 use crate::{ServeError, asking, convert, progress};
 
-const SESSION_KEY: &str = "toolcrib/session";
+/// How many sessions the client of a process may name.
 const MOST_SUBDIVISIONS: usize = 256;
-const LONGEST_SESSION_NAME: usize = 200;
 /// The instructions go into every conversation.
 const MOST_PACKS_NAMED: usize = 60;
+/// In the metrics, the outcome of a request that ended with a question.
+const ASKED: &str = "asked";
 
-pub(crate) struct Server {
-    session: Session,
-    subdivisions: Mutex<HashMap<String, Session>>,
+/// What belongs to a process or a token, and outlasts any one of its requests or connections.
+pub(crate) struct Served {
+    pub(crate) sessions: Sessions,
     parked: Parked,
+    remote: Option<Remote>,
+}
+
+/// Over HTTP there is one for each `Mcp-Session-Id`, and for each request without one.
+pub(crate) struct Server {
+    served: Arc<Served>,
     /// Tells a client of an older revision when the installed packs change.
     announcing: Mutex<Option<AbortHandle>>,
 }
@@ -38,10 +48,24 @@ impl Drop for Server {
     }
 }
 
+impl Served {
+    pub(crate) fn locally(session: Session) -> Result<Arc<Self>, ServeError> {
+        Self::new(session, MOST_SUBDIVISIONS, None)
+    }
+
+    pub(crate) fn new(session: Session, most_named: usize, remote: Option<Remote>) -> Result<Arc<Self>, ServeError> {
+        let parked = Parked::new(&session.host().config().limits)?;
+        Ok(Arc::new(Self { sessions: Sessions::new(session, most_named), parked, remote }))
+    }
+}
+
 impl Server {
-    pub(crate) fn new(session: Session) -> Result<Self, ServeError> {
-        let (parked, (subdivisions, announcing)) = (Parked::new(&session.host().config().limits)?, Default::default());
-        Ok(Self { session, subdivisions, parked, announcing })
+    pub(crate) fn new(served: Arc<Served>) -> Self {
+        Self { served, announcing: Mutex::default() }
+    }
+
+    fn whole(&self) -> &Session {
+        &self.served.sessions.whole
     }
 
     /// Stays with a call until it ends, or until a question of its has to be this request's result.
@@ -57,50 +81,31 @@ impl Server {
                 Step::Asks(asked) => asked,
             };
             let elicitation = context.client_capabilities().and_then(|client| client.elicitation);
-            if !elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
+            if asked.request.for_operator || !elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
                 if let Err(error) = asked.post(session) {
                     return Ok(Break(Err(error.into())));
                 }
-                let result = asking::needs_approve_command(&asked.request);
-                self.parked.keep_posted(running, asked);
+                let result = asking::needs_approve_command(session, &asked.request);
+                self.served.parked.keep_posted(running, asked);
                 return Ok(Continue(result.into()));
             }
             if !has_handshake(context) {
                 let form = asking::form(&asked.request)?;
-                return Ok(Continue(asking::input_required(form, self.parked.keep_sealed(running, asked)).into()));
+                return Ok(Continue(
+                    asking::input_required(form, self.served.parked.keep_sealed(running, asked)).into(),
+                ));
             }
             asking::elicit(&context.peer, asked).await?;
         }
-    }
-
-    /// The connection's session, or the part of it that the request names.
-    fn session(&self, context: &RequestContext<RoleServer>) -> Result<Session, ErrorData> {
-        let invalid = |message: String| Err(ErrorData::invalid_params(message, None));
-        let name = match context.meta.get(SESSION_KEY) {
-            None | Some(Value::Null) => return Ok(self.session.clone()),
-            Some(Value::String(name)) if name.len() <= LONGEST_SESSION_NAME => name,
-            Some(_) => {
-                return invalid(format!(
-                    "_meta[\"{SESSION_KEY}\"] must be a string of up to {LONGEST_SESSION_NAME} bytes."
-                ));
-            }
-        };
-        let mut subdivisions = self.subdivisions.lock();
-        if subdivisions.len() >= MOST_SUBDIVISIONS && !subdivisions.contains_key(name) {
-            return invalid(format!(
-                "One connection may name {MOST_SUBDIVISIONS} sessions. Reuse one, or connect again."
-            ));
-        }
-        Ok(subdivisions.entry(name.clone()).or_insert_with(|| self.session.subdivide()).clone())
     }
 
     fn instructions(&self) -> String {
         let mut text = format!(
             "Sandboxed tools for one workspace, in {} mode. Paths are relative to its root. \
              Read a file before you edit it. A refusal names its rule: tell the user rather than work around it.",
-            self.session.mode().name()
+            self.whole().mode().name()
         );
-        let mut unlisted = self.session.unlisted_packs();
+        let mut unlisted = self.whole().unlisted_packs();
         if unlisted.len() > MOST_PACKS_NAMED {
             let more = unlisted.drain(MOST_PACKS_NAMED..).count();
             unlisted.push(format!("and {more} more, which tools_list shows"));
@@ -129,7 +134,7 @@ impl ServerHandler for Server {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut changes = self.session.host().pack_changes();
+        let mut changes = self.whole().host().pack_changes();
         let announcing = tokio::spawn(async move {
             loop {
                 changes.next().await;
@@ -147,10 +152,12 @@ impl ServerHandler for Server {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = self.session.host().pack_changes();
+        let mut changes = self.whole().host().pack_changes();
+        let draining = self.served.remote.as_ref().map(|remote| remote.draining.clone()).unwrap_or_default();
         loop {
             tokio::select! {
                 () = context.cancelled() => return Ok(()),
+                () = draining.cancelled() => return Ok(()),
                 // It fails if the client did not ask for these.
                 () = changes.next() => drop(context.sink().notify_tool_list_changed().await),
             }
@@ -163,7 +170,8 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let shown = |tool: &ToolInfo| tool.listed || (tool.loaded && has_handshake(&context));
-        let tools = self.session(&context)?.listed_tools().into_iter().filter(shown);
+        let (session, _in_use) = self.served.sessions.of(&context.meta)?;
+        let tools = session.listed_tools().into_iter().filter(shown);
         Ok(ListToolsResult::with_all_items(tools.map(convert::tool).collect()))
     }
 
@@ -172,16 +180,22 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let session = self.session(&context)?;
+        let mut counted = self.served.remote.as_ref().map(Remote::begin_call);
+        let mut count_as =
+            |outcome: &dyn Display| counted.iter_mut().for_each(|call| call.outcome = outcome.to_string());
+        let (session, _in_use) = self.served.sessions.of(&context.meta)?;
         let loaded = session.loaded_packs();
         let arguments = Value::Object(request.arguments.unwrap_or_default());
         let identity = Identity { session: session.id().to_owned(), tool: request.name.to_string(), arguments };
         let running = match &request.request_state {
-            Some(state) => self.parked.resume(state, &identity, asking::given(request.input_responses))?,
-            None => match self.parked.repeat(&identity) {
+            Some(state) => self.served.parked.resume(state, &identity, asking::given(request.input_responses))?,
+            None => match self.served.parked.repeat(&identity) {
                 Repeat::New => Running::start(&session, identity),
                 Repeat::Resumed(running) => running,
-                Repeat::Unanswered(question) => return Ok(asking::needs_approve_command(&question).into()),
+                Repeat::Unanswered(question) => {
+                    count_as(&ASKED);
+                    return Ok(asking::needs_approve_command(&session, &question).into());
+                }
             },
         };
         let reports = running.reports.clone();
@@ -199,8 +213,12 @@ impl ServerHandler for Server {
         };
         let outcome = match served {
             Break(outcome) => outcome,
-            Continue(question) => return Ok(question),
+            Continue(question) => {
+                count_as(&ASKED);
+                return Ok(question);
+            }
         };
+        count_as(outcome.as_ref().map_or_else(|error| &error.kind as &dyn Display, |_| &"ok"));
 
         match &outcome {
             // The protocol makes an unknown tool an error of its own, not a result.

@@ -110,6 +110,11 @@ where
     }
 }
 
+/// Whether a message wants an answer, as a notification or an answer does not.
+pub(crate) fn is_request(message: &[u8]) -> bool {
+    serde_json::from_slice(message).is_ok_and(|Envelope { id, method, .. }| id.is_some() && method.is_some())
+}
+
 /// The id of a request that is cut off in its `params`.
 fn leading_id(start: &[u8]) -> Option<RequestId> {
     let params = start.windows(8).take(EDGE).position(|window| window == b"\"params\"")?;

@@ -8,8 +8,8 @@ use toml::Spanned;
 
 use crate::document::{FormatOne, parse};
 use crate::{
-    CommandSettings, Confinement, DocumentError, ExecSettings, FolderSettings, HookSettings, Limits, Mode,
-    ModeSettings, NameSet, NetworkSettings, PackName, Patterns, RuleSettings, Scope, Tier, decode_document,
+    CommandSettings, Confinement, DocumentError, ExecSettings, FolderSettings, HookSettings, HttpSettings, Limits,
+    Mode, ModeSettings, NameSet, NetworkSettings, PackName, Patterns, RuleSettings, Scope, Tier, decode_document,
 };
 
 /// Everything that the user can set. An unknown key is an error.
@@ -46,6 +46,8 @@ pub struct Config {
     pub tools: ToolSettings,
     /// The MCP server.
     pub mcp: McpSettings,
+    /// The HTTP service.
+    pub http: HttpSettings,
     /// Narrower grants for built-in packs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub packs: BTreeMap<PackName, PackSettings>,

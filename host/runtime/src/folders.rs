@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 use toolcrib_market::Store;
 use toolcrib_packfile::read_bounded;
-use toolcrib_policy::{Config, Error, quote};
+use toolcrib_policy::{Config, DocumentError, Error, Overlay, quote};
 use toolcrib_workspace::create_private_folder;
 
 pub(crate) const LARGEST_CONFIG: u64 = 1 << 20;
@@ -71,6 +71,15 @@ impl Folders {
         Ok(Self { config, data, cache: self.cache.clone(), store: None, operator: Some(Box::new(self.clone())) })
     }
 
+    /// The names of the tenants that have a data folder here, in order.
+    pub fn tenants(&self) -> Vec<String> {
+        let entries = self.data.join("tenants").read_dir().into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        let mut names: Vec<_> = names.filter(|name| self.tenant(name).is_ok()).collect();
+        names.sort();
+        names
+    }
+
     /// These folders, and their operator's.
     pub(crate) fn private(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(self.operator.as_deref())
@@ -95,13 +104,23 @@ impl Folders {
 
     /// Reads the config file. Without one, everything is at its default.
     pub fn read_config(&self) -> Result<Config, Error> {
+        Ok(self.parse_config(Config::parse)?.unwrap_or_default())
+    }
+
+    /// Reads a tenant's config file over its operator's config: lists are joined, and single values are the file's.
+    pub fn read_config_over(&self, operator: &Config) -> Result<Config, Error> {
+        let config = self.parse_config(|bytes| Overlay::parse(bytes, operator)?.trusted(operator))?;
+        Ok(config.unwrap_or_else(|| operator.clone()))
+    }
+
+    fn parse_config(&self, parse: impl Fn(&[u8]) -> Result<Config, DocumentError>) -> Result<Option<Config>, Error> {
         let path = self.config_file();
         let failed = |cause: &dyn std::fmt::Display| Error::invalid(format!("{}: {cause}", path.display()));
         match read_bounded(&path, LARGEST_CONFIG) {
-            Ok(Some(bytes)) => Config::parse(&bytes).map_err(|error| failed(&error)),
+            Ok(Some(bytes)) => parse(&bytes).map(Some).map_err(|error| failed(&error)),
             Ok(None) => Err(failed(&"a config file may be 1 MiB at most")),
             // A symlink whose target is gone must not pass for a config with no rules.
-            Err(error) if error.kind() == NotFound && !path.is_symlink() => Ok(Config::default()),
+            Err(error) if error.kind() == NotFound && !path.is_symlink() => Ok(None),
             Err(error) => Err(failed(&error)),
         }
     }

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
-use toolcrib::{Answer, Folders, Inbox, Session, StandingApproval, Waiting, quote};
+use toolcrib::{Answer, Error, Inbox, Session, StandingApproval, Waiting, quote};
 
 use super::Outcome;
 use crate::args::Global;
@@ -27,18 +27,33 @@ pub(crate) struct Args {
 pub(super) fn approve(global: &Global, args: &Args) -> Outcome {
     terminal::reject_yes(global, "approve")?;
     match args {
-        Args { id: Some(id), .. } => answer(id.trim()),
+        Args { id: Some(id), .. } => answer(global, id.trim()),
         Args { revoke: Some(id), .. } => revoke(&session(global)?, id.trim()),
         Args { list: true, .. } => Ok(list(&session(global)?)),
-        Args { .. } => Ok(show_waiting(&Inbox::new(&Folders::from_env()?))),
+        Args { .. } => Ok(show_waiting(&inboxes(global)?)),
     }
 }
 
-fn answer(id: &str) -> Outcome {
+/// The user's own inbox and each tenant's, or that of `--tenant` alone. There is at least one.
+fn inboxes(global: &Global) -> Result<Vec<(Option<String>, Inbox)>, Error> {
+    let folders = global.folders()?;
+    let mut all = vec![(global.tenant.clone(), Inbox::new(&folders))];
+    for name in folders.tenants() {
+        all.push((Some(name.clone()), Inbox::new(&folders.tenant(&name)?)));
+    }
+    Ok(all)
+}
+
+fn place(workspace: &str, tenant: Option<&str>) -> String {
+    quote(workspace) + &tenant.map(|name| format!(", for the tenant `{name}`")).unwrap_or_default()
+}
+
+fn answer(global: &Global, id: &str) -> Outcome {
     terminal::require("approve")?;
-    let inbox = Inbox::new(&Folders::from_env()?);
+    let inboxes = inboxes(global)?;
+    let (tenant, inbox) = inboxes.iter().find(|(_, inbox)| inbox.find(id).is_ok()).unwrap_or(&inboxes[0]);
     let Waiting { workspace, mut prompt, .. } = inbox.find(id)?;
-    prompt.question = format!("In {}: {}", quote(&workspace), prompt.question);
+    prompt.question = format!("In {}: {}", place(&workspace, tenant.as_deref()), prompt.question);
     let answer = terminal::ask(&prompt);
     inbox.answer(id, answer)?;
     let text = match answer {
@@ -48,14 +63,20 @@ fn answer(id: &str) -> Outcome {
     Ok(Report::done(text, json!({ "id": id, "answer": answer })))
 }
 
-fn show_waiting(inbox: &Inbox) -> Report {
-    let waiting = inbox.waiting();
-    let line = |Waiting { id, workspace, time, prompt, .. }: &Waiting| {
-        format!("{id}  {}  {}\n  {}\n", date(*time), quote(workspace), prompt.question)
-    };
-    let text = match waiting.iter().map(line).collect::<String>() {
-        lines if lines.is_empty() => "Nothing waits for an answer.".to_owned(),
-        lines => lines + "`toolcrib approve ID` shows one in full, and asks.",
+fn show_waiting(inboxes: &[(Option<String>, Inbox)]) -> Report {
+    let (mut text, mut waiting) = (String::new(), Vec::new());
+    for (tenant, inbox) in inboxes {
+        for question in inbox.waiting() {
+            let Waiting { id, workspace, time, prompt, .. } = &question;
+            text += &format!("{id}  {}  {}\n  {}\n", date(*time), place(workspace, tenant.as_deref()), prompt.question);
+            let mut json = json!(question);
+            json["tenant"] = json!(tenant);
+            waiting.push(json);
+        }
+    }
+    text += match waiting.is_empty() {
+        true => "Nothing waits for an answer.",
+        false => "`toolcrib approve ID` shows one in full, and asks.",
     };
     Report::done(text, json!({ "waiting": waiting }))
 }
@@ -81,8 +102,7 @@ fn revoke(session: &Session, id: &str) -> Outcome {
 
 /// No config is read, so a broken one cannot stand in the way of revoking.
 fn session(global: &Global) -> Result<Session, Report> {
-    let setup = Setup { folders: Folders::from_env()?, config: Default::default() };
-    Ok(setup.host().build()?.session(global.root()?).open()?)
+    Ok(Setup::unconfigured(global)?.host().build()?.session(global.root()?).open()?)
 }
 
 fn date(seconds: u64) -> impl std::fmt::Display {

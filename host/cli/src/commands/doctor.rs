@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use serde_json::{Value, json};
-use toolcrib::{Config, Confinement, ErrorKind, Folders, Host, quote};
+use toolcrib::{Confinement, ErrorKind, Folders, Host, quote};
 
 use crate::args::Global;
 use crate::report::{Report, Status};
@@ -44,9 +44,9 @@ pub(super) fn doctor(global: &Global) -> Report {
 }
 
 fn check_host(findings: &mut Findings, global: &Global) -> Option<Host> {
-    let folders = findings.require("config", Folders::from_env())?;
-    let build = |config| Setup { folders: folders.clone(), config }.host().build();
-    let host = match findings.require("config", Setup::for_workspace(global).and_then(|setup| build(setup.config))) {
+    let folders = findings.require("config", global.folders())?;
+    let build = |setup: Setup| setup.host().build();
+    let host = match findings.require("config", Setup::for_workspace(global).and_then(build)) {
         Some(host) => {
             let file = folders.config_file();
             findings.ok(
@@ -56,7 +56,7 @@ fn check_host(findings: &mut Findings, global: &Global) -> Option<Host> {
             host
         }
         // The other checks are still worth having.
-        None => findings.require("packs", build(Config::default()))?,
+        None => findings.require("packs", Setup::unconfigured(global).and_then(build))?,
     };
     if findings.require("data", folders.check_data()).is_some() {
         findings.ok("data", folders.data.display());

@@ -46,7 +46,7 @@ pub(crate) struct Revoke {
 }
 
 pub(super) fn grant(global: &Global, Grant { pack, items, allow, tier, set }: &Grant) -> Outcome {
-    let (shop, items) = (Shop::open(true)?, [&items[..], allow].concat());
+    let (shop, items) = (Shop::open(global, true)?, [&items[..], allow].concat());
     let step = shop.client.plan_regrant(pack)?;
     check_settings(&[&step.manifest], set)?;
     let mut offer = consent::offer(global, step, set)?;
@@ -73,8 +73,8 @@ pub(super) fn grant(global: &Global, Grant { pack, items, allow, tier, set }: &G
     Ok(Report::done(report.0 + &wording::section("Notes", &notes), report.1))
 }
 
-pub(super) fn revoke(Revoke { pack, items, allow, tier }: &Revoke) -> Outcome {
-    let left = Shop::open(true)?.client.revoke(pack, *tier, &[&items[..], allow].concat())?;
+pub(super) fn revoke(global: &Global, Revoke { pack, items, allow, tier }: &Revoke) -> Outcome {
+    let left = Shop::open(global, true)?.client.revoke(pack, *tier, &[&items[..], allow].concat())?;
     let (text, json) = held(pack, left.as_ref());
     Ok(Report::done(text, json))
 }

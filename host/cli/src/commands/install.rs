@@ -78,14 +78,14 @@ pub(super) fn install(global: &Global, Install { packs, market, pre, unsigned, t
     let wanted: Vec<Wanted> = packs.iter().map(|pack| pack.parse()).collect::<Result<_, _>>()?;
     let mut request = Request::default();
     (request.market, request.pre, request.unsigned, request.key) = (market.clone(), *pre, *unsigned, terms.key()?);
-    let shop = Shop::open(terms.offline)?;
+    let shop = Shop::open(global, terms.offline)?;
     let steps = shop.wait(shop.client.plan_install(&wanted, &request))?;
     let (text, json) = outcomes(&terms.carry_out(global, &shop, steps)?);
     Ok(Report::done(text, json))
 }
 
 pub(super) fn rollback(global: &Global, Rollback { pack, terms }: &Rollback) -> Outcome {
-    let shop = Shop::open(terms.offline)?;
+    let shop = Shop::open(global, terms.offline)?;
     let steps = shop.wait(shop.client.plan_rollback(pack))?;
     let (text, json) = outcomes(&terms.carry_out(global, &shop, steps)?);
     Ok(Report::done(text, json))
@@ -93,7 +93,7 @@ pub(super) fn rollback(global: &Global, Rollback { pack, terms }: &Rollback) -> 
 
 /// Each pack is a change of its own, so that one which is refused holds up no other.
 pub(super) fn update(global: &Global, Update { packs, check, terms }: &Update) -> Outcome {
-    let shop = Shop::open(terms.offline)?;
+    let shop = Shop::open(global, terms.offline)?;
     if *check {
         return Ok(outlooks(&shop.wait(shop.client.outlooks(packs))?));
     }

@@ -22,8 +22,8 @@ pub(crate) struct Remove {
     packs: Vec<PackName>,
 }
 
-pub(super) fn packs(Packs { pack }: &Packs) -> Outcome {
-    let shop = Shop::open(true)?;
+pub(super) fn packs(global: &Global, Packs { pack }: &Packs) -> Outcome {
+    let shop = Shop::open(global, true)?;
     let (store, state) = (shop.client.store(), shop.client.store().read()?);
     let notes = |summary: &Value| {
         let notes = summary["notes"].as_array().into_iter().flatten();
@@ -78,7 +78,7 @@ pub(super) fn granted(grant: Option<&Grant>) -> String {
 }
 
 pub(super) fn remove(global: &Global, Remove { packs }: &Remove) -> Outcome {
-    let shop = Shop::open(true)?;
+    let shop = Shop::open(global, true)?;
     let before = shop.client.check_removal(packs)?;
     let rules = shop.apply(&[], packs, false)?;
     let removed = || before.packs.iter().filter(|(name, _)| packs.contains(name));

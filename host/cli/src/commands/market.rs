@@ -73,7 +73,7 @@ impl TokenFlags {
 }
 
 pub(super) fn run(global: &Global, command: &Command) -> Outcome {
-    let shop = Shop::open(false)?;
+    let shop = Shop::open(global, false)?;
     let (client, store) = (&shop.client, shop.client.store());
     match command {
         Command::Add { name, location, key, token } => {

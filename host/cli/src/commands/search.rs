@@ -6,6 +6,7 @@ use toolcrib::market::Hit;
 use toolcrib::market::wording::line;
 
 use super::Outcome;
+use crate::args::Global;
 use crate::report::{Report, table};
 use crate::shop::Shop;
 
@@ -26,8 +27,8 @@ pub(crate) struct Args {
     offline: bool,
 }
 
-pub(super) fn search(Args { words, market, limit, offline }: &Args) -> Outcome {
-    let shop = Shop::open(*offline)?;
+pub(super) fn search(global: &Global, Args { words, market, limit, offline }: &Args) -> Outcome {
+    let shop = Shop::open(global, *offline)?;
     let found = shop.wait(shop.client.search(&words.join(" "), market.as_ref(), *limit))?;
     let installed = shop.client.store().read()?.packs;
     let row = |Hit { market, listing, .. }: &Hit| {

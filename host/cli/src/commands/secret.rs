@@ -3,9 +3,10 @@
 use std::io::{self, IsTerminal, Read};
 
 use serde_json::json;
-use toolcrib::{Error, Folders, SecretKey, SecretStore, decode_document, did_you_mean, quote};
+use toolcrib::{Error, SecretKey, SecretStore, decode_document, did_you_mean, quote};
 
 use super::Outcome;
+use crate::args::Global;
 use crate::report::Report;
 use crate::terminal;
 
@@ -40,8 +41,8 @@ pub(crate) struct Key {
     pack: Option<String>,
 }
 
-pub(super) fn run(command: &Command) -> Outcome {
-    let store = SecretStore::new(&Folders::from_env()?);
+pub(super) fn run(global: &Global, command: &Command) -> Outcome {
+    let store = SecretStore::new(&global.folders()?);
     match command {
         Command::Set { value, .. } if !value.is_empty() => Err(Report::usage(
             "A secret's value does not go on the command line, where other users and your shell's history see it. \

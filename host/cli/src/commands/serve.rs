@@ -1,5 +1,7 @@
 //! `serve`.
 
+mod http;
+
 use serde_json::json;
 
 use super::Outcome;
@@ -10,6 +12,9 @@ use crate::setup::{Setup, block_on};
 pub(super) fn serve(global: &Global, serve: &Serve) -> Outcome {
     if global.yes {
         return Err(Report::usage("`serve` does not take --yes: it would approve whatever the model asked for."));
+    }
+    if let Some(address) = &serve.http {
+        return http::serve(global, serve, address);
     }
     let host = Setup::for_workspace(global)?.host_with(&serve.packs)?.build()?;
     let session = global.session(&host)?;

@@ -56,7 +56,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn lock(global: &Global, LockArgs { packs, drop, grants }: &LockArgs) -> Outcome {
-    let (root, state) = (global.root()?, Shop::open(true)?.client.store().read()?);
+    let (root, state) = (global.root()?, Shop::open(global, true)?.client.store().read()?);
     let earlier = Lock::read(&root)?;
     let had: Vec<_> = match &earlier {
         Some(earlier) => earlier.packs.keys().collect(),
@@ -87,7 +87,7 @@ pub(super) fn lock(global: &Global, LockArgs { packs, drop, grants }: &LockArgs)
 }
 
 pub(super) fn sync(global: &Global, args: &Args) -> Outcome {
-    let (root, shop) = (global.root()?, Shop::open(args.offline)?);
+    let (root, shop) = (global.root()?, Shop::open(global, args.offline)?);
     let (client, grants) = (&shop.client, args.grants.as_deref().map(Grants::read).transpose()?);
     let (lock, mut text) = match Lock::read(&root)? {
         Some(lock) => (lock, String::new()),

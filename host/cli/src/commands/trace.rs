@@ -4,7 +4,7 @@ mod figures;
 mod timeline;
 
 use serde_json::json;
-use toolcrib::{AuditLog, Error, Folders, LogIndex, LoggedSession, escape_controls, quote};
+use toolcrib::{AuditLog, Error, LogIndex, LoggedSession, escape_controls, quote};
 
 use super::Outcome;
 use crate::args::Global;
@@ -23,7 +23,7 @@ pub(crate) struct Args {
 
 /// It reads no config, so that it still works when a mistake there is what stopped the work.
 pub(super) fn trace(global: &Global, args: &Args) -> Outcome {
-    let log = AuditLog::new(&Folders::from_env()?);
+    let log = AuditLog::new(&global.folders()?);
     let index = log.index()?;
     let (text, mut json) = match &args.session {
         Some(start) => show(&log, named(&index, start)?)?,

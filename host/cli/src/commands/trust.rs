@@ -1,7 +1,7 @@
 //! `trust`.
 
 use serde_json::json;
-use toolcrib::{Error, Folders, Refusal, Rule, Trust, WorkspaceConfig};
+use toolcrib::{Error, Refusal, Rule, Trust, WorkspaceConfig};
 
 use super::Outcome;
 use crate::args::Global;
@@ -21,14 +21,14 @@ pub(super) fn trust(global: &Global, args: &Args) -> Outcome {
     terminal::reject_yes(global, "trust")?;
     let root = global.root()?;
     if args.revoke {
-        let text = match WorkspaceConfig::unpin(&Folders::from_env()?, &root)? {
+        let text = match WorkspaceConfig::unpin(&global.folders()?, &root)? {
             true => "This workspace's config is no longer trusted. Restart a running server for that to count.",
             false => "This workspace's config was not trusted.",
         };
         return Ok(Report::done(text, json!({ "trusted": false })));
     }
 
-    let Setup { folders, config } = Setup::load()?;
+    let Setup { folders, config, .. } = Setup::of(global)?;
     let own = WorkspaceConfig::read(&folders, &root, &config)?
         .ok_or_else(|| Report::usage("This workspace has no .toolcrib/config.toml to trust."))?;
     let json = json!({ "trusted": true, "digest": own.digest });

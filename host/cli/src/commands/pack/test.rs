@@ -58,7 +58,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Outcome {
         Pack::from_any_file(&args.pack, &Grant::new(Tier::Safe), &setup.config.limits)?
     };
     let (name, version) = (pack.manifest().name.clone(), pack.manifest().version.to_string());
-    let Setup { folders, config } = setup;
+    let Setup { folders, config, .. } = setup;
     let (cache, limits) = (folders.cache.clone(), config.limits.clone());
     let bench = Bench { built_in: toolcrib_builtin::PACKS, cache, limits, confinement: config.confinement };
     let needed = dependencies(&pack, &folders, &config.limits)?;

@@ -1,0 +1,89 @@
+//! One token's instance of rmcp's transport, and the `Mcp-Session-Id`s that it has given out.
+//!
+//! Such an id, of the revisions before 2026-07-28, stands only for a handshake and its streams. What an agent has
+//! read and started is in the token's session, so a client that loses its id shakes hands again and goes on.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{HeaderMap, Request};
+use http_body_util::Full;
+use parking_lot::Mutex;
+use rmcp::transport::common::http_header::HEADER_SESSION_ID;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::streamable_http_server::session::{SessionId, SessionManager};
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use toolcrib::{CancellationToken, Config};
+
+use super::body::{self, Answer};
+use super::refusal::Refusal;
+use crate::activity::Activity;
+use crate::server::{Served, Server};
+
+/// How long a result is kept for a client whose stream broke. Each one in that time stays in memory.
+const RESUMABLE_FOR: Duration = Duration::from_secs(10);
+
+pub(super) struct Conversations {
+    transport: StreamableHttpService<Server, LocalSessionManager>,
+    manager: Arc<LocalSessionManager>,
+    /// Of each id. Those that have ended stay until the next one begins.
+    uses: Mutex<HashMap<SessionId, Activity>>,
+    most: usize,
+}
+
+impl Conversations {
+    pub(super) fn new(served: Arc<Served>, Config { http, .. }: &Config, ended: CancellationToken) -> Self {
+        let mut manager = LocalSessionManager::default();
+        manager.session_config.keep_alive = Some(http.session_idle.0);
+        manager.session_config.completed_cache_ttl = RESUMABLE_FOR;
+        // The names and the size were checked on the way here.
+        let config = StreamableHttpServerConfig::default()
+            .disable_allowed_hosts()
+            .with_max_request_body_bytes(usize::MAX)
+            .with_json_response(true)
+            .with_cancellation_token(ended);
+        let manager = Arc::new(manager);
+        let transport = StreamableHttpService::new(move || Ok(Server::new(served.clone())), manager.clone(), config);
+        Self { transport, manager, uses: Mutex::default(), most: http.sessions.get() }
+    }
+
+    pub(super) async fn answer(&self, request: Request<Full<Bytes>>) -> Result<Answer, Refusal> {
+        let in_use = id_in(request.headers()).and_then(|id| self.uses.lock().get(&id).map(Activity::begin));
+        let answer = self.transport.handle(request).await;
+        // Only rmcp knows whether a request begins a conversation, so room is made afterwards.
+        if let Some(id) = id_in(answer.headers())
+            && let Some(surplus) = self.admit(&id).await
+        {
+            // If this fails, it has ended already.
+            let _ = self.manager.close_session(&surplus).await;
+            if surplus == id {
+                return Err(Refusal::TooManySessions);
+            }
+        }
+        Ok(body::holding(answer, in_use, None))
+    }
+
+    pub(super) async fn count(&self) -> usize {
+        self.manager.sessions.read().await.len()
+    }
+
+    /// Returns the one to end, if there are too many. Many clients never end theirs, so it is the one that has been
+    /// idle longest, which is the new one if all the others are in use.
+    async fn admit(&self, new: &SessionId) -> Option<SessionId> {
+        let open = self.manager.sessions.read().await;
+        let mut uses = self.uses.lock();
+        uses.retain(|id, _| open.contains_key(id));
+        uses.insert(new.clone(), Activity::default());
+        if uses.len() <= self.most {
+            return None;
+        }
+        let (_, oldest) = uses.iter().filter_map(|(id, activity)| Some((activity.idle_since()?, id.clone()))).min()?;
+        uses.remove(&oldest).map(|_| oldest)
+    }
+}
+
+fn id_in(headers: &HeaderMap) -> Option<SessionId> {
+    headers.get(HEADER_SESSION_ID)?.to_str().ok().map(Into::into)
+}

@@ -1,0 +1,118 @@
+//! How sessions end: by revocation, by idleness, and with the server.
+
+use super::client::Client;
+use super::{EVERYTHING, HANDSHAKE, STATELESS, Service, say, until_go};
+use crate::exec::{is_alive, unique_seconds};
+use crate::support::{json, steps, wait_until};
+
+/// Starts a job, and returns what `is_alive` knows it by.
+fn start_job(client: &Client, test: u32) -> String {
+    let seconds = unique_seconds(test);
+    client.ok("exec_start", json!({ "command": format!("sleep {seconds}") }));
+    wait_until("the job runs", || is_alive(&seconds));
+    seconds
+}
+
+#[test]
+fn revoking_a_token_ends_its_calls_streams_and_jobs_and_no_others() {
+    let service = Service::start("");
+    let ada = service.token("ada", &EVERYTHING);
+    let bob = service.token("bob", &[&EVERYTHING[..], &["--tenant", "ada"]].concat());
+    let (hers, his) = ([start_job(&ada, 611), start_job(&ada.named("part"), 612)], start_job(&bob, 613));
+    let clients = [STATELESS, HANDSHAKE].map(|revision| ada.speaking(revision));
+    let calls = clients.each_ref().map(|client| client.start("probe_safe", until_go()));
+    let (streams, mut other) = (clients.each_ref().map(Client::listen), bob.start("probe_safe", until_go()));
+    service.wait_for_calls("ada", 3);
+
+    service.cli(&["token", "revoke", "ada"]).ok();
+    clients.iter().for_each(|client| drop(client.list().send().expect(401, "revoked")));
+    for (mut call, mut stream) in calls.into_iter().zip(streams) {
+        assert!(call.outcome().unwrap_err().contains("The session was closed"));
+        assert_eq!(stream.message(), None);
+    }
+    wait_until("her jobs end", || !hers.iter().any(|job| is_alive(job)));
+    service.write("../bob/go", "");
+    assert!(other.outcome().is_ok() && is_alive(&his));
+
+    // The name can be used again, and that does not bring the old secret back.
+    assert_eq!(service.token("ada", &[]).ok("probe_safe", say("anew")), "anew");
+    ada.list().send().expect(401, "revoked");
+}
+
+#[test]
+fn an_idle_session_expires_and_a_busy_one_does_not() {
+    let service = Service::start("[http]\nsession_idle = '2s'");
+    let ada = service.token("ada", &EVERYTHING);
+    let sessions = || service.metric("sessions{tenant=\"ada\"}");
+    let store = json!({ "do": "store", "path": "key", "text": "kept" });
+    let load = json!({ "do": "load", "path": "key" });
+    let mut busy = ada.named("busy").start("probe_safe", steps(json!([store, { "do": "await", "path": "go" }, load])));
+    service.wait_for_calls("ada", 1);
+    let (conversation, seconds) = (ada.speaking(HANDSHAKE), unique_seconds(621));
+    let command = format!("echo begun; exec sleep {seconds}");
+    let started = ada.named("idle").ok("exec_start", json!({ "command": command, "ready": "begun", "wait": 120 }));
+    assert!(started.contains("[Ready.]"), "{started}");
+    ada.ok("probe_safe", steps(store));
+
+    wait_until("only the token's and the busy one are left", || sessions() == 2);
+    wait_until("the job ends", || !is_alive(&seconds));
+    assert_eq!(conversation.list().send().status(), 404);
+    assert_eq!(ada.ok("probe_safe", steps(load.clone())), "kept");
+    service.write("../ada/go", "");
+    assert_eq!(busy.outcome().unwrap(), "ok\nok\nkept");
+
+    wait_until("none is left", || sessions() == 0);
+    assert_eq!(ada.ok("probe_safe", steps(load)), "(no output)");
+}
+
+#[test]
+fn sigterm_lets_running_calls_finish_and_takes_no_more() {
+    let mut service = Service::start("[http]\ndrain_time = '1h'");
+    let ada = service.token("ada", &["--tier", "dangerous"]);
+    let job = start_job(&ada, 631);
+    let clients = [STATELESS, HANDSHAKE].map(|revision| ada.able_to_ask().speaking(revision));
+    let streams = clients.each_ref().map(Client::listen);
+    let calls = clients.each_ref().map(|client| client.start("probe_safe", until_go()));
+    let mut asking = clients[1].start("probe_dangerous", say("approved"));
+    let question = asking.message().unwrap();
+    service.wait_for_calls("ada", 3);
+
+    service.terminate();
+    wait_until("it drains", || service.get("/health").send().status() == 503);
+    assert_eq!(service.metric("draining"), 1);
+    for (client, mut stream) in clients.iter().zip(streams) {
+        client.list().send().expect(503, "shutting down");
+        while stream.message().is_some() {}
+    }
+    let answer = json!({ "id": question["id"], "result": { "action": "accept", "content": { "answer": "once" } } });
+    clients[1].post(answer).send().expect(202, "");
+    assert_eq!(asking.outcome().unwrap(), "approved");
+    service.write("../ada/go", "");
+    for mut call in calls {
+        assert_eq!(call.outcome().unwrap(), "ok");
+    }
+    assert_eq!(service.exit_status(), Some(0));
+    wait_until("the job ends", || !is_alive(&job));
+}
+
+#[test]
+fn a_call_that_outlasts_the_drain_is_ended() {
+    let mut service = Service::start("[http]\ndrain_time = '100ms'");
+    let mut call = service.token("ada", &[]).start("probe_safe", until_go());
+    service.wait_for_calls("ada", 1);
+    service.terminate();
+    assert!(call.outcome().unwrap_err().contains("The session was closed"));
+    assert_eq!(service.exit_status(), Some(0));
+    assert!(service.text("../log").contains("`drain_time` under [http]"));
+}
+
+#[test]
+fn a_second_signal_does_not_wait() {
+    let mut service = Service::start("[http]\ndrain_time = '1h'");
+    let _call = service.token("ada", &[]).start("probe_safe", until_go());
+    service.wait_for_calls("ada", 1);
+    service.terminate();
+    wait_until("it drains", || service.text("../log").contains("A second signal"));
+    service.terminate();
+    assert_eq!(service.exit_status(), Some(1));
+}
