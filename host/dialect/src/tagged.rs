@@ -146,7 +146,8 @@ fn arguments(text: &str, call: &[&Tag]) -> Result<Arguments, Error> {
             latest_ends.entry(tag.name).or_insert(at);
         }
     }
-    let is_crlf = text[call[0].end..call[1].start].contains("\r\n");
+    let layout = &text[call[0].end..call[1].start];
+    let line_end = ["\r\n", "\r"].into_iter().find(|end| layout.contains(end)).unwrap_or("\n");
     let (mut arguments, mut at) = (Arguments::new(), 1);
     while at < last {
         let name = call[at].name;
@@ -156,7 +157,7 @@ fn arguments(text: &str, call: &[&Tag]) -> Result<Arguments, Error> {
             false => (at + 1..last).find(|&end| can_end[end] && call[end].name == name),
         };
         let end = end.ok_or_else(|| Error::Malformed(call[0].name.to_owned()))?;
-        values::add(&mut arguments, name, &text[call[at].end..call[end].start], is_crlf);
+        values::add(&mut arguments, name, &text[call[at].end..call[end].start], line_end);
         at = end + 1;
     }
     Ok(arguments)

@@ -89,6 +89,7 @@ fn a_row_wins_its_name_and_the_packs_tool_gets_another() {
     // The probe has no code for a tool of this name, and its saying so shows that the call reached it.
     let say = || steps(json!({ "do": "say", "text": "mine" }));
     let answer = project.serve(super::REVISION, &flags).call("read_file", say());
+    assert!(answer.to_string().contains("This pack has no tool `file`"), "{answer}");
     for name in ["read__file", "read.file"] {
         assert_eq!(server.call(name, say()), answer);
     }
@@ -98,7 +99,7 @@ fn a_row_wins_its_name_and_the_packs_tool_gets_another() {
     fails(&mut server, "read__file", say(), "read.file is denied");
     assert_eq!(server.ok("read_file", json!({ "file_path": "a.txt" })), "1\talpha");
     let mut server = serve(project.config("[rules]\ndeny = ['fs.read']"), "raven", &flags);
-    fails(&mut server, "read_file", say(), "fs.read is denied");
+    fails(&mut server, "read_file", json!({ "file_path": "a.txt" }), "fs.read is denied");
 }
 
 #[test]

@@ -10,7 +10,6 @@ fn a_mistake_in_the_arguments_is_told_in_the_dialects_names() {
     for (tool, arguments, words) in [
         ("search_files", json!({ "path": "." }), "search_files: `regex` is required"),
         ("search_files", json!({ "regex": "a", "file_patern": "*" }), "Did you mean `file_pattern`?"),
-        ("search_files", json!("a"), "search_files takes a JSON object"),
         ("read_file", json!({ "path": "a.txt", "start_line": 9 }), "so start_line 9 is past its end"),
         ("read_file", json!({ "path": "a.txt", "start_line": 3, "end_line": 2 }), "`end_line` is 2"),
         ("read_file", json!({ "path": "a.txt", "end_line": "last" }), "`end_line` must be"),

@@ -47,7 +47,7 @@ fn a_content_may_hold_any_tag() {
 #[test]
 fn layout_is_not_part_of_a_value() {
     let reply = "<write>\n <old_string> a </old_string>\n <new_string>\n\tb\n </new_string>\n <content>c</content>\n\
-                 <path>\nd\n</path>\n <stdin>\ne\r\n  </stdin></write>";
+                 <path>\nd\n</path>\n <stdin> \t\ne\r\n  </stdin></write>";
     let values = json!({ "old_string": " a ", "new_string": "\tb", "content": "c", "path": "d", "stdin": "e\r\n" });
     assert_eq!(calls(reply), Ok(json!([["write", values]])));
 }
@@ -101,7 +101,7 @@ fn what_is_written_is_read_back_whole_or_not_at_all() {
         let mut rng = Rng::with_seed(seed);
         let contents: Vec<_> = (0..rng.u8(1..4)).map(|_| content(&mut rng)).collect();
         let reply: String = contents.iter().map(|content| format!("Next, a < b:\n{}\n", write(content))).collect();
-        let reply = if rng.bool() { reply.replace('\n', "\r\n") } else { reply };
+        let reply = reply.replace('\n', pick(&mut rng, &["\n", "\r\n", "\r"]));
         let all: Vec<_> = contents.iter().map(|content| written(content)).collect();
         assert_eq!(calls(&reply), Ok(json!(all)), "seed {seed}");
         for (cut, _) in reply.char_indices().skip(seed as usize % 3).step_by(3) {

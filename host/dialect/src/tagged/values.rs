@@ -14,10 +14,10 @@ pub(super) fn is_text(name: &str) -> bool {
     LINES.contains(&name) || EXACT.contains(&name)
 }
 
-/// `is_crlf` says that the call's own lines end so. Then so does every line of the reply, whatever the model meant.
-pub(super) fn add(arguments: &mut Arguments, name: &str, between_tags: &str, is_crlf: bool) {
-    let Some(value) = value(name, between_tags) else { return };
-    let value = if is_crlf { value.replace("\r\n", "\n") } else { value.to_owned() };
+/// `line_end` is what the call's own lines end in. So does every line of the reply, whatever the model meant.
+pub(super) fn add(arguments: &mut Arguments, name: &str, between_tags: &str, line_end: &str) {
+    let text = between_tags.replace(line_end, "\n");
+    let Some(value) = value(name, &text) else { return };
     match arguments.get_mut(name) {
         Some(Value::Array(values)) => values.push(value.into()),
         Some(first) => *first = vec![first.take(), value.into()].into(),
@@ -30,8 +30,9 @@ fn value<'a>(name: &str, text: &'a str) -> Option<&'a str> {
     if !is_text(name) && !text.trim().contains('\n') {
         return Some(text.trim()).filter(|value| !value.is_empty());
     }
-    let Some(block) = text.strip_prefix('\n').or_else(|| text.strip_prefix("\r\n")) else { return Some(text) };
-    // The closing tag may be indented.
+    // Blanks may follow the opening tag, and the closing one may be indented.
+    let start = text.trim_start_matches([' ', '\t']);
+    let Some(block) = start.strip_prefix('\n').or_else(|| start.strip_prefix("\r\n")) else { return Some(text) };
     let lines = block.trim_end_matches([' ', '\t']);
     Some(match lines.strip_suffix('\n') {
         None if !lines.is_empty() => block,
