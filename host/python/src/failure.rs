@@ -3,29 +3,33 @@
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use toolcrib::{CallError, Error, Value};
+use toolcrib::{Error, Value};
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
 
 /// Becomes a `ToolcribError`.
-pub(crate) struct Failure(pub(crate) CallError);
+pub(crate) struct Failure(Error);
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self(error.into())
+        Self(error)
     }
 }
 
 impl From<Failure> for PyErr {
     fn from(Failure(error): Failure) -> Self {
-        let (kind, rule) = (error.kind.to_string(), error.rule.map(|rule| rule.to_string()));
-        // The classes are Python's, so that they have types and can be pickled.
-        Python::attach(|py| {
-            let fields = (kind, error.message, rule, error.data, error.ran);
-            let made = py.import("toolcrib._errors").and_then(|errors| errors.call_method1("from_host", fields));
-            made.map_or_else(|error| error, Self::from_value)
-        })
+        Python::attach(|py| exception(py, &error).map_or_else(|error| error, Self::from_value))
     }
+}
+
+/// The classes are Python's, so that they have types and can be pickled. Their `__init__` is Python code, which must
+/// not run here.
+fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {
+    let class = py.import("toolcrib._errors")?.getattr("BY_KIND")?.get_item(error.kind.to_string())?;
+    let made = class.call_method1("__new__", (&class, &error.message))?;
+    made.setattr("message", &error.message)?;
+    made.setattr("rule", error.rule.map(|rule| rule.to_string()))?;
+    Ok(made)
 }
 
 pub(crate) fn from_json<T: DeserializeOwned>(what: &str, text: &str) -> std::result::Result<T, Error> {

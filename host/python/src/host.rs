@@ -1,6 +1,7 @@
 //! A host or a tenant.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::num::NonZeroU8;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use crate::secrets::{Secret, Secrets};
 use crate::session::{self, Session};
 
 /// Config, data, cache and store.
-type Paths = (PathBuf, PathBuf, PathBuf, Option<PathBuf>);
+type Paths<P = PathBuf> = (P, P, P, Option<P>);
 
 #[pyclass(frozen, module = "toolcrib._native")]
 pub(crate) struct Host {
@@ -40,9 +41,9 @@ struct Options {
 }
 
 #[pyfunction]
-pub(crate) fn user_folders() -> Result<Paths> {
+pub(crate) fn user_folders() -> Result<Paths<OsString>> {
     let Folders { config, data, cache, store, .. } = Folders::from_env()?;
-    Ok((config, data, cache, store))
+    Ok((config.into(), data.into(), cache.into(), store.map(Into::into)))
 }
 
 impl Options {

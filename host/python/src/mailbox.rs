@@ -126,7 +126,9 @@ fn letter(py: Python<'_>, key: u64, message: Message) -> PyResult<Letter> {
             let images: Vec<_> = images.into_iter().map(|image| (image.media_type, image.bytes)).collect();
             ("done", (text, data, images).into_py_any(py)?)
         }
-        Message::Done(Err(error)) => ("failed", PyErr::from(Failure(error)).into_py_any(py)?),
+        Message::Done(Err(CallError { kind, message, rule, data, ran, .. })) => {
+            ("failed", (kind.to_string(), message, rule.map(|rule| rule.to_string()), data, ran).into_py_any(py)?)
+        }
         Message::Progress(Progress { message, done, total, .. }) => {
             ("progress", (message, done, total).into_py_any(py)?)
         }

@@ -1,6 +1,6 @@
 //! A session, and its calls.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -30,7 +30,7 @@ pub(crate) struct Session {
     #[pyo3(get)]
     id: String,
     #[pyo3(get)]
-    root: PathBuf,
+    root: OsString,
 }
 
 #[derive(FromPyObject)]
@@ -80,7 +80,7 @@ impl Options {
             builder = builder.dialect(Dialect::named(&name).ok_or_else(|| unknown("dialect", &name, names))?);
         }
         let session = if self.all_tools { builder.list_all_tools() } else { builder }.open()?;
-        Ok(Session { id: session.id().to_owned(), root: session.root().to_owned(), session: Owned::new(session) })
+        Ok(Session { id: session.id().to_owned(), root: session.root().into(), session: Owned::new(session) })
     }
 }
 

@@ -115,6 +115,38 @@ def test_the_interpreter_exits_quietly_whatever_is_running(root: Path) -> None:
     command.await_end()
 
 
+def test_no_python_code_runs_inside_the_native_module(root: Path) -> None:
+    """A daemon thread that was there as the interpreter exited would crash it, though only now and then."""
+    program = """
+        depth, inside = 0, set()
+
+        def watch(frame, event, function):
+            global depth
+            if event == "call" and depth:
+                inside.add(frame.f_code.co_qualname)
+            owner = type(getattr(function, "__self__", None))
+            modules = owner.__module__, getattr(function, "__module__", None)
+            if event.startswith("c_") and "toolcrib._native" in modules:
+                depth += {"c_call": 1, "c_return": -1, "c_exception": -1}[event]
+                inside.add("nothing else")
+
+        import gc
+        gc.disable()
+        sys.setprofile(watch)
+        host.tenant("a", packs=[pack]).session(session.root).call("fs.list")
+        toolcrib.Folders.user()
+        for fail in session.call, session.load, session.definitions, lambda name: asyncio.run(session.acall(name)):
+            try:
+                fail("absent")
+            except toolcrib.ToolcribError:
+                pass
+        sys.setprofile(None)
+        print(*inside)
+    """
+    with python(root, program) as process:
+        assert ending(process) == ("nothing else\n", "", 0)
+
+
 def test_commands_end_when_the_interpreter_is_killed(root: Path) -> None:
     sleeper = Sleeper()
     with python(root, f"session.call('exec.run', dict(command={sleeper.command!r}))"):

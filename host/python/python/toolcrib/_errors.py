@@ -8,16 +8,16 @@ class ToolcribError(Exception):
     """Why there is no result, worded for a model. A native tool raises one to fail with that kind and message."""
 
     kind: ClassVar[str] = "failed"
+    data: Any = None
+    """JSON values, for programs."""
+    rule: str | None = None
+    """The rule that refused, if the host did."""
+    ran = False
+    """False if the call was turned away before any of the tool's code ran."""
 
     def __init__(self, message: str, data: object = None) -> None:
         super().__init__(message)
-        self.message = message
-        self.data: Any = data
-        """JSON values, for programs."""
-        self.rule: str | None = None
-        """The rule that refused, if the host did."""
-        self.ran = False
-        """False if the call was turned away before any of the tool's code ran."""
+        self.message, self.data = message, data
 
     def for_model(self) -> str:
         """What to give a model in place of a result."""
@@ -70,11 +70,12 @@ class Failed(ToolcribError):
     """Anything else."""
 
 
-_BY_KIND = {error.kind: error for error in ToolcribError.__subclasses__()}
+# The native module reads this too.
+BY_KIND = {error.kind: error for error in ToolcribError.__subclasses__()}
 
 
 def from_host(kind: str, message: str, rule: str | None, data: str | None, ran: bool) -> ToolcribError:
-    """The native module makes its exceptions with this."""
-    error = _BY_KIND[kind](message, data and json.loads(data))
+    """The exception for a job that failed."""
+    error = BY_KIND[kind](message, data and json.loads(data))
     error.rule, error.ran = rule, ran
     return error

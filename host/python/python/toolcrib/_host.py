@@ -1,6 +1,7 @@
 """What every session shares."""
 
 import dataclasses
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
@@ -37,7 +38,8 @@ class Folders:
     @classmethod
     def user(cls) -> Self:
         """Those that the `toolcrib` command uses."""
-        return cls(*_native.user_folders())
+        config, data, cache, store = _native.user_folders()
+        return cls(Path(config), Path(data), Path(cache), Path(store) if store else None)
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,8 @@ class Host(Owner):
     def __init__(self, folders: Folders | StrPath, *, built_in: bool = True, **parts: Unpack[Parts]) -> None:
         own = folders if isinstance(folders, Folders) else Folders.under(folders)
         # Absolute, since the process may change its folder later.
-        config, data, cache = (Path(path).absolute() for path in (own.config, own.data, own.cache))
-        paths = (config, data, cache, own.store and Path(own.store).absolute())
+        config, data, cache = (str(Path(path).absolute()) for path in (own.config, own.data, own.cache))
+        paths = (config, data, cache, str(Path(own.store).absolute()) if own.store else None)
         options, callbacks = _split(parts)
         self._set_up(_native.Host(paths, built_in, options), callbacks, parts)
 
@@ -105,7 +107,7 @@ class Host(Owner):
 
         `dialect` presents the tools under another harness's names. `all_tools` lists every tool, however many.
         """
-        session = self._host.session(root, _session.options(mode, bounds, dialect, all_tools))
+        session = self._host.session(os.fspath(root), _session.options(mode, bounds, dialect, all_tools))
         return self._adopt(Session(session, dataclasses.replace(self._callbacks, approver=approver)))
 
     def tenant(self, name: str, *, share: int | None = None, **parts: Unpack[Parts]) -> "Host":

@@ -1,6 +1,7 @@
 """The packs that an embedder adds: Python functions, and components from files."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TypeVar
@@ -25,7 +26,7 @@ class PackFile:
 
     def _definition(self) -> dict[str, object]:
         allow, settings = strings("allow", self.allow), json_of("the settings", self.settings)
-        return {"path": self.path, "tier": self.tier, "allow": allow, "settings": settings}
+        return {"path": os.fspath(self.path), "tier": self.tier, "allow": allow, "settings": settings}
 
 
 @dataclass(frozen=True)

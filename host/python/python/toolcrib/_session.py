@@ -74,7 +74,7 @@ class Session(Owner):
     @property
     def root(self) -> Path:
         """The real path of its workspace."""
-        return self._session.root
+        return Path(self._session.root)
 
     @property
     def mode(self) -> str:

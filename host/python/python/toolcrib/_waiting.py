@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from . import _native
-from ._errors import ToolcribError
+from ._errors import ToolcribError, from_host
 from ._values import RawOutput
 
 Start: TypeAlias = Callable[[tuple[_native.Mailbox, int]], _native.Job]
@@ -40,7 +40,7 @@ def wait(start: Start, hear: Hear = _ignore, mailbox: _native.Mailbox | None = N
                     output: RawOutput = result
                     return output
                 case (_, "failed", error):
-                    raise error
+                    raise from_host(*error)
                 case (_, kind, content):
                     hear(kind, content)
     except ToolcribError:
@@ -88,7 +88,7 @@ class _Reader:
             if kind == "done":
                 result.set_result(content)
             elif kind == "failed":
-                result.set_exception(content)
+                result.set_exception(from_host(*content))
             else:
                 hear(kind, content)
 
