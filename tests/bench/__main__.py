@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import tree
 from .cases import CASES, WITHOUT_TREE, embedded
-from .measure import Comparison, InvalidRunError
+from .measure import Figures, InvalidRunError
 from .sides import Sides
 
 
@@ -46,7 +46,7 @@ def run(binary: Path, build: Path, cache: Path, names: list[str]) -> bool:
         for name in names:
             for result in CASES[name](sides):
                 print(f"\n{result}", flush=True)
-                if isinstance(result, Comparison):
+                if not isinstance(result, Figures):
                     met.append(result.is_met)
     print(f"\n{sum(met)} of {len(met)} targets met.")
     return all(met)

@@ -63,9 +63,13 @@ def greet(server: Server, tool: str) -> float:
 
 
 def for_toolcrib(sides: Sides, language: str) -> Path:
+    return build(sides, "greet", language, MANIFEST, SOURCES[language][1])
+
+
+def build(sides: Sides, name: str, language: str, manifest: str, source: str) -> Path:
     """Built anew in each run, since its SDK comes from the binary. The compilers are kept between runs."""
-    folder, kept = sides.scratch / f"hello-{language}", sides.cache / "bench-packs"
-    pack = folder / "greet.wasm"
+    folder, kept = sides.scratch / f"{name}-{language}", sides.cache / "bench-packs"
+    pack = folder / f"{name}.wasm"
     if not pack.exists():
         print(f"bench: building a pack in {language}", file=sys.stderr)
         variables = {
@@ -73,10 +77,9 @@ def for_toolcrib(sides: Sides, language: str) -> Path:
             "TOOLCRIB_CACHE": str(kept / "toolcrib/cache"),
             "CARGO_TARGET_DIR": str(kept / "target"),
         }
-        _run(sides.scratch, variables, sides.binary, "pack", "new", "--lang", language, "--name", "greet", folder)
-        source, text = SOURCES[language]
-        (folder / source).write_text(text)
-        (folder / "pack.toml").write_text(MANIFEST)
+        _run(sides.scratch, variables, sides.binary, "pack", "new", "--lang", language, "--name", name, folder)
+        (folder / SOURCES[language][0]).write_text(source)
+        (folder / "pack.toml").write_text(manifest)
         _run(folder, variables, sides.binary, "pack", "build")
     return pack
 

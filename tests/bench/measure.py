@@ -46,6 +46,25 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Limit:
+    """A figure that is judged by itself, with no peer."""
+
+    title: str
+    value: float
+    most: float
+    unit: str
+    notes: Sequence[str] = ()
+
+    @property
+    def is_met(self) -> bool:
+        return self.value <= self.most
+
+    def __str__(self) -> str:
+        verdict = f"{self.value:.3g} {self.unit}, target at most {self.most:g}: {'met' if self.is_met else 'MISSED'}"
+        return "\n  ".join([f"{self.title}: {verdict}", *self.notes])
+
+
+@dataclass(frozen=True)
 class Figures:
     """Milliseconds that are reported, and not judged."""
 

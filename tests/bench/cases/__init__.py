@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from ..measure import Comparison, Figures
+from ..measure import Comparison, Figures, Limit
 from ..sides import Sides
-from . import call, command, embedded, glob, grep, installed, languages, memory, read, search, start
+from . import call, command, embedded, glob, grep, installed, languages, memory, read, search, service, start
 
-CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures]]] = {
+CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit]]] = {
     "grep": grep.run,
     "glob": glob.run,
     "read": read.run,
@@ -15,10 +15,11 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures]]] = {
     "exec": command.run,
     "call": call.run,
     "embedded": embedded.run,
+    "service": service.run,
     "languages": languages.run,
     "search": search.run,
     "installed": installed.run,
 }
 
 # These read no file, so the tree is not fetched for them.
-WITHOUT_TREE = {"call", "embedded", "languages", "search", "installed"}
+WITHOUT_TREE = {"call", "embedded", "service", "languages", "search", "installed"}
