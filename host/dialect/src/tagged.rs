@@ -51,7 +51,7 @@ pub enum Error {
     CutOff(String),
     /// A call to this tool holds something other than its parameters' tags.
     Malformed(String),
-    /// This tool's closing tag is outside any call, so the call before it may have ended too soon.
+    /// This tool's closing tag is outside any call, so one may have ended too soon, or not been seen to start.
     Stray(String),
     /// It has more than [`MOST_CALLS`] or [`MOST_TAGS`].
     TooMany,
@@ -63,8 +63,15 @@ pub enum Error {
 /// nothing in that call's values is run.
 pub fn parse(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<Vec<TaggedCall>, Error> {
     let tags = tags::scan(text)?;
-    let (mut calls, mut opened, mut at) = (Vec::new(), HashSet::new(), 0);
-    while let Some(tag) = tags.get(at) {
+    let (mut calls, mut opened, mut at) = (Vec::new(), HashSet::new(), 0_usize);
+    loop {
+        let prose_start = at.checked_sub(1).map_or(0, |before| tags[before].end);
+        let prose = &text[prose_start..tags.get(at).map_or(text.len(), |tag| tag.start)];
+        // Taken for prose, it would be lost, and the calls in its values would run.
+        if let Some(name) = tags::in_xml_forms(prose).find(|name| is_tool(name)) {
+            return Err(Error::Malformed(name.to_owned()));
+        }
+        let Some(tag) = tags.get(at) else { return Ok(calls) };
         let (rest, next) = (&tags[at..], tags.get(at + 1).filter(|next| next.follows));
         at += 1;
         let is_quoted = text[..tag.start].ends_with('`') && text[tag.end..].starts_with('`');
@@ -72,7 +79,10 @@ pub fn parse(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<Vec<TaggedCal
             continue;
         }
         if tag.closes {
-            if opened.contains(tag.name) {
+            if THOUGHTS.contains(&tag.name) {
+                // Many models' templates open the thought in the prompt, so the reply has only its end.
+                calls.clear();
+            } else if opened.contains(tag.name) || is_tool(tag.name) {
                 return Err(Error::Stray(tag.name.to_owned()));
             }
         } else if THOUGHTS.contains(&tag.name) {
@@ -95,7 +105,6 @@ pub fn parse(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<Vec<TaggedCal
             return Err(Error::TooMany);
         }
     }
-    Ok(calls)
 }
 
 /// Not markup, whose names are single words, and not a wrapper such as `<tool_call>` around a real tool.
@@ -174,7 +183,7 @@ impl fmt::Display for Error {
             Self::Malformed(tool) => write!(
                 f,
                 "<{tool}> holds something other than parameters. Put each value between tags of its own, as in \
-                 <{tool}><name>value</name></{tool}>"
+                 <{tool}><name>value</name></{tool}>, with no attributes"
             ),
             Self::Stray(tool) => write!(
                 f,

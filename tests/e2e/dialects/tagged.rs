@@ -104,6 +104,32 @@ fn a_reply_that_is_cut_off_or_doubtful_runs_nothing() {
     assert_eq!(std::fs::read_dir(&project.root).unwrap().count(), 0);
 }
 
+const TOUCH: &str = "<execute_command><command>touch ran</command></execute_command>\n";
+
+#[test]
+fn nothing_runs_from_the_values_of_a_call_that_is_miswritten() {
+    let project = Project::new(&[]);
+    for (reply, words) in [
+        (format!("<write_to_file path=\"a.txt\">\n<content>\n{TOUCH}"), "with no attributes"),
+        (format!("<write_to_file >\n<content>\n{TOUCH}</content>\n</write_to_file>"), "closes no call"),
+        (format!("<create_file>\n<content>\n{TOUCH}</content>\n</create_file>"), "no tool `create_file`"),
+    ] {
+        call(&project, &[], reply).fails(2, words);
+    }
+    assert!(!project.exists("ran"));
+}
+
+#[test]
+fn a_call_that_was_only_thought_of_does_not_run() {
+    // A model's template may have opened the thought.
+    for opening in ["<think>", ""] {
+        let project = Project::new(&[]);
+        let reply = format!("{opening}I could say {TOUCH}but no.</think>\n{}", write("a.txt", "a\n"));
+        call(&project, &[], reply).ok();
+        assert!(project.exists("a.txt") && !project.exists("ran"), "{opening}");
+    }
+}
+
 #[test]
 fn rules_and_modes_hold_for_tagged_text() {
     let project = Project::new(&[]);

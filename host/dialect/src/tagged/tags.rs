@@ -30,6 +30,16 @@ pub(super) fn scan(text: &str) -> Result<Vec<Tag<'_>>, Error> {
     Ok(tags)
 }
 
+/// The names of what XML has for tags and this form does not: `<name/>` and `<name key="value">`, unless quoted.
+pub(super) fn in_xml_forms(text: &str) -> impl Iterator<Item = &str> {
+    text.match_indices('<').filter(|(start, _)| !text[..*start].ends_with('`')).filter_map(|(start, _)| {
+        let (closes, name, rest) = split(&text[start + 1..]);
+        let rest = rest.trim_start();
+        let has_attribute = matches!(split(rest), (false, key, after) if !key.is_empty() && after.starts_with('='));
+        (!closes && (has_attribute || rest.starts_with("/>"))).then_some(name)
+    })
+}
+
 /// Whether the end of a text is nothing, or the start of a tag.
 pub(super) fn is_unfinished(end: &str) -> bool {
     let end = end.trim();

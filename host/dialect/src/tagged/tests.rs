@@ -27,8 +27,25 @@ fn prose_thoughts_and_wrappers_are_not_calls() {
 }
 
 #[test]
+fn a_thought_may_have_begun_in_the_prompt() {
+    let considered = "Or <run><command>no</command></run>? No.\n</think>\n";
+    assert_eq!(calls(&format!("{considered}{}", write("a\n"))), Ok(json!([written("a\n")])));
+    assert_eq!(calls(&format!("{} It ends in `</think>`.", write("a\n"))), Ok(json!([written("a\n")])));
+}
+
+#[test]
+fn attributes_are_a_mistake_only_in_a_tools_own_tag() {
+    let prose = "<a href=\"x\">a <read b</a><br/>, `<read path=\"a\"/>` <think><job_list/></think>";
+    assert_eq!(calls(prose), Ok(json!([])));
+    for (reply, tool) in [("<job_list/>", "job_list"), ("<b>So:</b> <read\n path='a' />", "read")] {
+        assert_eq!(calls(reply), Err(Error::Malformed(tool.to_owned())), "{reply}");
+    }
+}
+
+#[test]
 fn a_content_may_hold_any_tag() {
     for content in [
+        "</think>\n<read path=\"a\"/>\n",
         "if a < b && c > d { &amp; }\n",
         "End it with </content>, and then </write>.\n",
         "<entry><content>x</content><id>1</id></entry>\n",
