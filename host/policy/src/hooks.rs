@@ -29,6 +29,7 @@ pub struct HookSettings {
 /// When a hook runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum HookTime {
     /// Once the rules have let a call through, before the tool runs.
     Before,

@@ -7,15 +7,22 @@ use serde_json::{Map, Value};
 
 use crate::{Param, ParamType, Params};
 
-/// References can make a small schema endless. Past either bound, a value may be anything.
+/// References can make a small schema endless. Past any of these bounds, a value may be anything.
 const DEEPEST: usize = 12;
 const MOST_PARTS: usize = 2000;
+/// The text that is taken from a schema may be this many times its size, and a little more.
+const GROWTH: (usize, usize) = (4, 16 << 10);
+/// The keys whose values are copied to each place that refers to them.
+const COPIED: [&str; 7] = ["description", "enum", "const", "default", "format", "pattern", "required"];
 
 type Object = Map<String, Value>;
 
 struct Reader<'a> {
     root: &'a Value,
     parts_left: usize,
+    bytes_left: usize,
+    /// Otherwise a default is only described.
+    fills_defaults: bool,
     /// The references that are being followed.
     within: Vec<&'a str>,
 }
@@ -23,7 +30,19 @@ struct Reader<'a> {
 impl Params {
     /// The parameters of a tool whose arguments fit `schema`. Local references are inlined; no other is followed.
     pub fn from_schema(schema: &Value) -> Self {
-        let whole = Reader { root: schema, parts_left: MOST_PARTS, within: Vec::new() }.param(schema, 0);
+        Self::read(schema, true)
+    }
+
+    /// The same, for arguments that are passed on: a default is described, and whoever wrote the schema fills it in.
+    pub fn from_forwarded_schema(schema: &Value) -> Self {
+        Self::read(schema, false)
+    }
+
+    fn read(schema: &Value, fills_defaults: bool) -> Self {
+        let bytes_left = GROWTH.0 * schema.to_string().len() + GROWTH.1;
+        let mut reader =
+            Reader { root: schema, parts_left: MOST_PARTS, bytes_left, fills_defaults, within: Vec::new() };
+        let whole = reader.param(schema, 0);
         let mut params = whole.properties.unwrap_or_else(|| Self { is_open: true, ..Self::default() });
         params.is_open |= whole.values.is_some();
         // Model APIs reject alternatives at the top, so what any of them names is offered.
@@ -53,7 +72,13 @@ impl<'a> Reader<'a> {
     /// A schema, and each that it takes in by `$ref` or `allOf`.
     fn gather(&mut self, schema: &'a Value, depth: usize, layers: &mut Vec<&'a Object>) {
         let Some(own) = schema.as_object().filter(|_| depth <= DEEPEST && self.parts_left > 0) else { return };
-        self.parts_left -= 1;
+        let names = own.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys).map(String::len);
+        let copied = COPIED.iter().filter_map(|key| own.get(*key)).map(|value| value.to_string().len());
+        let Some(bytes_left) = self.bytes_left.checked_sub(names.chain(copied).sum()) else {
+            self.parts_left = 0;
+            return;
+        };
+        (self.parts_left, self.bytes_left) = (self.parts_left - 1, bytes_left);
         layers.push(own);
         let pointer = own.get("$ref").and_then(Value::as_str).and_then(|reference| reference.strip_prefix('#'));
         if let Some(pointer) = pointer.filter(|pointer| !self.within.contains(pointer))
@@ -97,6 +122,8 @@ impl<'a> Reader<'a> {
 
         let hints =
             ["format", "pattern"].into_iter().filter_map(|key| Some(format!("({key}: {})", get(key)?.as_str()?)));
+        let default = get("default").filter(|default| !default.is_null());
+        let hints = hints.chain(default.filter(|_| !self.fills_defaults).map(|value| format!("(default: {value})")));
         let described = get("description").and_then(Value::as_str).map(str::to_owned).or(param.description.take());
         param.description = described.into_iter().chain(hints).reduce(|text, hint| format!("{text} {hint}"));
 
@@ -108,7 +135,7 @@ impl<'a> Reader<'a> {
             let bare = Param { allowed, ..Param::of(param.kind) };
             param.allowed = bare.check().ok().and(bare.allowed);
         }
-        if let Some(default) = get("default").filter(|default| !default.is_null()) {
+        if let Some(default) = default.filter(|_| self.fills_defaults) {
             param.default = param.takes_as_default(default).then(|| default.clone());
         }
         param
@@ -134,8 +161,12 @@ impl<'a> Reader<'a> {
                 let others = get("additionalProperties").filter(|others| **others != false);
                 let by_pattern = get("patternProperties").map(|_| &Value::Null);
                 param.values = by_pattern.or(others).map(|others| Box::new(self.param(others, depth + 1)));
+                // With no properties, a whole schema is a tool with no arguments, and a part is a free-form object.
+                let has_names = |layer: &&Object| {
+                    layer.get("properties").and_then(Value::as_object).is_some_and(|all| depth == 0 || !all.is_empty())
+                };
                 let is_closed =
-                    get("properties").is_some() || get("additionalProperties").is_some_and(|any| any == false);
+                    layers.iter().any(has_names) || get("additionalProperties").is_some_and(|any| any == false);
                 param.properties = is_closed.then(|| self.properties(layers, depth));
             }
             ParamType::Boolean | ParamType::Any => {}
@@ -203,6 +234,14 @@ mod tests {
     }
 
     #[test]
+    fn a_forwarded_default_is_described_and_not_sent() {
+        let params =
+            Params::from_forwarded_schema(&json!({ "properties": { "n": { "type": "integer", "default": 3 } } }));
+        assert_eq!(params.schema()["properties"]["n"], json!({ "type": "integer", "description": "(default: 3)" }));
+        assert_eq!(check_arguments("a.b", &params, json!({}), &Limits::default()).unwrap(), "{}");
+    }
+
+    #[test]
     fn what_cannot_be_said_is_let_through() {
         let given = json!({ "a": [1, "x"], "b": { "c": null } });
         for schema in [
@@ -210,6 +249,7 @@ mod tests {
             json!(true),
             json!({ "$ref": "https://example.com/schema" }),
             json!({ "properties": {}, "additionalProperties": true }),
+            json!({ "properties": { "a": {}, "b": { "type": "object", "properties": {} } } }),
             json!({ "properties": {}, "patternProperties": { "^.$": {} } }),
             json!({ "properties": { "a": { "type": "array", "prefixItems": [{}], "items": { "type": "string" } }, "b": {} } }),
             json!({ "properties": { "a": { "enum": [[1, "x"]] }, "b": { "type": "object", "default": 7 } } }),
@@ -226,7 +266,11 @@ mod tests {
         let levels: Object = (0..30)
             .map(|at| (format!("d{at}"), json!({ "properties": wide(format!("#/$defs/d{}", (at + 1) % 30)) })))
             .collect();
-        for schema in [json!({ "$defs": levels, "$ref": "#/$defs/d0" }), json!({ "properties": wide("#".into()) })] {
+        let long =
+            json!({ "$defs": { "d": { "description": "x".repeat(9000) } }, "properties": wide("#/$defs/d".into()) });
+        for schema in
+            [json!({ "$defs": levels, "$ref": "#/$defs/d0" }), json!({ "properties": wide("#".into()) }), long]
+        {
             let shown = Value::Object(Params::from_schema(&schema).schema()).to_string();
             assert!(shown.len() < 100_000 && !shown.contains("$ref"), "{}", shown.len());
         }

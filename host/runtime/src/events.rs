@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 
 use tokio::sync::broadcast::{self, error::RecvError};
+use tokio_util::sync::CancellationToken;
 
-use crate::{AuditEvent, Host, Session};
+use crate::{AuditEvent, AuditKind, Host, Session};
 
 const KEPT: usize = 4096;
 
@@ -34,8 +35,17 @@ pub(crate) struct Broadcast(OnceLock<broadcast::Sender<AuditEvent>>);
 #[derive(Debug)]
 pub struct Events {
     receiver: broadcast::Receiver<AuditEvent>,
-    session: Option<String>,
+    session: Option<Followed>,
     missed: u64,
+}
+
+#[derive(Debug)]
+struct Followed {
+    id: String,
+    closed: CancellationToken,
+    dropped: CancellationToken,
+    /// The calls that were seen to start, and not yet to end.
+    under_way: usize,
 }
 
 impl Broadcast {
@@ -59,19 +69,41 @@ impl Host {
 impl Session {
     /// The events of this session alone.
     pub fn events(&self) -> Events {
-        Events { session: Some(self.id().to_owned()), ..self.host().events() }
+        let (id, closed, dropped) = (self.id().to_owned(), self.0.closed.clone(), self.0.dropped.0.clone());
+        Events { session: Some(Followed { id, closed, dropped, under_way: 0 }), ..self.host().events() }
     }
 }
 
 impl Events {
-    /// Waits for the next event. There is none once the host and all its sessions are dropped.
+    /// Waits for the next event. A host has none once it and all its sessions are dropped, and a session none once it
+    /// is dropped, or is closed and its calls have ended.
     pub async fn next(&mut self) -> Option<AuditEvent> {
         loop {
-            match self.receiver.recv().await {
-                Ok(event) if self.session.as_ref().is_none_or(|id| *id == event.session) => return Some(event),
-                Ok(_) => {}
-                Err(RecvError::Lagged(count)) => self.missed += count,
-                Err(RecvError::Closed) => return None,
+            let received = match &self.session {
+                None => self.receiver.recv().await,
+                Some(session) => tokio::select! {
+                    biased;
+                    received = tokio::task::unconstrained(self.receiver.recv()) => received,
+                    () = session.dropped.cancelled() => return None,
+                    () = session.closed.cancelled(), if session.under_way == 0 => return None,
+                },
+            };
+            match (received, &mut self.session) {
+                (Ok(event), None) => return Some(event),
+                (Ok(event), Some(session)) if session.id == event.session => {
+                    match event.kind {
+                        AuditKind::Started { .. } => session.under_way += 1,
+                        AuditKind::Ended { .. } => session.under_way = session.under_way.saturating_sub(1),
+                        _ => {}
+                    }
+                    return Some(event);
+                }
+                (Ok(_), Some(_)) => {}
+                (Err(RecvError::Lagged(count)), session) => {
+                    session.iter_mut().for_each(|session| session.under_way = 0);
+                    self.missed += count;
+                }
+                (Err(RecvError::Closed), _) => return None,
             }
         }
     }

@@ -163,7 +163,7 @@ impl HostBuilder {
         self
     }
 
-    /// Makes walks honour the ignore file that the user's own git config names.
+    /// Reads the user's own git config: walks honour the ignore file that it names, and commands commit as the user.
     pub fn user_ignore_file(mut self) -> Self {
         self.parts.user_ignore_file = true;
         self

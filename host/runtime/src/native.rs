@@ -125,6 +125,11 @@ impl NativePack {
         self
     }
 
+    /// The same, with every tool answered by this.
+    pub(crate) fn withheld(&self, refusal: &Refusal) -> Self {
+        Self { tools: self.tools.iter().map(|tool| tool.clone().withheld(refusal.clone())).collect(), ..self.clone() }
+    }
+
     /// As the registry has it, granted all that its tools use.
     pub(crate) fn granted(&self, origin: Origin) -> Result<(Pack, Grant), Error> {
         let sentence = |error: Error| Error::invalid(error.message + ".");
@@ -178,6 +183,11 @@ impl NativeTool {
     /// Takes arguments that fit this JSON Schema, as far as [`Params::from_schema`] reads it.
     pub fn parameters(self, schema: &Value) -> Self {
         Self { params: Params::from_schema(schema), ..self }
+    }
+
+    /// The same, but it fills in no default: for a tool that passes its arguments on to whoever wrote the schema.
+    pub fn forwarded_parameters(self, schema: &Value) -> Self {
+        Self { params: Params::from_forwarded_schema(schema), ..self }
     }
 
     /// Gives its [`NativeCall`] one capability, written as for [`Grant::allow`]. To read files through `fs.read` it

@@ -22,7 +22,7 @@ pub(crate) use git_config::set_git_config;
 pub(crate) use jobs::{Job, Unclaimed};
 pub(crate) use launch::{Output, start};
 pub(crate) use running::{Exit, Owned, Running};
-pub(crate) use site::scratch_folder;
+pub(crate) use site::{kept_from_servers, scratch_folder};
 
 use crate::guarding::Line;
 

@@ -48,8 +48,8 @@ struct Known {
 struct Spans(Vec<Range<usize>>);
 
 impl Session {
-    /// Keeps `secret` out of this session's results and audit events from now on. One of fewer than
-    /// four bytes is ignored.
+    /// Keeps `secret` out of the results and audit events of this session, and of those that it came from or that
+    /// come from it, from now on. One of fewer than four bytes is ignored.
     pub fn redact(&self, secret: &str) {
         self.0.redactor.add(secret);
     }

@@ -1,5 +1,6 @@
 //! How a gateway plugs in: the packs that it offers, and the `servers` area of the `admin` import.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -8,6 +9,7 @@ use toolcrib_policy::{Error, Origin, Refusal, Rule, Tier, quote};
 
 use crate::approval::Question;
 use crate::frame::Frame;
+use crate::processes::kept_from_servers;
 use crate::registry::Registered;
 use crate::{Call, CallError, NativePack, Output, Session};
 
@@ -58,6 +60,13 @@ impl Managing {
     /// The text with whatever the audit log would take for a secret replaced by what `mask` makes of it.
     pub fn mask(text: &str, mask: impl Fn(&str) -> String) -> String {
         crate::redaction::mask_likely(text, mask)
+    }
+
+    /// Refuses a real, absolute path that no server is shown, whatever its grant.
+    pub fn check_folder(&self, folder: &Path) -> Result<(), Error> {
+        let Some(cause) = kept_from_servers(&self.0, folder) else { return Ok(()) };
+        let folder = quote(&folder.to_string_lossy());
+        Err(Error::invalid(format!("{folder} {cause}, so no server is shown it. Give it a folder of its own.")))
     }
 
     /// Whether a pack that is not a server has this name.

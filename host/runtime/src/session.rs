@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 use toolcrib_policy::{Bounds, Error, Mode};
 use toolcrib_workspace::{ReadRecord, Recovery, Summary, Workspace, WorkspaceOptions, random_id};
 
@@ -35,11 +35,14 @@ pub(crate) struct State {
     pub(crate) stores: Stores,
     pub(crate) processes: Processes,
     pub(crate) remembered: crate::standing::Remembered,
-    pub(crate) redactor: crate::redaction::Redactor,
+    /// One for all the sessions that share a workspace: what one is given, another may read there.
+    pub(crate) redactor: Arc<crate::redaction::Redactor>,
     pub(crate) repeats: crate::repeats::Repeats,
     pub(crate) kept: crate::native::Kept,
     pub(crate) bounds: Bounds,
     pub(crate) closed: CancellationToken,
+    /// Cancelled when the last clone goes.
+    pub(crate) dropped: (CancellationToken, DropGuard),
     mode: Mutex<Mode>,
     /// The session whose mode and rules hold here too, if this is a sub-session.
     parent: Option<Session>,
@@ -143,6 +146,7 @@ impl SessionBuilder {
     }
 
     fn start(self, workspace: Arc<Workspace>) -> Session {
+        let dropped = CancellationToken::new();
         let session = Session(Arc::new(State {
             id: random_id(),
             host: self.host,
@@ -157,11 +161,12 @@ impl SessionBuilder {
             stores: Stores::default(),
             processes: Processes::default(),
             remembered: Default::default(),
-            redactor: Default::default(),
+            redactor: self.source.as_ref().map(|source| source.0.redactor.clone()).unwrap_or_default(),
             repeats: Default::default(),
             kept: Default::default(),
             bounds: self.bounds,
             closed: self.source.as_ref().map(|source| source.0.closed.child_token()).unwrap_or_default(),
+            dropped: (dropped.clone(), dropped.drop_guard()),
             mode: Mutex::new(self.mode),
             parent: self.parent,
             offspring: Mutex::default(),

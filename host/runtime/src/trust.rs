@@ -38,6 +38,7 @@ pub struct WorkspaceConfig {
 /// Whether all of a workspace's config counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Trust {
     /// No person has trusted it.
     Untrusted,

@@ -4,6 +4,7 @@
 mod fingerprint;
 mod harmless;
 mod index;
+mod outside;
 mod repository;
 mod set_aside;
 mod tracked;

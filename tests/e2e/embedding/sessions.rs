@@ -88,3 +88,34 @@ fn a_stream_has_its_own_sessions_events_in_order() {
         assert_eq!(names, ["started", "allowed", "refused", "ended"]);
     });
 }
+
+#[test]
+fn a_stream_ends_when_its_session_is_closed_or_dropped() {
+    let project = Project::new(&[]);
+    let agent = project.agent();
+    let (closed, dropped) = (agent.subdivide(), agent.subdivide());
+    let streams = [&closed, &dropped].map(|one| (one.session.events(), one.ok("fs.list", json!({}))).0);
+    closed.session.close();
+    drop(dropped);
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+        for mut stream in streams {
+            let mut last = None;
+            while let Some(event) = stream.next().await {
+                last = Some(json!(event)["event"].clone());
+            }
+            assert_eq!(last, Some(json!("ended")));
+        }
+    });
+}
+
+#[test]
+fn a_secret_is_kept_from_a_sub_session_and_from_its_parent() {
+    let project = Project::new(&[("a.txt", "hunter2 swordfish")]);
+    let parent = project.agent();
+    let sub = within(&parent, &Bounds::default());
+    parent.session.redact("hunter2");
+    sub.session.redact("swordfish");
+    for agent in [&parent, &sub] {
+        assert!(agent.ok("fs.read", json!({ "path": "a.txt" })).contains("[redacted] [redacted]"));
+    }
+}

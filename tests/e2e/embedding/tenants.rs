@@ -70,8 +70,18 @@ fn what_reaches_past_a_tenant_is_the_operators_to_allow() {
         let (started, asked) = (ann.start(Call::new(tool, arguments).approver(person.clone())), person.asked());
         assert_eq!(asked.request.for_operator.then_some(asked.request.rule), rule);
         // It would tell her which of the machine's paths exist.
-        assert!(!asked.request.detail.contains("outside the workspace"));
+        assert!(!asked.request.detail.contains("It can read, outside the workspace"));
         asked.answer(Answer::No);
         assert!(started.wait().is_err());
     }
+}
+
+#[test]
+fn a_tenants_commands_do_not_commit_as_the_operator() {
+    let project = Project::new(&[("../home/.gitconfig", "[user]\nname = Operator\n")]);
+    project.write("../toolcrib/data/tenants/a/.keep", "");
+    let name = |flags: &[&str]| {
+        project.cli(&[flags, &["--yes", "call", "exec.run", "command=git config user.name; true"]].concat()).ok()
+    };
+    assert!(name(&[]).contains("Operator") && !name(&["--tenant", "a"]).contains("Operator"));
 }

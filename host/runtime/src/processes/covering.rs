@@ -88,8 +88,9 @@ impl Covering {
         )
     }
 
-    pub(super) fn covers(&self) -> Result<Vec<Cover>, Error> {
-        let covers = self.covers_for(self.hidden.keys(), self.protected.keys());
+    /// `more` are hidden paths that no survey finds.
+    pub(super) fn covers(&self, more: &[PathBuf]) -> Result<Vec<Cover>, Error> {
+        let covers = self.covers_for(self.hidden.keys().chain(more), self.protected.keys());
         if covers.len() > MOST_COVERS {
             return Err(Error::limit(format!(
                 "The workspace has over {MOST_COVERS} hidden and protected paths and folders above them, too many to cover. Narrow the patterns under [files]."

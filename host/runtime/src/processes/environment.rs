@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use toolcrib_confine::{Trusted, inherited_environment};
 use toolcrib_policy::{Error, Origin, Refusal, Rule, quote};
 
 use super::Request;
+use crate::Session;
 use crate::frame::Frame;
 use toolcrib_packfile::read_bounded;
 
@@ -34,6 +35,8 @@ const UNATTENDED: [(&str, &str); 12] = [
 const GIT_KEYS: &str =
     r"^(user\.(name|email)|core\.(autocrlf|eol|excludesfile)|init\.defaultbranch|pull\.(rebase|ff)|push\.default)$";
 
+const SYSTEM_CONFIG: &str = "[include]\n\tpath = /etc/gitconfig\n";
+
 /// The user's git identity and habits, as files for children.
 #[derive(Default)]
 pub(super) struct UserGit {
@@ -44,7 +47,12 @@ pub(super) struct UserGit {
 pub(super) struct Environment(BTreeMap<OsString, OsString>);
 
 impl UserGit {
-    pub(super) async fn read(root: &Path) -> Self {
+    /// The user's files are read only for a host that was told to.
+    pub(super) async fn of(session: &Session) -> Self {
+        if !session.host().0.user_ignore_file {
+            return Self { config: SYSTEM_CONFIG.to_owned(), excludes: String::new() };
+        }
+        let root = session.root();
         let mut git = Trusted::outside(root, "git");
         git.current_dir(root).args([
             "config",
@@ -59,8 +67,7 @@ impl UserGit {
         let base = std::env::var_os("XDG_CONFIG_HOME")
             .map(PathBuf::from)
             .or_else(|| Some(std::env::home_dir()?.join(".config")));
-        let (mut config, mut excludes) =
-            ("[include]\n\tpath = /etc/gitconfig\n".to_owned(), base.map(|base| base.join("git/ignore")));
+        let (mut config, mut excludes) = (SYSTEM_CONFIG.to_owned(), base.map(|base| base.join("git/ignore")));
         for entry in String::from_utf8_lossy(&printed).split('\0') {
             match entry.split_once('\n').and_then(|(key, value)| Some((key.split_once('.')?, value))) {
                 Some(((_, "excludesfile"), file)) => excludes = Some(file.into()),

@@ -13,6 +13,7 @@ use super::clearance::{clear, working_folder};
 use super::covering::Covering;
 use super::environment::{Environment, UserGit};
 use super::running::{Attachments, Running, Sink};
+use super::site::server_folders;
 use super::{Request, which};
 use crate::frame::Frame;
 use crate::guarding::Line;
@@ -53,7 +54,7 @@ pub(crate) async fn start(
         )));
     }
     let site = processes.sites.get(frame, request.read_only, level)?;
-    let user_git = processes.user_git.get_or_init(|| UserGit::read(session.root())).await;
+    let user_git = processes.user_git.get_or_init(|| UserGit::of(session)).await;
 
     let mut attached = Attachments::new(frame, site.clone(), request.timeout);
     if let Some(gateway) = &site.gateway {
@@ -115,7 +116,10 @@ pub(crate) async fn start(
                 .iter()
                 .filter_map(|path| workspace.read_exposed(path))
                 .for_each(|file| session.0.redactor.add_values_of(&file));
-            (launch.covers, excludes, attached.covering) = (covering.covers()?, survey.git_excludes, Some(covering));
+            let outside = server_folders(frame).filter(|folder| !folder.starts_with(workspace.root()));
+            launch.covers =
+                covering.covers(&Vec::from_iter(outside.flat_map(|folder| workspace.hidden_outside(&folder))))?;
+            (excludes, attached.covering) = (survey.git_excludes, Some(covering));
         }
         launch.files = user_git.files(&excludes);
         launch.files.extend(site.gateway.as_ref().and_then(|gateway| gateway.authorities()));

@@ -1,11 +1,11 @@
 //! One sandbox for each pack and authority, with its way out.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use toolcrib_confine::{Layout, Sandbox, Shown};
-use toolcrib_policy::{Authority, Confinement, Error, Origin, PackName, RelPath, Tier};
+use toolcrib_policy::{Authority, Bounds, Confinement, Error, Origin, PackName, RelPath, Tier};
 use toolcrib_workspace::{Version, create_private_folder};
 
 use crate::frame::Frame;
@@ -101,16 +101,12 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
             shown.extend(Shown::new(folder, writable && writes_extra && write.contains(&whole)));
         }
     }
-    if frame.tool.owner.pack.origin() == Origin::Server {
-        // Its own code has to lie somewhere, and opening that under [folders] would open it to every tool.
-        let (home, held) = (std::env::home_dir().and_then(|home| home.canonicalize().ok()), &authority.held().folders);
-        let kept: Vec<_> = workspace.private_paths().iter().chain(&home).map(PathBuf::as_path).collect();
-        for folder in held.iter().filter(|folder| !frame.files(|files| files.hides(folder.as_str()))) {
-            let folder = PathBuf::from(folder.as_str());
-            let holds_more = kept.iter().chain([&workspace.root()]).any(|kept| kept.starts_with(&folder));
-            let is_inside = workspace.private_paths().iter().any(|private| folder.starts_with(private));
-            let is_new = !folder.starts_with(workspace.root()) && !shown.iter().any(|old| old.path() == folder);
-            shown.extend(Shown::new(folder, false).filter(|_| is_new && !holds_more && !is_inside));
+    for folder in server_folders(frame) {
+        // The sandbox leaves the root out of a folder around it.
+        let is_inside = folder.starts_with(workspace.root());
+        let is_shown = |old: &Shown| old.path() == folder || (is_inside && folder.starts_with(old.path()));
+        if !shown.iter().any(is_shown) && (!is_inside || frame.session().0.bounds == Bounds::default()) {
+            shown.extend(Shown::new(folder, false));
         }
     }
     if !offline && frame.upwards().all(|frame| frame.tool.owner.pack.origin() == Origin::BuiltIn) {
@@ -127,6 +123,27 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
         caches: (!offline).then(|| own.join("caches")),
         scratch: Some(own.join("scratch")),
         space: frame.limits().tmp,
+    }
+}
+
+/// A server's code has to lie somewhere, and opening that under [folders] would open it to every tool.
+pub(super) fn server_folders(frame: &Frame) -> impl Iterator<Item = PathBuf> {
+    let is_server = frame.tool.owner.pack.origin() == Origin::Server;
+    let held = frame.authority.held().folders.iter().filter(move |_| is_server);
+    held.map(|folder| PathBuf::from(folder.as_str())).filter(|folder| kept_from_servers(frame, folder).is_none())
+}
+
+/// Why no server is shown this folder, whatever its grant.
+pub(crate) fn kept_from_servers(frame: &Frame, folder: &Path) -> Option<&'static str> {
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let private = frame.session().0.workspace.private_paths();
+    match () {
+        () if home.is_some_and(|home| home.starts_with(folder)) => Some("holds your whole home"),
+        () if private.iter().any(|own| own.starts_with(folder) || folder.starts_with(own)) => {
+            Some("holds Toolcrib's own files")
+        }
+        () if frame.session().0.workspace.hides_outside(folder) => Some("is hidden"),
+        () => None,
     }
 }
 

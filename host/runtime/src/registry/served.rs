@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use toolcrib_policy::{Config, Origin};
+use toolcrib_policy::{Config, Error, Grant, Origin, Refusal, Rule};
 
 use super::{Registered, Watch};
-use crate::{NativePack, Servers, rules};
+use crate::{NativePack, Pack, Servers, rules};
 
 type Packs = BTreeMap<String, Arc<Registered>>;
 
@@ -24,6 +24,15 @@ impl Served {
         Arc::new(Self { servers, config, watch, seen: Mutex::default() })
     }
 
+    /// A misspelt `deny` would deny nothing, so a server that the config misnames a tool of is withheld.
+    fn granted(&self, native: &NativePack) -> Result<(Pack, Grant), Error> {
+        let (pack, grant) = native.granted(Origin::Server)?;
+        let Err(error) = rules::check_names(&self.config, pack.manifest()) else { return Ok((pack, grant)) };
+        tracing::warn!("{error}");
+        let cause = format!("the server `{}` is withheld until the config is mended", pack.manifest().name);
+        native.withheld(&Refusal::new(Rule::Grant, cause, error.message)).granted(Origin::Server)
+    }
+
     pub(super) fn look<T>(&self, read: impl FnOnce(&Packs) -> T) -> T {
         let mut seen = self.seen.lock();
         let offered = self.servers.packs();
@@ -33,14 +42,10 @@ impl Served {
         let is_first = seen.is_none();
         let (mut gone, mut packs) = (seen.take().map(|(_, packs)| packs).unwrap_or_default(), Packs::new());
         for native in offered.iter() {
-            let granted = native.granted(Origin::Server);
+            let granted = self.granted(native);
             let Ok((pack, grant)) = granted.inspect_err(|error| tracing::warn!("a server is left out: {error}")) else {
                 continue;
             };
-            // A server's tools come and go, so a rule for a missing one must not take the others with it.
-            if let Err(error) = rules::check_names(&self.config, pack.manifest()) {
-                tracing::warn!("{error}");
-            }
             // What runs goes on if only the list of tools has changed.
             let name = pack.manifest().name.to_string();
             let is_same = gone.get(&name).is_some_and(|old| old.pack.digest() == pack.digest());

@@ -71,7 +71,7 @@ impl Index {
         }
     }
 
-    fn scan(&mut self, workspace: &Workspace, start: PathBuf) {
+    pub(super) fn scan(&mut self, workspace: &Workspace, start: PathBuf) {
         let mut folders = vec![start];
         while let Some(folder) = folders.pop() {
             // The watch comes first, so that nothing can be made unseen between the two.
