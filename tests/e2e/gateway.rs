@@ -1,5 +1,7 @@
 //! Other MCP servers behind the host: real ones, and one that misbehaves.
 
+mod command_lines;
+mod credentials;
 mod faults;
 mod grants;
 mod importing;

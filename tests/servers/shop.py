@@ -1,6 +1,7 @@
 """A streamable HTTP server, made with the official SDK, that wants a token.
 
-Usage: shop.py TOKEN [json]. It prints its port on loopback. With `json` it has no sessions and no event streams.
+Usage: shop.py TOKEN [json]. It prints its port on loopback. With `json` it has no sessions and no event streams. A request
+for /forget ends every session that it has.
 """
 
 import socket
@@ -28,12 +29,22 @@ def leak() -> str:
 
 
 served = server.streamable_http_app(json_response=is_plain, stateless_http=is_plain)
+sessions: set[bytes] = set()
+ended: set[bytes] = set()
 
 
 async def app(scope: Scope, receive: Receive, send: Send) -> None:
-    if scope["type"] == "http" and (b"authorization", f"Bearer {token}".encode()) not in scope["headers"]:
+    headers = dict(scope.get("headers", []))
+    session = headers.get(b"mcp-session-id")
+    if scope.get("path") == "/forget":
+        ended.update(sessions)
+        await PlainTextResponse("Done")(scope, receive, send)
+    elif scope["type"] == "http" and headers.get(b"authorization") != f"Bearer {token}".encode():
         await PlainTextResponse("Who are you?", 401)(scope, receive, send)
+    elif session in ended:
+        await PlainTextResponse("No such session", 404)(scope, receive, send)
     else:
+        sessions.update([session] if session else [])
         await served(scope, receive, send)
 
 

@@ -4,6 +4,7 @@ It reads `unruly.json` in the folder where it starts, if it can, at each listing
 
     describe    descriptions in place of the usual ones, by tool; another name adds a tool
     unready     how many listings fail before one works
+    empty       how many listings have no tools before one has
     mute        it never answers a listing
     modern      it has only the revision 2026-07-28
 """
@@ -92,7 +93,7 @@ def list_tools(request: dict) -> None:
     tools = [
         {"name": name, "description": text, "inputSchema": SCHEMA, "annotations": HINTS}
         for name, text in described.items()
-        if text is not None
+        if text is not None and seen["listings"] > now.get("empty", 0)
     ]
     send(id=request["id"], result={"resultType": "complete", "tools": tools, "ttlMs": 0, "cacheScope": "private"})
 

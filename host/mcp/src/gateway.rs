@@ -4,6 +4,8 @@
 //! Each is a native tool whose only ways out are those of its call: a confined child, or egress.
 
 mod changes;
+mod command_line;
+mod credentials;
 mod importing;
 mod link;
 mod masking;
@@ -27,7 +29,9 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use toolcrib::{Error, Folders, Managing, NativePack, PackName, Servers, Value, async_trait, quote};
 
+use self::importing::Wanted;
 use self::roster::{Roster, Stamp};
+use self::settings::Settings;
 
 /// The user's other MCP servers, for [`HostBuilder::servers`](toolcrib::HostBuilder::servers). The built-in `mcp`
 /// pack adds and changes them.
@@ -96,11 +100,16 @@ impl Servers for Gateway {
         arguments: Value,
         is_confirmed: bool,
     ) -> Result<Value, Error> {
+        // Neither a tenant, nor a model from a preview, may learn what exists outside the workspace.
+        let looks_outside = is_confirmed && !call.session().host().is_tenant();
         let plan = match operation {
-            "add" => changes::add(call, &self.roster, parse(arguments)?)?,
-            "update" => changes::update(call, &self.roster, parse(arguments)?)?,
+            "add" => changes::add(call, &self.roster, Settings { looks_outside, ..parse(arguments)? })?,
+            "update" => changes::update(call, &self.roster, Settings { looks_outside, ..parse(arguments)? })?,
             "remove" => changes::remove(call, &self.roster, &parse(arguments)?)?,
-            "import" => importing::plan(call, &self.roster, &parse(arguments)?, self.named_file.as_deref())?,
+            "import" => {
+                let wanted = Wanted { looks_outside, ..parse(arguments)? };
+                importing::plan(call, &self.roster, &wanted, self.named_file.as_deref())?
+            }
             _ => return Err(unknown(operation)),
         };
         plan.carry_out(call, &self.roster, is_confirmed).await

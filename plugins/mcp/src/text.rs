@@ -65,8 +65,11 @@ pub(crate) fn changed(done: &Value) -> String {
 
 fn standing(server: &Value) -> String {
     let count = |is_ready| each(server, "tools").filter(|tool| (tool["state"] == "ready") == is_ready).count();
+    let own = each(server, "tools").filter(|tool| tool["tier"] != server["tier"]);
+    let own: Vec<_> = own.map(|tool| format!("{} is {}", word(tool, "name"), word(tool, "tier"))).collect();
     let parts = [
         Some(word(server, "tier").to_owned()),
+        (!own.is_empty()).then(|| format!("but {}", own.join(" and "))),
         Some(match count(true) {
             _ if server["tools"].is_null() => "tools not listed yet".to_owned(),
             1 => "1 tool".to_owned(),

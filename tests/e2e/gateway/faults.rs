@@ -34,6 +34,18 @@ fn a_listing_is_tried_again_but_not_for_ever() {
 }
 
 #[test]
+fn a_server_that_was_down_when_it_was_added_can_be_asked_again() {
+    let project = Project::new(&[]);
+    project.tell_unruly(&json!({ "unready": 99 }));
+    project.add_unruly("odd", "");
+    let agent = project.gated();
+    project.tell_unruly(&json!({ "empty": 1 }));
+    assert!(agent.ok("odd.reconnect", json!({})).contains("It lists 15 tools"));
+    assert_eq!(agent.ok("odd.echo", json!({ "text": "hi" })), "hi");
+    agent.fails("odd.reconnect", json!({}), ErrorKind::NotFound, "reconnect");
+}
+
+#[test]
 fn a_server_with_only_the_newest_revision_works() {
     let project = Project::new(&[]);
     project.tell_unruly(&json!({ "modern": true }));
@@ -59,6 +71,8 @@ fn a_server_that_cannot_start_is_kept_and_harms_no_other() {
     let project = Project::new(&[]);
     let added = project.mcp("add gone -- /usr/bin/python3 -c", &["import nothing_at_all"]).ok();
     assert!(added.contains("has not listed its tools") && added.contains("ModuleNotFoundError"), "{added}");
+    let waiting = project.mcp("add shy --timeout 5s -- sh -c", &["echo sign in first >&2; sleep 600"]).ok();
+    assert!(waiting.contains("last words on stderr:\nsign in first"), "{waiting}");
     assert!(project.mcp("add lost -- no-such-program", &[]).ok().contains("no-such-program"));
     project.add_unruly("odd", "");
     assert_eq!(project.cli(&["call", "odd.echo", "text=hi"]).ok().trim(), "hi");

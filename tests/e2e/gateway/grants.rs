@@ -56,15 +56,32 @@ fn a_server_sees_and_reaches_only_what_it_was_granted() {
 }
 
 #[test]
-fn granting_a_folder_above_the_hosts_own_shows_nothing() {
-    let project = Project::new(&[("../beside/a.txt", "one")]);
-    let (above, beside) = (project.root.parent().unwrap().display(), project.path("../beside"));
-    project.add_unruly("odd", &format!("--allow folders={above}"));
+fn a_folder_outside_is_shown_without_its_hidden_files_and_never_with_the_hosts_own() {
+    let project =
+        Project::new(&[("../beside/a.txt", "one"), ("../beside/deep/.env", "A=1"), ("../home/.ssh/config", "")]);
+    let (above, beside) = (project.root.parent().unwrap(), project.root.with_file_name("beside"));
+    project.add_unruly("odd", &format!("--allow folders={}", beside.display()));
     let read = |path| project.gated().call("odd.read", json!({ "text": path }));
-    assert!(read(project.folders.data.join("servers.json")).is_err() && read(beside.join("a.txt")).is_err());
-    project.mcp(&format!("update odd --revoke folders={above}"), &[]).ok();
-    project.mcp(&format!("update odd --allow folders={}", beside.display()), &[]).ok();
     assert_eq!(read(beside.join("a.txt")).unwrap().text, "one");
+    assert!(read(beside.join("deep/.env")).is_err());
+
+    project.mcp(&format!("update odd --allow folders={}", above.display()), &[]).fails(2, "no server is shown it");
+    project.mcp(&format!("update odd --allow folders={}/home/.ssh", above.display()), &[]).fails(2, "is hidden");
+    let file = "../toolcrib/data/servers.json";
+    project.write(file, project.text(file).replace(beside.to_str().unwrap(), above.to_str().unwrap()));
+    assert!(read(project.folders.data.join("servers.json")).is_err() && read(beside.join("a.txt")).is_err());
+}
+
+#[test]
+fn a_rule_that_misnames_a_tool_withholds_its_server_but_one_for_a_tool_that_went_does_not() {
+    let project = Project::new(&[]);
+    project.add_unruly("odd", "");
+    project.config("rules.deny = ['odd.wirte']");
+    assert!(project.gated().refused("odd.write", json!({}), Rule::Grant).contains("Did you mean `odd.write`?"));
+    project.config("rules.deny = ['odd.write']");
+    project.tell_unruly(&json!({ "describe": { "write": null } }));
+    project.mcp("test odd", &[]).ok();
+    project.gated().ok("odd.echo", json!({}));
 }
 
 #[test]
@@ -77,6 +94,10 @@ fn a_tool_with_a_lower_tier_runs_in_a_process_that_is_held_to_it() {
     agent.fails("odd.write", json!({ "text": "two.txt" }), ErrorKind::Failed, "Read-only");
     assert!(project.exists("one.txt") && !project.exists("two.txt"));
     project.mcp("update odd --tool wirte=safe", &[]).fails(1, "Did you mean `write`?");
+    assert!(project.mcp("list", &[]).ok().contains("sensitive, but write is safe"));
+    project.mcp("update odd --tier dangerous --revoke read", &[]).ok();
+    let left = project.mcp("get odd", &[]).ok();
+    assert!(!left.contains("safe") && !left.contains("write="), "{left}");
 }
 
 #[test]
@@ -91,14 +112,4 @@ fn a_server_gets_the_variables_that_it_was_given_and_no_other() {
         Ran::of(command.env("COLOUR", "blue").env("OTHER", "x"), b"").ok().trim().to_owned()
     };
     assert_eq!(["LEVEL", "A", "B", "OTHER"].map(variable), ["3", "[redacted]", "blue", "unset"]);
-}
-
-#[test]
-fn a_server_whose_code_is_in_the_workspace_stays_there() {
-    let project = Project::new(&[("../other/server.py", "raise SystemExit(9)")]);
-    project.write("server.py", std::fs::read(super::in_servers("unruly.py")).unwrap());
-    project.mcp("add own -- /usr/bin/python3 server.py", &[]).ok();
-    assert_eq!(project.cli(&["call", "own.echo", "text=hi"]).ok().trim(), "hi");
-    project.cli(&["--root", "../other", "call", "own.echo"]).fails(3, "only for the workspace");
-    project.cli(&["--root", "../other", "mcp", "test", "own"]).fails(3, "only for the workspace");
 }

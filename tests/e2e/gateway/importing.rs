@@ -77,13 +77,26 @@ fn an_imported_server_works_and_a_cloned_file_grants_nothing() {
     project.cli(&["call", "odd.echo"]).fails(2, "odd.echo");
     project.cli(&["mcp", "import"]).fails(3, "wants to add the servers");
 
-    let done = project.mcp("import", &[]).ok();
+    let (_, shown) = project.on_terminal(&["mcp", "import"], "n\n");
+    assert!(shown.contains("the user has to grant it") && !shown.contains("It can read"), "{shown}");
+
+    let done = project.mcp("import --allow", &[&format!("folders={}", in_servers("unruly.py"))]).ok();
     assert!(done.contains("odd works") && done.contains("It is Toolcrib itself"), "{done}");
     assert_eq!(project.cli(&["call", "odd.variable", "text=A"]).ok().trim(), "red");
     project.cli(&["call", "odd.write", "text=a.txt"]).fails(1, "Errno");
     let servers: Value = project.cli(&["--json", "mcp", "list"]).json()["data"]["servers"].take();
     assert_eq!((&servers[0]["tier"], &servers[1]["enabled"]), (&json!("safe"), &json!(false)));
     assert!(project.mcp("import", &[]).ok().contains("It is there already"));
+}
+
+#[test]
+fn what_claude_has_turned_off_stays_off() {
+    let servers = |name: &str| json!({ name: { "command": "serve" } });
+    let project = Project::new(&[(".mcp.json", &json!({ "mcpServers": servers("shared") }).to_string())]);
+    let lists = json!({ "disabledMcpServers": ["own"], "disabledMcpjsonServers": ["shared"] });
+    let whole = json!({ "mcpServers": servers("own"), "projects": { project.root.to_str().unwrap(): lists } });
+    project.write("../home/.claude.json", whole.to_string());
+    assert_eq!(preview(&project, &[]).matches("It is turned off.").count(), 2);
 }
 
 #[test]

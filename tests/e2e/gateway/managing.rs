@@ -93,6 +93,7 @@ fn bad_settings_are_named_and_nothing_is_stored() {
         ("add odd --env TOKEN -- true", "NAME=VALUE"),
         ("add odd --allow tools=fs.read -- true", "only read, write, folders, hosts and env"),
         ("add odd --allow read=../up -- true", "../up"),
+        ("add odd -- docker run -i odd", "cannot start a container"),
         ("add odd --timeout 5 -- true", "unit"),
         ("add odd -- echo ${HOME}", "stands for nothing"),
     ] {

@@ -15,7 +15,7 @@ fn a_changed_or_new_tool_is_held_and_only_the_person_reads_it() {
     let agent = project.gated();
     assert!(agent.refused("odd.echo", json!({}), Rule::Trust).contains("toolcrib mcp accept odd echo"));
     agent.refused("odd.extra", json!({}), Rule::Trust);
-    agent.fails("odd.count", json!({}), ErrorKind::NotFound, "count");
+    assert!(agent.refused("odd.count", json!({}), Rule::Trust).contains("was gone"));
     agent.ok("odd.who", json!({}));
 
     let (name, accept) = (json!({ "name": "odd" }), json!({ "name": "odd", "accept": ["echo"] }));

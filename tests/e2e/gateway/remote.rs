@@ -70,6 +70,18 @@ fn a_remote_server_asks_at_each_call_unless_given_a_lower_tier() {
 }
 
 #[test]
+fn a_call_outlives_the_end_of_its_session() {
+    let project = Project::new(&[]);
+    let shop = Shop::open(&project, "streams");
+    shop.add(&project, "--tier sensitive", TOKEN);
+    let agent = project.gated();
+    agent.ok("shop.price", json!({ "item": "nails" }));
+    let forget = format!("import urllib.request as web; web.urlopen('{}')", shop.url.replace("/mcp", "/forget"));
+    Ran::of(project.program("/usr/bin/python3").args(["-c", &forget]).env("no_proxy", "*"), b"").ok();
+    assert_eq!(agent.ok("shop.price", json!({ "item": "screws" })), "1 screws: 3");
+}
+
+#[test]
 fn a_token_follows_no_server_to_another_host() {
     let project = Project::new(&[]);
     let (old, new) = (Shop::open(&project, "json"), Shop::open(&project, "json"));

@@ -67,7 +67,7 @@ pub(crate) enum Command {
 
 #[derive(clap::Args)]
 pub(crate) struct Granted {
-    /// The tier of its tools [default: safe; sensitive for npx and uvx; dangerous for a URL]
+    /// The tier of its tools [default: safe; sensitive for npx, uvx and their like; dangerous for a URL]
     #[arg(long)]
     tier: Option<Tier>,
     /// Let a stdio server read, write, or reach hosts, such as read=. or hosts=example.com; may be repeated
@@ -150,7 +150,13 @@ pub(super) fn run(global: &Global, command: Command) -> Outcome {
         }
     };
     arguments.as_object_mut().into_iter().for_each(|given| given.retain(|_, value| !value.is_null()));
-    call::once(global, &host.build()?, &format!("mcp.{tool}"), arguments).map_err(Report::blaming_the_arguments)
+    // Servers are the user's, so they are managed from any folder. Where that is no workspace, an empty one stands in.
+    let is_nowhere = global.root.is_none() && global.root().is_err() && arguments["here"] != true;
+    let empty = is_nowhere.then(tempfile::tempdir).transpose();
+    let empty = empty.map_err(|error| Error::failed(format!("Cannot make a temporary folder: {error}.")))?;
+    let global =
+        Global { root: empty.as_ref().map(|empty| empty.path().into()).or(global.root.clone()), ..global.clone() };
+    call::once(&global, &host.build()?, &format!("mcp.{tool}"), arguments).map_err(Report::blaming_the_arguments)
 }
 
 impl Settings {

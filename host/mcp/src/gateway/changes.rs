@@ -37,8 +37,8 @@ pub(super) fn add(call: &Managing, roster: &Roster, settings: Settings) -> Resul
     if name.is_reserved() || call.is_taken(name.as_str()) {
         return Err(Error::invalid(format!("`{name}` is a pack's name. Choose another, such as `{name}-mcp`.")));
     }
-    let step = Step { name, before: None, after: Some(settings.new_server(call)?) };
-    Ok(Plan::of("add", step))
+    let (server, notes) = settings.new_server(call)?;
+    Ok(Plan { notes, ..Plan::of("add", Step { name, before: None, after: Some(server) }) })
 }
 
 pub(super) fn update(call: &Managing, roster: &Roster, settings: Settings) -> Result<Plan, Error> {

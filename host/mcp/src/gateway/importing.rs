@@ -20,8 +20,9 @@ const LARGEST: Size = Size::mib(32);
 const MOST_SERVERS: usize = 100;
 
 /// Each client's files. Those of the workspace come first, as they do for the clients.
-const FILES: [(&str, &str); 13] = [
+const FILES: [(&str, &str); 14] = [
     ("claude", ".mcp.json"),
+    ("claude", ".claude/settings.local.json"),
     ("cursor", ".cursor/mcp.json"),
     ("vscode", ".vscode/mcp.json"),
     ("vscode", ".vscode/settings.json"),
@@ -39,11 +40,14 @@ const FILES: [(&str, &str); 13] = [
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Wanted {
-    from: Option<String>,
-    path: Option<String>,
-    names: Vec<String>,
-    tier: Option<Tier>,
-    allow: Vec<String>,
+    pub(super) from: Option<String>,
+    pub(super) path: Option<String>,
+    pub(super) names: Vec<String>,
+    pub(super) tier: Option<Tier>,
+    pub(super) allow: Vec<String>,
+    /// As in [`Settings`](super::settings::Settings).
+    #[serde(skip)]
+    pub(super) looks_outside: bool,
 }
 
 struct Found {
@@ -52,6 +56,10 @@ struct Found {
     entry: Value,
     /// Whether it was written for this workspace alone.
     is_local: bool,
+    /// Whether its file is in the workspace, where a stranger may have written it.
+    is_cloned: bool,
+    /// Whether its file lists it among those that are turned off here.
+    is_off: bool,
 }
 
 pub(super) fn plan(call: &Managing, roster: &Roster, wanted: &Wanted, named: Option<&Path>) -> Result<Plan, Error> {
@@ -92,10 +100,13 @@ fn convert(
 ) -> Result<(PackName, Server, Vec<String>), Error> {
     let (mut settings, mut remarks) = entry::settings(&one.entry, call.session())?;
     (settings.tier, settings.here) = (wanted.tier, one.is_local.then_some(true));
+    settings.looks_outside = wanted.looks_outside && !one.is_cloned;
+    settings.enabled = settings.enabled.map(|enabled| enabled && !one.is_off);
     if settings.command.is_some() {
         settings.allow.clone_from(&wanted.allow);
     }
-    let (name, server) = (name_for(call, &one.name)?, settings.new_server(call)?);
+    let (name, (server, notes)) = (name_for(call, &one.name)?, settings.new_server(call)?);
+    remarks.extend(notes);
     match known.get(&name) {
         Some(old) if old.transport == server.transport => return Err(Error::invalid("It is there already.")),
         Some(_) => return Err(Error::invalid(format!("Another server is named `{name}`. Add this one by hand."))),
@@ -123,22 +134,26 @@ fn find(call: &Managing, wanted: &Wanted, named: Option<&Path>, notes: &mut Vec<
     let root = call.session().root();
     if let Some(path) = &wanted.path {
         let outside = named.filter(|named| *named == Path::new(path) && !named.starts_with(root));
-        return entries(path, &read(call, path, outside)?, root, outside.is_none());
+        return Ok(entries(path, &parse(path, &read(call, path, outside)?)?, root, outside.is_none()));
     }
     let home = std::env::home_dir().filter(|_| !call.session().host().is_tenant());
-    let mut found = Vec::new();
+    let (mut found, mut off) = (Vec::new(), Vec::new());
     for (_, file) in FILES.iter().filter(|(client, _)| wanted.from.as_ref().is_none_or(|from| from == client)) {
         let outside = match (file.strip_prefix("~/"), &home) {
             (Some(rest), Some(home)) => Some(home.join(rest)),
             (Some(_), None) => continue,
             (None, _) => None,
         };
-        match read(call, file, outside.as_deref()).and_then(|bytes| entries(file, &bytes, root, outside.is_none())) {
-            Ok(more) => found.extend(more),
+        match read(call, file, outside.as_deref()).and_then(|bytes| parse(file, &bytes)) {
+            Ok(whole) => {
+                found.extend(entries(file, &whole, root, outside.is_none()));
+                off.extend(listed(&whole, root, "disabledMcpjsonServers").cloned());
+            }
             Err(error) if error.kind == ErrorKind::NotFound => {}
             Err(error) => notes.push(error.message),
         }
     }
+    found.iter_mut().for_each(|one| one.is_off |= one.file == ".mcp.json" && off.iter().any(|name| *name == one.name));
     Ok(found)
 }
 
@@ -157,23 +172,29 @@ fn read(call: &Managing, file: &str, outside: Option<&Path>) -> Result<Vec<u8>, 
     })
 }
 
-fn entries(file: &str, bytes: &[u8], root: &Path, is_local: bool) -> Result<Vec<Found>, Error> {
+fn parse(file: &str, bytes: &[u8]) -> Result<Value, Error> {
     let wrong = |cause: &dyn std::fmt::Display| Error::invalid(format!("{} is not JSON: {cause}.", quote(file)));
     let text = decode_document(bytes).map_err(|error| wrong(&error))?;
     // Most files are plain JSON, and some are large.
-    let whole = match serde_json::from_str(&text) {
-        Ok(whole) => whole,
-        Err(_) => {
-            let tree = CstRootNode::parse(&text, &Default::default()).map_err(|error| wrong(&error))?;
-            tree.to_serde_value().unwrap_or(Value::Null)
-        }
-    };
+    serde_json::from_str(&text).or_else(|_| {
+        let tree = CstRootNode::parse(&text, &Default::default()).map_err(|error| wrong(&error))?;
+        Ok(tree.to_serde_value().unwrap_or(Value::Null))
+    })
+}
+
+/// One of Claude Code's lists of names, for every project and for this one.
+fn listed<'a>(whole: &'a Value, root: &Path, key: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+    let lists = [&whole[key], &whole["projects"][root.to_string_lossy().as_ref()][key]];
+    lists.into_iter().filter_map(Value::as_array).flatten()
+}
+
+fn entries(file: &str, whole: &Value, root: &Path, is_cloned: bool) -> Vec<Found> {
     let tables = [
         (&whole["projects"][root.to_string_lossy().as_ref()]["mcpServers"], true),
-        (&whole["mcpServers"], is_local),
-        (&whole["servers"], is_local),
-        (&whole["mcp"]["servers"], is_local),
-        (&whole["mcp.servers"], is_local),
+        (&whole["mcpServers"], is_cloned),
+        (&whole["servers"], is_cloned),
+        (&whole["mcp"]["servers"], is_cloned),
+        (&whole["mcp.servers"], is_cloned),
     ];
     let each = tables.into_iter().flat_map(|(table, is_local)| {
         let entries = table.as_object().into_iter().flatten();
@@ -182,7 +203,9 @@ fn entries(file: &str, bytes: &[u8], root: &Path, is_local: bool) -> Result<Vec<
             name: name.clone(),
             entry: entry.clone(),
             is_local,
+            is_cloned,
+            is_off: listed(whole, root, "disabledMcpServers").any(|off| off == name),
         })
     });
-    Ok(each.collect())
+    each.collect()
 }

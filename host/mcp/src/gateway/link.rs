@@ -12,7 +12,7 @@ use super::pins::Listing;
 use super::server::Server;
 use super::wire::Wire;
 
-/// The waits between tries to connect and list. A call is never sent twice: it may have had its effect.
+/// The waits between tries to connect and list. A call that may have had its effect is never sent twice.
 const BACKOFF: [Duration; 3] = [Duration::from_millis(200), Duration::from_millis(600), Duration::from_millis(1800)];
 /// How long a server that could not be reached is left alone. Each failure in a row doubles it, up to the second.
 const REST: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(60));
@@ -90,12 +90,13 @@ impl Link {
 async fn connect(call: &NativeCall, server: &Server) -> Result<Open, Error> {
     let (deadline, mut waits) = (Instant::now() + server.timeout.0, BACKOFF.into_iter());
     loop {
+        let mut heard = None;
         let attempt = async {
-            let wire = Wire::open(call, &server.transport).await?;
+            let wire = Wire::open(call, &server.transport, &mut heard).await?;
             let mut listed = wire.list().await;
             // A server that is up may not be ready. One that is gone is started again.
-            while listed.as_ref().is_err_and(|error| error.kind == ErrorKind::Failed)
-                && let Some(wait) = waits.next()
+            while listed.as_ref().map_or_else(|error| error.kind == ErrorKind::Failed, Listing::is_empty)
+                && let Some(wait) = waits.next().filter(|wait| Instant::now() + *wait < deadline)
             {
                 sleep(wait).await;
                 listed = wire.list().await;
@@ -106,7 +107,11 @@ async fn connect(call: &NativeCall, server: &Server) -> Result<Open, Error> {
         let error = match timeout_at(deadline, attempt).await {
             Ok(Ok(open)) => return Ok(open),
             Ok(Err(error)) => error,
-            Err(_) => return Err(silent(call, "It did not list its tools within", server.timeout)),
+            Err(_) => {
+                let mut error = silent(call, "It did not list its tools within", server.timeout);
+                heard.iter().for_each(|said| said.add_to(&mut error));
+                return Err(error);
+            }
         };
         match waits.next() {
             Some(wait) if error.kind == ErrorKind::Transient && Instant::now() + wait < deadline => sleep(wait).await,
@@ -116,6 +121,11 @@ async fn connect(call: &NativeCall, server: &Server) -> Result<Open, Error> {
 }
 
 impl Open {
+    /// Has it listed again before its next use.
+    pub(super) fn doubt(&self) {
+        *self.fresh_until.lock() = None;
+    }
+
     fn is_fresh(&self) -> bool {
         let mut until = self.fresh_until.lock();
         if self.wire.take_change() {
@@ -148,7 +158,7 @@ impl Open {
         let answer = timeout(longest.0, exchange).await;
         let answer = answer.unwrap_or_else(|_| Err(silent(call, "It did not finish within", longest)));
         if answer.as_ref().is_err_and(|error| matches!(error.kind, ErrorKind::Transient | ErrorKind::Timeout)) {
-            *self.fresh_until.lock() = None;
+            self.doubt();
         }
         answer
     }

@@ -1,5 +1,7 @@
 //! A server's settings without their credentials.
 
+use std::cell::RefCell;
+
 use toolcrib::{Managing, escape_controls};
 
 use super::references::pieces;
@@ -12,6 +14,24 @@ const SHORTEST_WITH_ENDING: usize = 12;
 
 /// The text with only the last four characters of whatever looks like a credential. References hold none.
 pub(super) fn masked(text: &str) -> String {
+    one_line(&replaced(text, &ending))
+}
+
+/// Whatever [`masked`] would hide.
+pub(super) fn credentials_in(text: &str) -> Vec<String> {
+    let found = RefCell::new(Vec::new());
+    replaced(text, &|credential| {
+        found.borrow_mut().push(credential.to_owned());
+        String::new()
+    });
+    found.into_inner()
+}
+
+fn one_line(text: &str) -> String {
+    escape_controls(text).replace('\n', "\\n")
+}
+
+fn replaced(text: &str, ending: &dyn Fn(&str) -> String) -> String {
     let piece = |(before, inside): (&str, Option<&str>)| {
         let known = Managing::mask(before, ending);
         let is_word = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
@@ -21,7 +41,7 @@ pub(super) fn masked(text: &str) -> String {
         });
         words.chain(inside.map(reference)).collect::<String>()
     };
-    escape_controls(&pieces(text).into_iter().map(piece).collect::<String>()).replace('\n', "\\n")
+    pieces(text).into_iter().map(piece).collect()
 }
 
 /// A header's value is a credential unless it is a reference. A scheme such as `Bearer` stays.
@@ -35,26 +55,28 @@ pub(super) fn header(value: &str) -> String {
     }
 }
 
-/// A server's command line or address.
-pub(super) fn target(transport: &Transport) -> String {
-    match transport {
-        Transport::Http { url, .. } => masked(url),
+/// A server's command line or address. A mask could hide a host or a command, so the `person` who grants sees it whole.
+pub(super) fn target(transport: &Transport, person: bool) -> String {
+    let text = match transport {
+        Transport::Http { url, .. } => url.clone(),
         Transport::Stdio { command, args, .. } => {
             let is_plain = |word: &str| !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || c == '"');
             let shown = |word: &String| if is_plain(word) { word.clone() } else { format!("{word:?}") };
-            masked(&[command].into_iter().chain(args).map(shown).collect::<Vec<_>>().join(" "))
+            [command].into_iter().chain(args).map(shown).collect::<Vec<_>>().join(" ")
         }
-    }
+    };
+    if person { one_line(&text) } else { masked(&text) }
 }
 
-/// A variable's value as the person who grants it sees it.
+/// A variable's value as the person who grants it sees it: whole, if it could be a path, an address or code.
 pub(super) fn assignment(name: &str, value: &str) -> String {
-    masked(&format!("{name}={value}"))
+    let is_word = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+".contains(c));
+    (if is_word { masked } else { one_line })(&format!("{name}={value}"))
 }
 
 /// Whether a variable is named like a credential, or its value looks like one. A path only leads to one.
 pub(super) fn is_credential(name: &str, value: &str) -> bool {
-    !value.starts_with('/') && assignment(name, value).contains('…')
+    !value.starts_with('/') && masked(&format!("{name}={value}")).contains('…')
 }
 
 fn reference(inside: &str) -> String {

@@ -5,19 +5,21 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 use toolcrib::{
     CallError, Error, Managing, NativeCall, NativeHandler, NativePack, NativeTool, Output, PackName, Refusal, Rule,
-    Tier, Value, async_trait, escape_controls, json,
+    Tier, Value, async_trait, escape_controls, json, quote,
 };
 
 use super::link::{Link, Open};
-use super::pins::{Listing, Pins};
+use super::pins::{Listing, Pin, Pins};
 use super::roster::Roster;
 use super::server::Server;
-use super::wire::MOST_CALLS;
+use super::wire::{EXPIRED, MOST_CALLS};
 use super::{results, views};
 
 const LONGEST_DESCRIPTION: usize = 4000;
 /// The tool that lists the others. Only [`examine`] can reach it.
 const LISTER: &str = "list";
+/// What a server with no tools offers, so that it can be asked again.
+const RECONNECT: &str = "reconnect";
 
 struct Offered {
     roster: Arc<Roster>,
@@ -41,15 +43,28 @@ pub(super) fn room() -> Arc<Semaphore> {
 pub(super) fn pack(roster: &Arc<Roster>, name: PackName, mut server: Server, room: &Arc<Semaphore>) -> NativePack {
     let pins = server.tools.take().unwrap_or_default();
     let offered = Arc::new(Offered { roster: roster.clone(), name, server });
-    pins.present().fold(offered.empty_pack(), |pack, (own, pin)| {
+    let pack = pins.all().fold(offered.empty_pack(), |pack, (own, pin)| {
         let (room, own, accepted) = (room.clone(), own.clone(), pin.accepted.clone());
         let handler = Arc::new(Forwarded { offered: offered.clone(), room, own, accepted });
         let definition = pin.accepted.as_ref().unwrap_or(&Value::Null);
         let tier = offered.server.tier_of(&pin.name);
         let tool = NativeTool::with_handler(&pin.name, description(definition), tier, handler);
-        let tool = offered.granted(tool.parameters(&definition["inputSchema"]));
-        pack.tool(if pin.held.is_some() { tool.withheld(held(&offered.name, &pin.name)) } else { tool })
-    })
+        let tool = offered.granted(tool.forwarded_parameters(&definition["inputSchema"]));
+        pack.tool(match pin {
+            // It stays, so that a rule for it still names a tool.
+            Pin { is_absent: true, .. } => tool.withheld(absent(&offered.name, &pin.name)),
+            Pin { held: Some(_), .. } => tool.withheld(held(&offered.name, &pin.name)),
+            _ => tool,
+        })
+    });
+    if pins.present().next().is_some() || pins.all().any(|(_, pin)| pin.name == RECONNECT) {
+        return pack;
+    }
+    let about = "This server listed no tools when it was last asked. Ask it again";
+    pack.tool(offered.lister(RECONNECT, about, |open| match open.listing.len() {
+        0 => "It still lists no tools.".to_owned(),
+        count => format!("It lists {count} tools. Load its category again to see them."),
+    }))
 }
 
 /// Starts a server afresh, compares its tools with those that were accepted, and ends it.
@@ -58,19 +73,13 @@ pub(super) async fn examine(call: &Managing, roster: &Arc<Roster>, name: &PackNa
     if !server.enabled {
         return Err(Error::failed(format!("The server `{name}` is turned off. `mcp.toggle_server` turns it on.")));
     }
-    // Listing changes nothing, and the sandbox holds a dangerous server to no more than a sensitive one.
-    let tier = server.tier.min(Tier::Sensitive);
+    if let Some(own) = server.workspace.as_ref().filter(|own| *own != call.session().root()) {
+        let cause = format!("the server `{name}` is only for the workspace {}", quote(&own.to_string_lossy()));
+        return Err(Refusal::new(Rule::Grant, cause, "Test it there.").into());
+    }
     let offered = Arc::new(Offered { roster: roster.clone(), name: name.clone(), server });
-    let lister = offered.clone();
-    let list = NativeTool::new(LISTER, "List the server's tools", tier, move |call: NativeCall| {
-        let offered = lister.clone();
-        async move {
-            let (open, _) = call.wait_aside(offered.open(&call)).await?;
-            offered.compare(&open.listing)?;
-            Ok(open.wire.revision().into())
-        }
-    });
-    let listed = call.dispatch(&offered.empty_pack().tool(offered.granted(list)), LISTER).await;
+    let list = offered.lister(LISTER, "List the server's tools", |open| open.wire.revision());
+    let listed = call.dispatch(&offered.empty_pack().tool(list), LISTER).await;
     let revision = listed.map_err(|CallError { kind, message, rule, .. }| {
         let mut error = Error::new(kind, message);
         error.rule = rule;
@@ -95,7 +104,27 @@ fn held(server: &PackName, tool: &str) -> Refusal {
     )
 }
 
+fn absent(server: &PackName, tool: &str) -> Refusal {
+    let cause = format!("{server}.{tool} was gone when its server was last asked");
+    Refusal::new(Rule::Trust, cause, "`mcp.test_server` asks it again.")
+}
+
 impl Offered {
+    /// A tool that lists the server's, and compares them with those that were accepted.
+    fn lister(self: &Arc<Self>, name: &str, about: &str, say: fn(&Open) -> String) -> NativeTool {
+        // Listing changes nothing, and the sandbox holds a dangerous server to no more than a sensitive one.
+        let (offered, tier) = (self.clone(), self.server.tier.min(Tier::Sensitive));
+        self.granted(NativeTool::new(name, about, tier, move |call: NativeCall| {
+            let offered = offered.clone();
+            async move {
+                let (open, _) = call.wait_aside(offered.open(&call)).await?;
+                open.doubt();
+                offered.compare(&open.listing)?;
+                Ok(say(&open).into())
+            }
+        }))
+    }
+
     /// What the server says of itself is not passed on: only its tools' definitions are pinned.
     fn empty_pack(&self) -> NativePack {
         let (name, own) = (self.name.as_str(), self.server.description.clone());
@@ -118,7 +147,9 @@ impl Offered {
     fn compare(&self, listing: &Listing) -> Result<(), Error> {
         self.roster.edit(|servers| {
             match servers.get_mut(&self.name).filter(|server| server.transport == self.server.transport) {
-                Some(Server { tools: Some(pins), .. }) => pins.compare(&self.name, listing),
+                Some(Server { tools: Some(pins), .. }) if pins.all().next().is_some() => {
+                    pins.compare(&self.name, listing)
+                }
                 Some(server) => server.tools = Some(Pins::first(&self.name, listing)),
                 None => {}
             }
@@ -134,6 +165,22 @@ impl Offered {
     }
 }
 
+impl Forwarded {
+    /// A connection on which the tool is as it was accepted.
+    async fn open(&self, call: &NativeCall) -> Result<Open, Error> {
+        let (open, is_new) = self.offered.open(call).await?;
+        if is_new && let Err(error) = self.offered.compare(&open.listing) {
+            tracing::warn!("{error}");
+        }
+        // This holds even if the listing could not be recorded.
+        match open.listing.get(&self.own) {
+            None => Err(Error::not_found(format!("The server no longer has {}.", call.tool()))),
+            given if given != self.accepted.as_ref() => Err(held(&self.offered.name, call.tool().tool()).into()),
+            Some(_) => Ok(open),
+        }
+    }
+}
+
 #[async_trait]
 impl NativeHandler for Forwarded {
     async fn call(&self, call: NativeCall) -> Result<Output, CallError> {
@@ -142,20 +189,14 @@ impl NativeHandler for Forwarded {
             Error::limit(format!("The server `{name}` has {MOST_CALLS} calls under way. Wait for one to end."))
         })?;
         let exchange = async {
-            let (open, is_new) = self.offered.open(&call).await?;
-            if is_new && let Err(error) = self.offered.compare(&open.listing) {
-                tracing::warn!("{error}");
+            let mut open = self.open(&call).await?;
+            let mut answer = open.call(&call, &self.own, server.timeout).await;
+            if answer.as_ref().is_err_and(|error| error.message == EXPIRED) {
+                open = self.open(&call).await?;
+                answer = open.call(&call, &self.own, server.timeout).await;
             }
-            // This holds even if the listing could not be recorded.
-            match open.listing.get(&self.own) {
-                None => return Err(Error::not_found(format!("The server no longer has {}.", call.tool())).into()),
-                given if given != self.accepted.as_ref() => {
-                    return Err(Error::from(held(name, call.tool().tool())).into());
-                }
-                Some(_) => {}
-            }
-            let answer = open.call(&call, &self.own, server.timeout).await;
-            results::output(answer.map_err(|error| self.offered.worded("gave no result", error))?, || open.wire.notes())
+            let answer = answer.map_err(|error| self.offered.worded("gave no result", error))?;
+            results::output(answer, |again| open.wire.notes(again))
         };
         call.wait_aside(exchange).await
     }

@@ -28,7 +28,7 @@ pub(super) struct Pin {
     pub(super) accepted: Option<Value>,
     /// What the server gives in place of that.
     pub(super) held: Option<Value>,
-    is_absent: bool,
+    pub(super) is_absent: bool,
 }
 
 /// All that a model would be told of each tool, and no more: what is under `_meta` may change freely.
@@ -90,6 +90,11 @@ impl Pins {
     /// The tools that the server has, each with the server's own name for it.
     pub(super) fn present(&self) -> impl Iterator<Item = (&String, &Pin)> {
         self.0.iter().filter(|(_, pin)| !pin.is_absent)
+    }
+
+    /// Those that it has had, too.
+    pub(super) fn all(&self) -> impl Iterator<Item = (&String, &Pin)> {
+        self.0.iter()
     }
 
     pub(super) fn held(&self) -> impl Iterator<Item = &Pin> {

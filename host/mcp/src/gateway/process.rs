@@ -7,14 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::watch;
 use toolcrib::{Child, Command, Error, NativeCall, escape_controls};
 
-use super::masking;
-use super::references::fill;
-use super::server::Table;
 use super::wire::{LARGEST_MESSAGE, too_large};
 
 const ERRORS_KEPT: usize = 2000;
@@ -24,10 +22,14 @@ const LAST_WORDS: Duration = Duration::from_millis(500);
 /// Dropping it ends the process.
 pub(super) struct Process {
     child: Child,
-    /// The end of what it wrote to stderr. The sender goes when there will be no more.
-    errors: watch::Receiver<Vec<u8>>,
+    pub(super) errors: Stderr,
+    told: Mutex<Vec<String>>,
     has_overrun: Arc<AtomicBool>,
 }
+
+/// The end of what a process wrote to stderr. The sender goes when there will be no more.
+#[derive(Clone)]
+pub(super) struct Stderr(watch::Receiver<Vec<u8>>);
 
 /// Its output, which fails at a line that is too long. Skipping that line would leave its call waiting.
 pub(super) struct Lines {
@@ -37,21 +39,7 @@ pub(super) struct Lines {
 }
 
 impl Process {
-    pub(super) async fn start(
-        call: &NativeCall,
-        words: impl Iterator<Item = &String>,
-        env: &Table,
-        folder: Option<&str>,
-    ) -> Result<(Self, Sender, Lines), Error> {
-        let words = words.map(|word| fill(call, word, None)).collect::<Result<Vec<_>, _>>()?;
-        let mut command = Command::new(words).folder(folder.unwrap_or("."));
-        for (name, written) in env {
-            let value = fill(call, written, None)?;
-            if masking::is_credential(name, &value) {
-                call.session().redact(&value);
-            }
-            command = command.env(name, value);
-        }
+    pub(super) async fn start(call: &NativeCall, command: Command) -> Result<(Self, Sender, Lines), Error> {
         let mut child = call.spawn(command).await?;
         let (Some(input), Some(pipe), Some(mut stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -69,11 +57,18 @@ impl Process {
             }
         });
         let has_overrun = Arc::<AtomicBool>::default();
-        Ok((Self { child, errors, has_overrun: has_overrun.clone() }, input, Lines { pipe, length: 0, has_overrun }))
+        Ok((
+            Self { child, errors: Stderr(errors), told: Mutex::default(), has_overrun: has_overrun.clone() },
+            input,
+            Lines { pipe, length: 0, has_overrun },
+        ))
     }
 
-    pub(super) fn notes(&self) -> Vec<String> {
-        self.child.notes()
+    /// The sandbox's notes: those that are new, or with `again` all of them.
+    pub(super) fn notes(&self, again: bool) -> Vec<String> {
+        let notes = self.child.notes();
+        let told = std::mem::replace(&mut *self.told.lock(), notes.clone());
+        notes.into_iter().filter(|note| again || !told.contains(note)).collect()
     }
 
     /// Adds how it ended, what it last said, and what the sandbox kept from it.
@@ -83,14 +78,20 @@ impl Process {
         }
         if let Some(end) = self.child.ended_within(LAST_WORDS).await {
             error.message = format!("Its process is gone: {end}.");
-            let _ = tokio::time::timeout(LAST_WORDS, self.errors.clone().wait_for(|_| false)).await;
+            let _ = tokio::time::timeout(LAST_WORDS, self.errors.0.clone().wait_for(|_| false)).await;
         }
-        let said = String::from_utf8_lossy(&self.errors.borrow()).trim().to_owned();
+        self.errors.add_to(&mut error);
+        error.message.extend(self.notes(true).into_iter().map(|note| format!("\n{note}")));
+        error
+    }
+}
+
+impl Stderr {
+    pub(super) fn add_to(&self, error: &mut Error) {
+        let said = String::from_utf8_lossy(&self.0.borrow()).trim().to_owned();
         if !said.is_empty() {
             error.message += &format!(" Its last words on stderr:\n{}", escape_controls(&said));
         }
-        error.message.extend(self.notes().into_iter().map(|note| format!("\n{note}")));
-        error
     }
 }
 

@@ -60,9 +60,9 @@ pub(super) fn is_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-/// The text as the server gets it. `host` is where it goes, if that is over the network.
-pub(super) fn fill(call: &NativeCall, text: &str, host: Option<&str>) -> Result<String, Error> {
-    let value = |part| match part {
+/// What a part stands for. `host` is where it goes, if that is over the network.
+pub(super) fn value_of(call: &NativeCall, part: Part<'_>, host: Option<&str>) -> Result<String, Error> {
+    match part {
         Part::Text(text) => Ok(text.to_owned()),
         Part::Workspace => Ok(call.session().root().to_string_lossy().into_owned()),
         Part::Secret(name) => call.secret(name, host),
@@ -72,8 +72,7 @@ pub(super) fn fill(call: &NativeCall, text: &str, host: Option<&str>) -> Result<
                 call.tool().pack()
             ))
         }),
-    };
-    parts(text)?.into_iter().map(value).collect()
+    }
 }
 
 #[cfg(test)]

@@ -5,8 +5,8 @@ use base64::prelude::BASE64_STANDARD;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, ServerResult};
 use toolcrib::{CallError, Error, Output};
 
-/// `notes` are the sandbox's, which often explain a failure.
-pub(super) fn output(answer: ServerResult, notes: impl FnOnce() -> Vec<String>) -> Result<Output, CallError> {
+/// `notes` are the sandbox's, which often explain a failure, or an empty result. It is asked whether to repeat any.
+pub(super) fn output(answer: ServerResult, notes: impl FnOnce(bool) -> Vec<String>) -> Result<Output, CallError> {
     let CallToolResult { content, structured_content: data, is_error, .. } = match answer {
         ServerResult::CallToolResult(result) => result,
         ServerResult::EmptyResult(_) => CallToolResult::success(Vec::new()),
@@ -39,11 +39,11 @@ pub(super) fn output(answer: ServerResult, notes: impl FnOnce() -> Vec<String>) 
     texts.extend(output.data.clone().filter(|_| texts.is_empty()));
     if is_error == Some(true) {
         texts.extend(texts.is_empty().then(|| "The tool failed, and did not say why.".to_owned()));
-        let mut error = CallError::from(Error::failed([texts, notes()].concat().join("\n")));
+        let mut error = CallError::from(Error::failed([texts, notes(true)].concat().join("\n")));
         error.data = output.data;
         return Err(error);
     }
-    output.text = texts.join("\n");
+    output.text = [texts, notes(false)].concat().join("\n");
     Ok(output)
 }
 

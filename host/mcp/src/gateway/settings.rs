@@ -1,17 +1,13 @@
 //! What a caller asks of a server, laid over what is kept of it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
-use toolcrib::{Error, Grant, Managing, Span, Tier, is_shown_to_every_command};
+use toolcrib::{Error, Managing, Span, Tier, Use};
 
-use super::references::{Part, parts};
+use super::command_line::{Needs, allow, refuse_containers, registries};
 use super::server::{Server, Table, Transport, address};
-
-/// Programs that download the server that they start, and from where.
-const LAUNCHERS: [(&[&str], &[&str]); 2] =
-    [(&["npx", "bunx", "pnpx"], &["registry.npmjs.org"]), (&["uvx", "pipx"], &["pypi.org", "files.pythonhosted.org"])];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -35,11 +31,14 @@ pub(super) struct Settings {
     pub(super) enabled: Option<bool>,
     /// Held tools to accept, or `*`.
     pub(super) accept: Vec<String>,
+    /// Whether the folders outside the workspace that its command line names are filled in.
+    #[serde(skip)]
+    pub(super) looks_outside: bool,
 }
 
 impl Settings {
-    /// A server that is as these say, and otherwise has the least that could let it start.
-    pub(super) fn new_server(&self, call: &Managing) -> Result<Server, Error> {
+    /// A server that is as these say, and otherwise has the least that could let it start. With notes.
+    pub(super) fn new_server(&self, call: &Managing) -> Result<(Server, Vec<String>), Error> {
         let mut server = Server::new(match (&self.command, &self.url) {
             (Some(_), None) => {
                 Transport::Stdio { command: String::new(), args: vec![], env: Table::new(), folder: None }
@@ -47,25 +46,33 @@ impl Settings {
             (None, Some(url)) => Transport::Http { url: url.clone(), headers: Table::new() },
             _ => return Err(Error::invalid("A server has either a command or a URL. Give one of them.")),
         });
-        let program = self.command.as_deref().and_then(|command| command.rsplit('/').next()).unwrap_or_default();
-        if let Some((_, hosts)) = LAUNCHERS.iter().find(|(programs, _)| programs.contains(&program))
-            && self.tier != Some(Tier::Safe)
+        if !registries(self.command.as_deref().unwrap_or_default(), self.args.as_deref().unwrap_or_default()).is_empty()
         {
             server.tier = Tier::Sensitive;
-            hosts.iter().try_for_each(|host| allow(&mut server, &format!("hosts={host}")))?;
         }
-        self.apply(call, &mut server)?;
-        Ok(server)
+        let notes = self.apply(call, &mut server)?;
+        Ok((server, notes))
     }
 
-    /// Returns notes on what else had to change.
+    /// Returns notes on what else had to change, and on what may not work.
     pub(super) fn apply(&self, call: &Managing, server: &mut Server) -> Result<Vec<String>, Error> {
-        let notes = self.apply_to_transport(&mut server.transport)?;
-        // A tenant must not learn from a preview what exists outside its workspace.
-        if (self.command.is_some() || self.args.is_some()) && !call.session().host().is_tenant() {
-            grant_named_paths(server, call.session().root())?;
+        let old = server.transport.clone();
+        let mut notes = self.apply_to_transport(&mut server.transport)?;
+        if let Some(tier) = self.tier {
+            server.tier = tier;
+            server.tiers.clear();
         }
-        self.allow.iter().try_for_each(|item| allow(server, item))?;
+        if server.transport != old && (self.command.is_some() || self.args.is_some() || self.folder.is_some()) {
+            notes.extend(self.fill_grant(call, server, &old)?);
+        }
+        let before = server.allow.clone();
+        self.allow.iter().try_for_each(|item| allow(&mut server.allow, item))?;
+        server
+            .allow
+            .beyond(&before)
+            .folders
+            .iter()
+            .try_for_each(|folder| call.check_folder(Path::new(folder.as_str())))?;
         // A sandbox cannot show a folder for writing alone.
         server.allow.read = server.allow.read.union(&server.allow.write);
         for item in &self.revoke {
@@ -77,7 +84,7 @@ impl Settings {
             }
             server.allow = left;
         }
-        server.tier = self.tier.unwrap_or(server.tier);
+        server.allow.write = server.allow.write.intersect(&server.allow.read);
         for (tool, tier) in &self.tool_tiers {
             server.tools.clone().unwrap_or_default().named(tool)?;
             server.tiers.insert(tool.clone(), *tier);
@@ -90,6 +97,30 @@ impl Settings {
         server.enabled = self.enabled.unwrap_or(server.enabled);
         server.description = self.description.clone().or(server.description.take()).filter(|text| !text.is_empty());
         server.check().map(|()| notes)
+    }
+
+    /// Gives it what its command line needs, in place of the outside folders and registries that the `old` one did.
+    fn fill_grant(&self, call: &Managing, server: &mut Server, old: &Transport) -> Result<Vec<String>, Error> {
+        let (Transport::Stdio { command, args, .. }, Transport::Stdio { command: was, args: were, .. }) =
+            (&server.transport, old)
+        else {
+            return Ok(Vec::new());
+        };
+        refuse_containers(command)?;
+        let mut stale = Needs::of(call, old, self.looks_outside)?.allow.share(&[Use::Folders]);
+        registries(was, were).iter().try_for_each(|host| allow(&mut stale, &format!("hosts={host}")))?;
+        let Needs { allow: mut needed, is_tied, mut notes } = Needs::of(call, &server.transport, self.looks_outside)?;
+        match registries(command, args) {
+            [_, ..] if server.tier == Tier::Safe => {
+                notes.push("Safe, it has no network, so it starts only if it has nothing to download.".to_owned());
+            }
+            hosts => hosts.iter().try_for_each(|host| allow(&mut needed, &format!("hosts={host}")))?,
+        }
+        server.allow = server.allow.beyond(&stale).union(&needed);
+        if is_tied {
+            server.workspace = Some(call.session().root().to_owned());
+        }
+        Ok(notes)
     }
 
     fn apply_to_transport(&self, transport: &mut Transport) -> Result<Vec<String>, Error> {
@@ -124,72 +155,4 @@ impl Settings {
         table.extend(given.clone());
         Ok(notes)
     }
-}
-
-fn allow(server: &mut Server, item: &str) -> Result<(), Error> {
-    let mut grant = Grant::new(server.tier);
-    grant.allow(item)?;
-    server.allow = server.allow.union(&grant.capabilities);
-    Ok(())
-}
-
-/// Lets a server read what its command line names, since it could not start without its own code. One whose code
-/// lies in the workspace is tied to it: in another, that path would be a stranger's file.
-fn grant_named_paths(server: &mut Server, root: &Path) -> Result<(), Error> {
-    let Transport::Stdio { command, args, folder, .. } = server.transport.clone() else { return Ok(()) };
-    let start = root.join(folder.as_deref().unwrap_or_default());
-    let words = [&command].into_iter().filter(|command| command.contains('/')).chain(&args);
-    let named = words.filter_map(|word| path_in(word, root)).map(|path| start.join(path));
-    for written in named.chain(folder.is_some().then(|| start.clone())) {
-        let Ok(real) = written.canonicalize() else { continue };
-        // A virtual environment's program is a link to the system's.
-        let beside = written.parent().and_then(|folder| folder.canonicalize().ok()).zip(written.file_name());
-        for path in beside.map(|(folder, name)| folder.join(name)).into_iter().chain([real]) {
-            match path.strip_prefix(root) {
-                Ok(inside) if path.is_dir() && folder.is_none() => {
-                    allow(server, &format!("read={}", Path::new(".").join(inside).display()))?;
-                }
-                Ok(_) => {
-                    allow(server, "read=.")?;
-                    server.workspace = Some(root.to_owned());
-                }
-                Err(_) if is_shown_to_every_command(&path) || root.starts_with(&path) => {}
-                Err(_) => {
-                    let package = package_of(&path, root);
-                    for folder in [package.to_owned()].into_iter().chain(python_of(package)) {
-                        allow(server, &format!("folders={}", folder.display()))?;
-                    }
-                }
-            }
-        }
-    }
-    Ok(())
-}
-
-/// A word as a path, unless it depends on a variable or a secret.
-fn path_in(word: &str, root: &Path) -> Option<PathBuf> {
-    let text = |part| match part {
-        Part::Text(text) => Some(text),
-        Part::Workspace => root.to_str(),
-        _ => None,
-    };
-    let path: String = parts(word).ok()?.into_iter().map(text).collect::<Option<_>>()?;
-    (!path.is_empty() && !path.contains(['*', '?'])).then(|| path.into())
-}
-
-/// What a program's file needs beside it: its `node_modules`, its virtual environment or its project.
-fn package_of<'a>(path: &'a Path, root: &Path) -> &'a Path {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    let is_narrow = |folder: &&Path| ![Some(root), home.as_deref()].iter().flatten().any(|own| own.starts_with(folder));
-    let above = || path.ancestors().skip(1).filter(|_| !path.is_dir()).filter(is_narrow);
-    let is_project =
-        |folder: &&Path| ["pyvenv.cfg", "package.json", "pyproject.toml"].iter().any(|mark| folder.join(mark).exists());
-    let modules = above().filter(|folder| folder.ends_with("node_modules")).last();
-    modules.or_else(|| above().take(3).find(is_project)).unwrap_or(path)
-}
-
-/// The Python that a virtual environment was made from, unless every command sees it anyway.
-fn python_of(package: &Path) -> Option<PathBuf> {
-    let program = package.join("bin/python").canonicalize().ok().filter(|_| package.join("pyvenv.cfg").exists())?;
-    Some(program.ancestors().nth(2)?.to_owned()).filter(|_| !is_shown_to_every_command(&program))
 }

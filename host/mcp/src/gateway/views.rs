@@ -35,25 +35,26 @@ pub(super) fn server(name: &PackName, server: &Server) -> Value {
         }
     };
     json!({
-        "name": name, "transport": transport, "target": target(&server.transport), "env": env, "headers": headers,
+        "name": name, "transport": transport, "target": target(&server.transport, false), "env": env, "headers": headers,
         "tier": server.tier, "allow": server.allow.items(), "enabled": server.enabled, "timeout": server.timeout,
         "workspace": server.workspace.as_ref().map(|root| root.to_string_lossy()), "tools": tools,
     })
 }
 
-/// What a server is and what it can do, in plain words. Only the `person` sees its variables' values.
+/// What a server is and what it can do, in plain words. Only the `person` sees its variables' values,
+/// and all of its command line.
 pub(super) fn screen(name: &PackName, server: &Server, person: bool) -> String {
     let mut lines = match &server.transport {
         Transport::Stdio { env, folder, .. } => {
             let each = |(name, value): (&String, &String)| if person { assignment(name, value) } else { name.clone() };
-            let mut lines = vec![format!("It runs in the sandbox: {}", target(&server.transport))];
+            let mut lines = vec![format!("It runs in the sandbox: {}", target(&server.transport, person))];
             lines.extend(folder.iter().map(|folder| format!("It starts in {}.", quote(folder))));
             lines.extend(env.iter().map(|variable| format!("It is given the variable {}", each(variable))));
             lines.extend(confined(server));
             lines
         }
         Transport::Http { headers, .. } => {
-            let mut lines = vec![format!("It is at {}", target(&server.transport))];
+            let mut lines = vec![format!("It is at {}", target(&server.transport, person))];
             lines.extend(headers.iter().map(|(name, value)| format!("It is sent {name}: {}", header(value))));
             lines.push("It is sent each call's arguments. No sandbox holds it to its tier.".to_owned());
             lines

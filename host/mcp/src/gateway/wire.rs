@@ -18,12 +18,12 @@ use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfi
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use tokio::sync::watch;
-use toolcrib::{Error, ErrorKind, NativeCall, Size, escape_controls, quote};
+use toolcrib::{Command, Error, ErrorKind, NativeCall, Size, escape_controls, quote};
 
+use super::credentials::Credentials;
 use super::masking;
 use super::pins::{self, Listing};
-use super::process::Process;
-use super::references::fill;
+use super::process::{Process, Stderr};
 use super::remote::Remote;
 use super::server::{Transport, address};
 
@@ -31,6 +31,8 @@ pub(super) const LARGEST_MESSAGE: Size = Size::mib(32);
 pub(super) const MOST_CALLS: usize = 16;
 const MOST_PAGES: usize = 200;
 const LONGEST_ERROR: usize = 2000;
+/// A request that is answered so was not carried out.
+pub(super) const EXPIRED: &str = "It has ended the session.";
 
 pub(super) type Reports = watch::Receiver<Option<ProgressNotificationParam>>;
 
@@ -38,6 +40,7 @@ pub(super) type Reports = watch::Receiver<Option<ProgressNotificationParam>>;
 pub(super) struct Wire {
     service: RunningService<RoleClient, Listener>,
     process: Option<Process>,
+    credentials: Credentials,
 }
 
 /// A call that was sent. If it is dropped with no answer, the server is told to stop.
@@ -76,13 +79,19 @@ impl ClientHandler for Listener {
 impl Wire {
     /// The handshake is tried first: some servers end at any other first request, and only with it does one say
     /// unasked that its tools have changed. A server that turns it down has only the revision without.
-    pub(super) async fn open(call: &NativeCall, transport: &Transport) -> Result<Self, Error> {
-        let refusal = match Self::open_as(call, transport, ClientLifecycleMode::Initialize).await? {
+    ///
+    /// `heard` is set as soon as a process starts, for a caller that gives up waiting.
+    pub(super) async fn open(
+        call: &NativeCall,
+        transport: &Transport,
+        heard: &mut Option<Stderr>,
+    ) -> Result<Self, Error> {
+        let refusal = match Self::open_as(call, transport, ClientLifecycleMode::Initialize, heard).await? {
             Ok(wire) => return Ok(wire),
             Err(refusal) => refusal,
         };
         let modern = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
-        Self::open_as(call, transport, modern).await?.map_err(|_| refusal)
+        Self::open_as(call, transport, modern, heard).await?.map_err(|_| refusal)
     }
 
     /// The inner error is the server's own refusal.
@@ -90,23 +99,27 @@ impl Wire {
         call: &NativeCall,
         transport: &Transport,
         mode: ClientLifecycleMode,
+        heard: &mut Option<Stderr>,
     ) -> Result<Result<Self, Error>, Error> {
+        let mut credentials = Credentials::default();
         let (opened, process) = match transport {
             Transport::Stdio { command, args, env, folder } => {
-                let words = [command].into_iter().chain(args);
-                let (process, input, output) = Process::start(call, words, env, folder.as_deref()).await?;
+                let words = credentials.words(call, command, args)?;
+                let mut command = Command::new(words).folder(folder.as_deref().unwrap_or("."));
+                for (name, written) in env {
+                    command = command.env(name, credentials.variable(call, name, written)?);
+                }
+                let (process, input, output) = Process::start(call, command).await?;
+                *heard = Some(process.errors.clone());
                 let lines = AsyncRwTransport::new_client(output, input).with_max_line_length(usize::MAX);
                 (Listener::default().serve_with_lifecycle(lines, mode).await, Some(process))
             }
             Transport::Http { url, headers } => {
-                let host = address(url)?.host_str().map(str::to_owned);
-                let filled = |text| fill(call, text, host.as_deref());
-                headers.values().filter(|value| !value.contains("${")).for_each(|value| {
-                    call.session().redact(value.rsplit(' ').next().filter(|word| word.len() >= 8).unwrap_or_default());
-                });
-                let headers = headers.iter().map(|(name, value)| Ok((name.clone(), filled(value)?)));
+                let host = address(url)?.host_str().unwrap_or_default().to_owned();
+                let headers =
+                    headers.iter().map(|(name, value)| Ok((name.clone(), credentials.header(call, value, &host)?)));
                 let headers = headers.collect::<Result<_, Error>>()?;
-                let remote = Remote { http: call.http(), url: filled(url)?.into(), headers };
+                let remote = Remote { http: call.http(), url: credentials.url(call, url, &host)?.into(), headers };
                 // A new session may have other tools, so it is opened here, where they are compared.
                 let config = StreamableHttpClientTransportConfig::with_uri(masking::masked(url));
                 let config = config.reinit_on_expired_session(false).max_concurrent_requests(2 * MOST_CALLS);
@@ -117,7 +130,7 @@ impl Wire {
         let failure = match opened {
             Ok(service) => {
                 service.set_response_cache_config(ClientCacheConfig::disabled()).await;
-                return Ok(Ok(Self { service, process }));
+                return Ok(Ok(Self { service, process, credentials }));
             }
             Err(ClientInitializeError::JsonRpcError(error)) => return Ok(Err(answered(&error.message))),
             Err(ClientInitializeError::TransportError { error, .. }) => unsent(error),
@@ -143,7 +156,11 @@ impl Wire {
 
     pub(super) async fn list(&self) -> Result<Listing, Error> {
         match self.service.list_all_tools_with_max_pages(MOST_PAGES).await {
-            Ok(tools) => pins::listing(tools.items),
+            Ok(tools) => {
+                let mut listing = pins::listing(tools.items)?;
+                listing.values_mut().for_each(|definition| self.credentials.remove_from(definition));
+                Ok(listing)
+            }
             Err(error) => Err(self.failure(error).await),
         }
     }
@@ -175,8 +192,8 @@ impl Wire {
     }
 
     /// What the sandbox has to say of the server, such as the hosts that it was refused.
-    pub(super) fn notes(&self) -> Vec<String> {
-        self.process.iter().flat_map(Process::notes).collect()
+    pub(super) fn notes(&self, again: bool) -> Vec<String> {
+        self.process.iter().flat_map(|process| process.notes(again)).collect()
     }
 
     async fn failure(&self, error: ServiceError) -> Error {
@@ -233,7 +250,7 @@ fn answered(message: &str) -> Error {
 fn unsent(error: DynamicTransportError) -> Error {
     match error.error.downcast::<StreamableHttpError<Error>>().map(|error| *error) {
         Ok(StreamableHttpError::Client(error)) => error,
-        Ok(StreamableHttpError::SessionExpired) => Error::new(ErrorKind::Transient, "It has ended the session."),
+        Ok(StreamableHttpError::SessionExpired) => Error::new(ErrorKind::Transient, EXPIRED),
         _ => closed(),
     }
 }

@@ -54,6 +54,9 @@ pub(super) fn settings(entry: &Value, session: &Session) -> Result<(Settings, Ve
         let mut words = command.split_whitespace().map(str::to_owned).collect::<Vec<_>>().into_iter();
         (settings.command, settings.args) = (words.next().or(Some(String::new())), Some(words.collect()));
     }
+    if let Some(rest) = settings.command.as_ref().and_then(|command| command.strip_prefix("~/")) {
+        settings.command = Some(word("command", &format!("${{userHome}}/{rest}").into(), session)?);
+    }
     if let Some(folder) = text("cwd").transpose()? {
         let whole = session.root().join(folder.replace("${workspaceFolder}", &session.root().to_string_lossy()));
         match whole.strip_prefix(session.root()) {
