@@ -121,11 +121,18 @@ need_rustup() {
 
 has_guest_target() { [[ -d $(rustc --print target-libdir --target "$guest_target" 2>/dev/null) ]]; }
 
+# For the code pack's parsers. Where it cannot be had, the build goes on without them and says so.
+need_clang() {
+  if [[ -n ${WASI_SDK_PATH:-} ]] || { has clang && [[ -d /usr/include/wasm32-wasi ]]; } || ! has apt-get; then return; fi
+  (install_debian clang wasi-libc) || true
+}
+
 # All that `cargo build` needs.
 need_rust() {
   local oldest
   oldest=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' "$checkout/Cargo.toml")
   need_program cc gcc libc6-dev
+  need_clang
   # An MCP client does not read the shell profile that puts rustup on PATH.
   has rustup || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
   if ! at_least "$oldest" "$(version_of rustc --version)"; then

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const PACKS: [&str; 7] = ["exec", "fs", "git", "market", "mcp", "plugin", "tools"];
+const PACKS: [&str; 8] = ["code", "exec", "fs", "git", "market", "mcp", "plugin", "tools"];
 /// Not a pack until `pack import` gives it a manifest.
 const RFX: &str = "rfx";
 const TARGET: &str = "wasm32-wasip2";
@@ -39,6 +39,15 @@ fn build() -> Result<(), Box<dyn Error>> {
     }
     // The first costs a call nothing until it is used, and spares most calls from growing their memory.
     cargo.env("CARGO_TARGET_WASM32_WASIP2_RUSTFLAGS", "-Clink-arg=--initial-memory=2097152 -Ctarget-feature=+simd128");
+    let clang = clang();
+    match &clang {
+        Some(variables) => cargo.envs(variables.iter().cloned()),
+        None => {
+            println!("cargo::warning=The code pack is built without its parsers. Install clang and wasi-libc, or set WASI_SDK_PATH.");
+            cargo.arg("--no-default-features")
+        }
+    };
+    println!("cargo::rustc-env=TOOLCRIB_HAS_PARSERS={}", if clang.is_some() { "yes" } else { "" });
     if !cargo.status()?.success() {
         // Cargo shows a build script's stderr only if the script itself fails.
         eprintln!("the built-in packs did not compile");
@@ -57,6 +66,25 @@ fn build() -> Result<(), Box<dyn Error>> {
     let manifest = |pack| format!("include_bytes!(\"{pack}.toml\")");
     fs::write(out.join("manifests.rs"), format!("&[{}]", PACKS.map(manifest).join(", ")))?;
     Ok(fs::write(out.join("packs.rs"), format!("&[{list}]"))?)
+}
+
+/// How to compile C for a pack, if this machine can: with the WASI SDK, or with the system's clang and wasi-libc.
+fn clang() -> Option<[(String, String); 2]> {
+    let target = TARGET.replace('-', "_");
+    let names = [format!("CC_{target}"), format!("CFLAGS_{target}")];
+    names.iter().map(String::as_str).chain(["WASI_SDK_PATH"]).for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
+    let given = env::var(&names[0]).ok().map(|program| (program, env::var(&names[1]).unwrap_or_default()));
+    let sdk = env::var("WASI_SDK_PATH").ok().map(|sdk| (format!("{sdk}/bin/clang"), String::new()));
+    let headers = ["/usr/include/wasm32-wasi", "/usr/share/wasi-sysroot/include/wasm32-wasi", "/usr/wasm32-wasi/include"];
+    let system = headers.map(|headers| ("clang".to_owned(), format!("--target=wasm32-wasi -isystem {headers}")));
+    let works = |(program, flags): &(String, String)| {
+        let mut compiler = Command::new(program);
+        compiler.arg(format!("--target={TARGET}")).args(flags.split_whitespace());
+        compiler.args(["-include", "wasi/api.h", "-fsyntax-only", "-xc", "/dev/null"]).output().is_ok_and(|ran| ran.status.success())
+    };
+    let (program, flags) = given.into_iter().chain(sdk).chain(system).find(works)?;
+    let [compiler, options] = names;
+    Some([(compiler, program), (options, flags)])
 }
 
 fn check_target() -> Result<(), Box<dyn Error>> {

@@ -11,3 +11,6 @@ pub static MANIFESTS: &[&[u8]] = include!(concat!(env!("OUT_DIR"), "/manifests.r
 
 /// The RFX interpreter: a component with no manifest, to which an import adds one and the reflexes.
 pub static RFX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/toolcrib_pack_rfx.wasm"));
+
+/// Whether the `code` pack has its parsers. They are C, so a build without clang leaves them out.
+pub const HAS_PARSERS: bool = !env!("TOOLCRIB_HAS_PARSERS").is_empty();

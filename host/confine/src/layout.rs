@@ -18,6 +18,12 @@ pub struct Layout {
     pub private: Vec<PathBuf>,
     /// Where the sandbox keeps what it adds to the package caches. Without it they are read-only.
     pub caches: Option<PathBuf>,
+    /// Other sandboxes' `caches`, whose additions it reads too.
+    pub borrowed: Vec<PathBuf>,
+    /// Tells it from a sandbox that was made before those last changed, which may not show what is new in them.
+    pub borrowed_at: u64,
+    /// A folder of installed programs, and whether it is writable.
+    pub programs: Option<(PathBuf, bool)>,
     /// A writable folder that outlives the sandbox.
     pub scratch: Option<PathBuf>,
     /// The size of `/tmp`, home and shared memory together.

@@ -70,6 +70,11 @@ impl Sandbox {
         if level == Confinement::Full { Path::new("/run/toolcrib/scratch") } else { real }
     }
 
+    /// Where a command finds the layout's programs, which are at `real`.
+    pub fn programs_folder(level: Confinement, real: &Path) -> &Path {
+        if level == Confinement::Full { Path::new("/run/toolcrib/programs") } else { real }
+    }
+
     /// Starts a command. A program or a covered path that is not there is `NotFound`.
     pub fn start(&self, launch: Launch) -> io::Result<Child> {
         match &self.kind {

@@ -87,6 +87,8 @@ pub enum AdminArea {
     Machines,
     /// The user's documents beside the config.
     Config,
+    /// The programs that Toolcrib installed, and the packages that the workspace's commands downloaded.
+    Programs,
 }
 
 /// One kind of capability, as a tool's `uses` names it.

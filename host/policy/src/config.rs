@@ -9,7 +9,7 @@ use toml::Spanned;
 use crate::document::{FormatOne, parse};
 use crate::{
     CommandSettings, Confinement, DocumentError, ExecSettings, FolderSettings, HookSettings, HttpSettings, Limits,
-    Mode, ModeSettings, NameSet, NetworkSettings, PackName, Patterns, RuleSettings, Scope, Tier, decode_document,
+    Mode, ModeSettings, ModelSettings, NameSet, NetworkSettings, PackName, Patterns, RuleSettings, Scope, Tier, decode_document,
 };
 
 /// Everything that the user can set. An unknown key is an error.
@@ -48,6 +48,8 @@ pub struct Config {
     pub mcp: McpSettings,
     /// The HTTP service.
     pub http: HttpSettings,
+    /// The model that packs may use.
+    pub model: Option<ModelSettings>,
     /// Narrower grants for built-in packs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub packs: BTreeMap<PackName, PackSettings>,

@@ -83,6 +83,8 @@ pub struct ToolSpec {
     pub retry: Retry,
     /// Whether calling it again with the same arguments is how it is meant to be used.
     pub polling: bool,
+    /// Whether it is of no use without a model, and so is listed only where there is one.
+    pub needs_model: bool,
     /// Its parameters.
     pub params: Params,
 }
@@ -121,6 +123,8 @@ struct WrittenTool {
     retry: Retry,
     #[serde(default)]
     polling: bool,
+    #[serde(default)]
+    needs_model: bool,
     #[serde(default)]
     params: Params,
 }
@@ -182,14 +186,14 @@ impl Manifest {
 impl ToolSpec {
     /// A tool with no parameters and no capabilities.
     pub fn new(name: ToolName, description: String, tier: Tier) -> Self {
-        let (capabilities, retry, params) = Default::default();
-        Self { name, description, tier, capabilities, modes: None, output_cap: None, retry, polling: false, params }
+        let (capabilities, modes, output_cap, retry, polling, needs_model, params) = Default::default();
+        Self { name, description, tier, capabilities, modes, output_cap, retry, polling, needs_model, params }
     }
 }
 
 impl WrittenTool {
     fn resolve(self, pack: &PackName, name: &str, asked: &Capabilities) -> Result<ToolSpec, String> {
-        let Self { description, tier, uses, capabilities: own, modes, output_cap, retry, polling, params } = self;
+        let Self { description, tier, uses, capabilities: own, modes, output_cap, retry, polling, needs_model, params } = self;
         let name = ToolName::new(pack, name).map_err(|error| error.message)?;
         params.check()?;
         if let Some(kind) = uses.iter().flatten().find(|&&kind| !asked.has(kind)) {
@@ -204,7 +208,10 @@ impl WrittenTool {
                         say which it needs with `uses`, or make it sensitive"
                 .to_owned());
         }
-        Ok(ToolSpec { name, description, tier, capabilities, modes, output_cap, retry, polling, params })
+        if needs_model && !capabilities.model {
+            return Err("`needs_model` is set, but the tool does not use `model`".to_owned());
+        }
+        Ok(ToolSpec { name, description, tier, capabilities, modes, output_cap, retry, polling, needs_model, params })
     }
 }
 

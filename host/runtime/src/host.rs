@@ -12,6 +12,7 @@ use toolcrib_policy::{Config, Error, Grant, Origin, did_you_mean};
 
 use crate::engine::Engine;
 use crate::events::Broadcast;
+use crate::model::Endpoint;
 use crate::registry::Registry;
 use crate::slots::Slots;
 use crate::{AuditSink, Folders, HttpStandIn, Model, NativePack, Pack, SecretSource, Servers, SessionBuilder};
@@ -137,8 +138,12 @@ impl Host {
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
-        self.0.variables.as_ref().map_or_else(|| std::env::var(name).ok(), |given| given.get(name).cloned())
+        variable(&self.0.variables, name)
     }
+}
+
+fn variable(given: &Option<BTreeMap<String, String>>, name: &str) -> Option<String> {
+    given.as_ref().map_or_else(|| std::env::var(name).ok(), |given| given.get(name).cloned())
 }
 
 impl PackChanges {
@@ -270,8 +275,16 @@ impl HostBuilder {
             }
             None => (Arc::new(Engine::new(&folders, &config.limits)), Slots::new(&config.limits)),
         };
+        let egress = Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?);
+        let model = match (model, &config.model) {
+            (None, Some(settings)) => {
+                let endpoint = Endpoint::new(settings, egress.clone(), secrets.clone(), |name| variable(&variables, name))?;
+                Some(Arc::new(endpoint) as _)
+            }
+            (own, _) => own,
+        };
         Ok(Host(Arc::new(Shared {
-            egress: Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?),
+            egress,
             folders,
             config,
             user_ignore_file,

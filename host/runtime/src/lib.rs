@@ -85,6 +85,7 @@ mod tagged;
 mod tenant;
 mod trust;
 mod wasi;
+mod watching;
 
 pub use approval::{Answer, ApprovalRequest, Approver, Prompt};
 pub use async_trait::async_trait;
@@ -116,9 +117,9 @@ pub use toolcrib_dialect::{DIALECTS, Dialect};
 pub use toolcrib_market as market;
 pub use toolcrib_policy::{
     Bounds, Capabilities, Config, Confinement, DocumentError, Error, ErrorKind, Grant, HookSettings, HookTime,
-    Lifetime, Limits, Manifest, Mode, Origin, PackName, Param, ParamType, Params, Refusal, Retry, Rule, Secret,
+    Lifetime, Limits, Manifest, Mode, ModelSettings, Origin, PackName, Param, ParamType, Params, Refusal, Retry, Rule, Secret,
     SecretScheme, Size, Span, Tier, ToolName, ToolSpec, Use, VersionRange, decode_document, did_you_mean,
     escape_controls, parse_document, quote,
 };
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};
-pub use trust::{Trust, WorkspaceConfig};
+pub use trust::{Trust, WorkspaceConfig, WorkspaceDocument};

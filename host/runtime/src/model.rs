@@ -1,5 +1,8 @@
 //! The model that packs may use.
 
+mod endpoint;
+mod wire;
+
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
@@ -7,13 +10,16 @@ use serde::Serialize;
 use serde_json::Value;
 use toolcrib_policy::{Error, Span};
 
+pub(crate) use self::endpoint::Endpoint;
 use crate::AuditKind;
 use crate::frame::Frame;
 
+pub(crate) const HOW_TO_SET: &str = "The user can set one under [model] in Toolcrib's config.";
 const USUAL_TIME: Duration = Duration::from_secs(300);
 const LONGEST_TIME: Duration = Duration::from_secs(3600);
 
-/// A language model, for the packs that were granted `model`. They never see its address or its key.
+/// A language model, for the packs that were granted `model`. They never see its key. One that is given to a host
+/// takes the place of the config's `[model]`.
 ///
 /// ```
 /// use toolcrib::{Chat, Completion, Error, Message, Model, async_trait};
@@ -128,7 +134,7 @@ impl Completion {
 pub(crate) fn model_for(frame: &Frame) -> Result<&dyn Model, Error> {
     frame.authority.check_model()?;
     frame.top.model.as_deref().or(frame.session().host().0.model.as_deref()).ok_or_else(|| {
-        Error::failed(format!("{} needs a model, and this host has none. An embedder can give it one.", frame.name()))
+        Error::failed(format!("{} needs a model, and this host has none. {HOW_TO_SET}", frame.name()))
     })
 }
 

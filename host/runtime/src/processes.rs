@@ -10,8 +10,10 @@ mod git_config;
 mod jobs;
 mod launch;
 mod running;
+mod sharing;
 mod site;
 
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -22,6 +24,7 @@ pub(crate) use git_config::set_git_config;
 pub(crate) use jobs::{Job, Unclaimed};
 pub(crate) use launch::{Output, start};
 pub(crate) use running::{Exit, Owned, Running};
+pub(crate) use sharing::programs_folder;
 pub(crate) use site::{kept_from_servers, scratch_folder};
 
 use crate::guarding::Line;
@@ -55,6 +58,8 @@ pub(crate) struct Processes {
     user_git: tokio::sync::OnceCell<environment::UserGit>,
     pub(crate) jobs: jobs::Jobs,
     alive: Mutex<Vec<Weak<Running>>>,
+    /// How many commands that could download have been started.
+    downloaders: AtomicU64,
 }
 
 impl Request {

@@ -274,6 +274,9 @@ fn check_usable(
 ) -> Result<(), Refusal> {
     grant.admits(manifest, spec, origin)?;
     session.0.bounds.admits(&spec.name, spec.tier)?;
+    if spec.needs_model && session.host().0.model.is_none() {
+        return Err(Refusal::new(Rule::Import, format!("{} needs a model", spec.name), crate::model::HOW_TO_SET));
+    }
     session.lineage().map(Session::mode).try_for_each(|mode| {
         mode.admits(spec, origin)?;
         session.host().config().check_not_denied(&spec.name, &mode)

@@ -33,6 +33,7 @@ pub(crate) struct State {
     pub(crate) loaded: Mutex<HashSet<String>>,
     pub(crate) instances: Instances,
     pub(crate) stores: Stores,
+    pub(crate) watches: crate::watching::Watches,
     pub(crate) processes: Processes,
     pub(crate) remembered: crate::standing::Remembered,
     /// One for all the sessions that share a workspace: what one is given, another may read there.
@@ -159,6 +160,7 @@ impl SessionBuilder {
             loaded: Mutex::default(),
             instances: Instances::default(),
             stores: Stores::default(),
+            watches: Default::default(),
             processes: Processes::default(),
             remembered: Default::default(),
             redactor: self.source.as_ref().map(|source| source.0.redactor.clone()).unwrap_or_default(),

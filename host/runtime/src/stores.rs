@@ -1,68 +1,65 @@
-//! Packs' own keys and values, for the length of a session.
+//! Packs' own keys and values.
 
-use std::collections::{BTreeMap, HashMap};
-use std::ops::Bound;
+mod durable;
+mod passing;
+
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use toolcrib_policy::{Error, PackName, Size, Tier, Use};
+use toolcrib_workspace::Version;
 
 use crate::frame::Frame;
-
-/// What an entry costs beyond its key and value, so that empty ones cannot be stored without end.
-const OVERHEAD: usize = 64;
 
 /// Apart by publisher too, and by tier and by network, or a tool that may read could leave its findings for one
 /// that may send.
 type Owner = (PackName, String, Tier, bool);
 
-#[derive(Default)]
-pub(crate) struct Stores(Mutex<HashMap<Owner, Arc<Mutex<Store>>>>);
+/// None is a key that is not there.
+pub(crate) type Value = Option<Vec<u8>>;
+pub(crate) type Entries = Vec<(String, Vec<u8>)>;
+pub(crate) type Shared = Arc<Mutex<dyn Store>>;
 
-pub(crate) struct Store {
-    entries: BTreeMap<String, Vec<u8>>,
-    bytes: usize,
-    quota: Size,
-}
-
-impl Stores {
-    pub(crate) fn open(&self, frame: &Frame) -> Arc<Mutex<Store>> {
-        let pack = frame.tool.owner.pack.manifest().name.clone();
-        let owner =
-            (pack, frame.tool.owner.keeper.clone(), frame.authority.tier(), frame.authority.held().has(Use::Hosts));
-        let empty = || Arc::new(Mutex::new(Store { entries: BTreeMap::new(), bytes: 0, quota: frame.limits().state }));
-        self.0.lock().entry(owner).or_insert_with(empty).clone()
-    }
-}
-
-impl Store {
-    pub(crate) fn get(&self, key: &str) -> Option<&Vec<u8>> {
-        self.entries.get(key)
-    }
+pub(crate) trait Store: Send {
+    fn get(&self, key: &str) -> Result<Value, Error>;
 
     /// Sets or deletes every key, or none if the result would be over the quota.
-    pub(crate) fn set(&mut self, changes: impl IntoIterator<Item = (String, Option<Vec<u8>>)>) -> Result<(), Error> {
-        let changes: BTreeMap<_, _> = changes.into_iter().collect();
-        let cost = |key: &str, value: Option<&Vec<u8>>| value.map_or(0, |value| OVERHEAD + key.len() + value.len());
-        let freed: usize = changes.keys().map(|key| cost(key, self.get(key))).sum();
-        let bytes = self.bytes - freed + changes.iter().map(|(key, value)| cost(key, value.as_ref())).sum::<usize>();
-        if bytes > self.quota.bytes() {
-            return Err(Error::limit(format!("The pack's store is full at {} (`state` under [limits]).", self.quota)));
-        }
-        self.bytes = bytes;
-        for (key, value) in changes {
-            match value {
-                Some(value) => self.entries.insert(key, value),
-                None => self.entries.remove(&key),
-            };
-        }
-        Ok(())
-    }
+    fn set(&mut self, changes: Vec<(String, Value)>) -> Result<(), Error>;
 
-    pub(crate) fn scan(&self, prefix: &str, after: Option<&str>, limit: usize) -> Vec<(String, Vec<u8>)> {
-        let start = after.filter(|after| *after >= prefix).map_or(Bound::Included(prefix), Bound::Excluded);
-        let entries = self.entries.range::<str, _>((start, Bound::Unbounded));
-        let matching = entries.take_while(|(key, _)| key.starts_with(prefix)).take(limit);
-        matching.map(|(key, value)| (key.clone(), value.clone())).collect()
+    fn swap(&mut self, key: String, expected: Value, value: Value) -> Result<bool, Error>;
+
+    fn scan(&self, prefix: &str, after: Option<&str>, limit: usize) -> Result<Entries, Error>;
+}
+
+/// A session's open stores, each with whether it outlives the session.
+#[derive(Default)]
+pub(crate) struct Stores(Mutex<HashMap<(Owner, bool), Shared>>);
+
+impl Stores {
+    pub(crate) fn open(&self, frame: &Frame, is_durable: bool) -> Result<Shared, Error> {
+        let (pack, held, limits) = (frame.tool.owner.pack.manifest().name.clone(), frame.authority.held(), frame.limits());
+        let key = ((pack, frame.tool.owner.keeper.clone(), frame.authority.tier(), held.has(Use::Hosts)), is_durable);
+        let mut open = self.0.lock();
+        if let Some(store) = open.get(&key) {
+            return Ok(store.clone());
+        }
+        let store: Shared = if is_durable {
+            // A pack with no publisher is known by its bytes: another file of its name must not read what it kept.
+            let stranger = (frame.tool.owner.pack.origin() == toolcrib_policy::Origin::File).then(|| frame.tool.owner.pack.digest());
+            let digest = Version::of(serde_json::json!([key.0, stranger]).to_string().as_bytes()).to_string();
+            let file = frame.session().0.workspace.state_folder().join(format!("stores/{}-{}.sqlite", key.0.0, &digest[..32]));
+            // What a pack may hold in memory, it may keep for its next start.
+            let quota = held.memory.map_or(limits.state, |memory| memory.max(limits.state));
+            Arc::new(Mutex::new(durable::Durable::open(&file, quota, limits.buffers)?))
+        } else {
+            Arc::new(Mutex::new(passing::Passing::new(limits.state)))
+        };
+        open.insert(key, store.clone());
+        Ok(store)
     }
+}
+
+fn full(quota: Size) -> Error {
+    Error::limit(format!("The pack's store is full at {quota} (`state` under [limits])."))
 }

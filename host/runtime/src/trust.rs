@@ -1,5 +1,7 @@
 //! A workspace's own config, and whether a person trusts it.
 
+mod documents;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use toolcrib_policy::{Config, DocumentError, Error, Overlay, decode_document};
 use toolcrib_workspace::{Version, Workspace, WorkspaceOptions};
 
+pub use self::documents::WorkspaceDocument;
+pub(crate) use self::documents::document;
 use crate::{Folders, records};
 
 const FOLDER: &str = ".toolcrib";
@@ -61,25 +65,14 @@ impl WorkspaceConfig {
         let path = root.join(FOLDER).join(FILE);
         let is_users_own =
             || path.canonicalize().is_ok_and(|real| folders.config_file().canonicalize().is_ok_and(|own| own == real));
-        let absent = |error: io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
-        if path.symlink_metadata().is_err_and(absent) || (!path.is_symlink() && is_users_own()) {
+        if !path.is_symlink() && is_users_own() {
             return Ok(None);
         }
-        let bytes = read_plain(root).map_err(|error| {
-            Error::invalid(format!(
-                "{}: {error}. It must be a regular file of up to {} KiB, with no symlink on the way: replace or remove it.",
-                path.display(),
-                LARGEST >> 10
-            ))
-        })?;
+        let Some(bytes) = read_plain(root, FILE)? else { return Ok(None) };
         let wrong = |error: DocumentError| Error::invalid(format!("{}: {error}", path.display()));
         let overlay = Overlay::parse(&bytes, user).map_err(wrong)?;
         let (digest, pin) = (Version::of(&bytes).to_string(), pin_file(folders, root)?);
-        let trust = match records::read::<Pin>(&pin) {
-            Some(pinned) if pinned.digest == digest => Trust::Trusted,
-            Some(_) => Trust::Changed,
-            None => Trust::Untrusted,
-        };
+        let trust = Trust::of(&pin, &digest);
         let (tightened, needs_trust) = overlay.untrusted(user).map_err(wrong)?;
         let in_force = if trust == Trust::Trusted { overlay.trusted(user).map_err(wrong)? } else { tightened };
         let text = decode_document(&bytes).map_err(wrong)?.into_owned();
@@ -98,11 +91,7 @@ impl WorkspaceConfig {
 
     /// Says what was ignored and why, if anything was.
     pub fn warning(&self) -> Option<String> {
-        let why = match self.trust {
-            Trust::Untrusted => "is not trusted",
-            Trust::Changed => "has changed since it was trusted",
-            Trust::Trusted => return None,
-        };
+        let why = self.trust.doubt()?;
         (!self.needs_trust.is_empty()).then(|| {
             format!(
                 "{FOLDER}/{FILE} {why}, so it may only tighten. Ignored: {}. `toolcrib trust` makes all of it count.",
@@ -112,15 +101,53 @@ impl WorkspaceConfig {
     }
 }
 
+impl Trust {
+    fn of(pin: &Path, digest: &str) -> Self {
+        match records::read::<Pin>(pin) {
+            Some(pinned) if pinned.digest == digest => Self::Trusted,
+            Some(_) => Self::Changed,
+            None => Self::Untrusted,
+        }
+    }
+
+    fn doubt(self) -> Option<&'static str> {
+        match self {
+            Self::Untrusted => Some("is not trusted"),
+            Self::Changed => Some("has changed since it was trusted"),
+            Self::Trusted => None,
+        }
+    }
+}
+
 fn pin_file(folders: &Folders, root: &Path) -> Result<PathBuf, Error> {
-    Ok(Workspace::open_ambient(root, &WorkspaceOptions::new(&folders.data))?.state_folder().join("trust.json"))
+    Ok(state_folder(folders, root)?.join("trust.json"))
+}
+
+fn state_folder(folders: &Folders, root: &Path) -> Result<PathBuf, Error> {
+    Ok(Workspace::open_ambient(root, &WorkspaceOptions::new(&folders.data))?.state_folder().to_owned())
+}
+
+/// A file of the workspace's own folder, if it is there.
+fn read_plain(root: &Path, name: &str) -> Result<Option<Vec<u8>>, Error> {
+    let path = root.join(FOLDER).join(name);
+    let absent = |error: io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
+    if path.symlink_metadata().is_err_and(absent) {
+        return Ok(None);
+    }
+    read_regular(root, name).map(Some).map_err(|error| {
+        Error::invalid(format!(
+            "{}: {error}. It must be a regular file of up to {} KiB, with no symlink on the way: replace or remove it.",
+            path.display(),
+            LARGEST >> 10
+        ))
+    })
 }
 
 /// Follows no symlink, which could put a secret into an error message, and waits for no FIFO.
-fn read_plain(root: &Path) -> io::Result<Vec<u8>> {
+fn read_regular(root: &Path, name: &str) -> io::Result<Vec<u8>> {
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let folder = rustix::fs::open(root.join(FOLDER), flags | OFlags::DIRECTORY, Mode::empty())?;
-    let file = File::from(rustix::fs::openat(folder, FILE, flags, Mode::empty())?);
+    let file = File::from(rustix::fs::openat(folder, name, flags, Mode::empty())?);
     if !file.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use toolcrib_sdk::process::{self, Command};
 use toolcrib_sdk::{Error, Result};
 
-use crate::venv;
+use toolcrib_kit::venv;
 
 pub(crate) struct Launch<'a> {
     pub(crate) text: &'a str,

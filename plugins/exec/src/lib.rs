@@ -11,7 +11,6 @@ mod log;
 mod report;
 mod run;
 mod start;
-mod venv;
 mod waiting;
 
 use toolcrib_sdk::{Output, Result};

@@ -1,6 +1,8 @@
-//! Notices a change that breaks a JSON or TOML file.
+//! Notices a change that breaks a JSON, TOML or source file.
 
 use serde::de::IgnoredAny;
+use toolcrib_kit::{PARSED, extension};
+use toolcrib_sdk::{Value, json, session};
 
 use crate::text::codec::Codec;
 use crate::text::document::Document;
@@ -8,14 +10,11 @@ use crate::text::lines;
 
 /// Parsing TOML builds a tree many times the file's size.
 const LARGEST_TOML: usize = 2 << 20;
-
-fn extension(path: &str) -> String {
-    path.rsplit_once('.').map_or_else(String::new, |(_, extension)| extension.to_ascii_lowercase())
-}
+const LARGEST_SOURCE: usize = 1 << 20;
 
 /// Whether [`note`] may have anything to say of this file.
 pub(crate) fn applies(path: &str) -> bool {
-    matches!(&*extension(path), "json" | "toml")
+    ["json", "toml"].iter().chain(&PARSED).any(|known| *known == extension(path))
 }
 
 /// A note if `after` does not parse, though `before` did. For a new file, `before` is empty.
@@ -23,6 +22,9 @@ pub(crate) fn note(path: &str, before: &[u8], after: &[u8]) -> Option<String> {
     let (language, fault): (_, fn(&str) -> Option<String>) = match &*extension(path) {
         "json" => ("JSON", json_fault),
         "toml" if before.len().max(after.len()) <= LARGEST_TOML => ("TOML", toml_fault),
+        source if PARSED.contains(&source) && before.len().max(after.len()) <= LARGEST_SOURCE => {
+            return source_note(path, before, after);
+        }
         _ => return None,
     };
     let why = {
@@ -41,6 +43,22 @@ pub(crate) fn note(path: &str, before: &[u8], after: &[u8]) -> Option<String> {
     }
     let did_parse = fault(&Document::new(before, Codec::detect(before)?).text).is_none();
     did_parse.then(|| format!("{path} no longer parses as {language}: {why}."))
+}
+
+/// The `code` pack has the parsers. Where this session lacks it, there is no note.
+fn source_note(path: &str, before: &[u8], after: &[u8]) -> Option<String> {
+    let check = |bytes: &[u8]| {
+        let arguments = json!({ "path": path, "content": Codec::detect(bytes)?.decode(bytes) });
+        session::call("code.syntax", &arguments.to_string()).ok()?.data?.parse::<Value>().ok()
+    };
+    let found = check(after)?;
+    let (language, error) = (found["language"].as_str()?, &found["error"]);
+    let why = format!("{}, at line {}", error["message"].as_str()?, error["line"]);
+    if before.is_empty() {
+        // Sound C often fails to parse, for its macros.
+        return (!["C", "C++"].contains(&language)).then(|| format!("{path} does not parse as {language}: {why}."));
+    }
+    check(before)?["error"].is_null().then(|| format!("{path} no longer parses as {language}: {why}."))
 }
 
 fn json_fault(text: &str) -> Option<String> {

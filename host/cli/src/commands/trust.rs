@@ -1,7 +1,7 @@
 //! `trust`.
 
 use serde_json::json;
-use toolcrib::{Error, Refusal, Rule, Trust, WorkspaceConfig};
+use toolcrib::{Error, Refusal, Rule, Trust, WorkspaceConfig, WorkspaceDocument};
 
 use super::Outcome;
 use crate::args::Global;
@@ -21,7 +21,8 @@ pub(super) fn trust(global: &Global, args: &Args) -> Outcome {
     terminal::reject_yes(global, "trust")?;
     let root = global.root()?;
     if args.revoke {
-        let text = match WorkspaceConfig::unpin(&global.folders()?, &root)? {
+        let folders = global.folders()?;
+        let text = match WorkspaceConfig::unpin(&folders, &root)? | WorkspaceDocument::unpin(&folders, &root)? {
             true => "This workspace's config is no longer trusted. Restart a running server for that to count.",
             false => "This workspace's config was not trusted.",
         };
@@ -29,23 +30,35 @@ pub(super) fn trust(global: &Global, args: &Args) -> Outcome {
     }
 
     let Setup { folders, config, .. } = Setup::of(global)?;
-    let own = WorkspaceConfig::read(&folders, &root, &config)?
-        .ok_or_else(|| Report::usage("This workspace has no .toolcrib/config.toml to trust."))?;
-    let json = json!({ "trusted": true, "digest": own.digest });
-    if own.trust == Trust::Trusted {
+    let (own, mut documents) = (WorkspaceConfig::read(&folders, &root, &config)?, WorkspaceDocument::all(&folders, &root)?);
+    if own.is_none() && documents.is_empty() {
+        return Err(Report::usage("This workspace has no .toolcrib/config.toml to trust, and no lsp.yaml."));
+    }
+    let json = json!({ "trusted": true, "digest": own.as_ref().map(|own| &own.digest) });
+    let own = own.filter(|own| own.trust != Trust::Trusted);
+    documents.retain(|document| document.trust != Trust::Trusted);
+    if own.is_none() && documents.is_empty() {
         return Ok(Report::done("This workspace's config is trusted as it is.", json));
     }
     terminal::require("trust")?;
-    if !matches!(terminal::reply(&question(&own)).as_str(), "y" | "yes") {
+    let document = |one: &WorkspaceDocument| {
+        format!("{}It names programs that run in the sandbox, and packages to install.\n", shown(&one.text, &one.path))
+    };
+    let question: String = own.iter().map(about).chain(documents.iter().map(document)).collect();
+    if !matches!(terminal::reply(&(question + "Trust it? [y/N] ")).as_str(), "y" | "yes") {
         let refusal = Refusal::new(Rule::Approval, "The config was not trusted", "It may only tighten.");
         return Err(Error::from(refusal).into());
     }
-    own.pin()?;
+    own.iter().try_for_each(WorkspaceConfig::pin)?;
+    documents.iter().try_for_each(WorkspaceDocument::pin)?;
     Ok(Report::done("Trusted, until the file changes. Restart a running server for that to count.", json))
 }
 
-fn question(own: &WorkspaceConfig) -> String {
-    let file: String = own.text.lines().map(|line| format!("  | {line}\n")).collect();
+fn shown(text: &str, path: &std::path::Path) -> String {
+    text.lines().map(|line| format!("  | {line}\n")).collect::<String>() + &format!("That is {path:?}.\n")
+}
+
+fn about(own: &WorkspaceConfig) -> String {
     let adds = match own.needs_trust.join(", ") {
         keys if keys.is_empty() => "Nothing in it loosens your own config.".to_owned(),
         keys => format!("Trusting it makes these count too: {keys}."),
@@ -54,5 +67,5 @@ fn question(own: &WorkspaceConfig) -> String {
         true => "Hooks run as you, outside the sandbox, and so does any script that they name.\n",
         false => "",
     };
-    format!("{file}That is {:?}.\n{adds}\n{hooks}Trust it? [y/N] ", own.path)
+    format!("{}{adds}\n{hooks}", shown(&own.text, &own.path))
 }

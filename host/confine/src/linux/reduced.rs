@@ -30,8 +30,10 @@ pub(crate) fn start(layout: &Layout, space: &Path, mut launch: Launch) -> io::Re
             .map(|(name, path)| (name.into(), path.into())),
     );
 
-    let shown =
-        |writable| layout.shown.iter().filter(move |shown| shown.writable == writable).map(|shown| shown.path.clone());
+    let shown = |writable| {
+        let all = layout.shown.iter().map(|shown| (shown.path.clone(), shown.writable)).chain(layout.programs.clone());
+        all.filter(move |shown| shown.1 == writable).map(|(path, _)| path)
+    };
     let system = system::SYSTEM.into_iter().chain(["/proc"]).map(PathBuf::from).chain([space.to_owned()]);
     let toolchains = system::toolchains().into_iter().filter(|path| !path.starts_with(&layout.root));
     let readable: Vec<_> = system.chain(toolchains).chain(shown(false)).collect();

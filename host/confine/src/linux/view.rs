@@ -61,8 +61,8 @@ enum Part {
     Bind(PathBuf, MountAttrFlags),
     /// The user's own.
     Shown(Shown),
-    /// A package cache, with the folder for its additions.
-    Cache(PathBuf),
+    /// A package cache: its layers, and the folder for its additions.
+    Cache(Vec<PathBuf>, Option<PathBuf>),
     /// A folder in the sandbox's own bounded space.
     Space,
     /// An empty folder that cannot be written.
@@ -96,6 +96,10 @@ impl View {
                 (Sandbox::scratch_folder(Confinement::Full, real).into(), Part::Bind(real.clone(), WRITABLE))
             }),
         );
+        parts.extend(layout.programs.iter().map(|(real, writable)| {
+            let attributes = if *writable { WRITABLE } else { READ_ONLY };
+            (Sandbox::programs_folder(Confinement::Full, real).into(), Part::Bind(real.clone(), attributes))
+        }));
 
         // Where the user's own folders hold these, their rules apply instead.
         let is_free = |path: &PathBuf| {
@@ -104,9 +108,11 @@ impl View {
         parts.extend(system::home().filter(is_free).map(|home| (home, Part::Space)));
         parts.extend(system::toolchains().into_iter().filter(is_free).map(|path| bind(path, READ_ONLY)));
         for path in system::caches().into_iter().filter(is_free) {
-            match slot {
-                Some(slot) => parts.push((path.clone(), Part::Cache(slot.additions(&path)))),
-                None => parts.extend(path.exists().then(|| bind(path, READ_ONLY))),
+            let layers = caches::layers(&path, &layout.borrowed);
+            match (slot, &layers[..]) {
+                (None, []) => {}
+                (None, [only]) => parts.push((path, Part::Bind(only.clone(), READ_ONLY))),
+                _ => parts.push((path.clone(), Part::Cache(layers, slot.map(|slot| slot.additions(&path))))),
             }
         }
         if !layout.shown.iter().any(|shown| shown.path == layout.root) {
@@ -133,7 +139,8 @@ impl View {
         let writable = self.parts.iter().filter(|(path, part)| match part {
             Part::Bind(_, attributes) => *attributes != READ_ONLY && path != Path::new("/proc"),
             Part::Shown(shown) => shown.writable || is_socket(path),
-            Part::Cache(_) | Part::Space | Part::Terminals => true,
+            Part::Cache(_, additions) => additions.is_some(),
+            Part::Space | Part::Terminals => true,
             Part::Empty | Part::Link(_) => false,
         });
         writable.map(|(path, _)| path.clone()).collect()
@@ -230,7 +237,7 @@ fn take(path: &Path, part: &Part) -> io::Result<Option<OwnedFd>> {
             }
             mounts::clone_at(&place, if shown.writable { WRITABLE } else { READ_ONLY })?
         }
-        Part::Cache(additions) => caches::mount(path, additions)?,
+        Part::Cache(layers, additions) => caches::mount(layers, additions.as_deref())?,
         Part::Empty => mounts::create("tmpfs", &[("mode", "755")], WRITABLE)?,
         Part::Terminals => {
             mounts::create("devpts", &[("ptmxmode", "666"), ("max", "64")], MountAttrFlags::MOUNT_ATTR_NOSUID)?

@@ -106,8 +106,12 @@ impl api::Host for Context {
         change(self.managed(area)?, area, &operation, &arguments, true).await
     }
 
-    refuse_all! { "the documents beside the config":
-        fn config_file(String) -> Option<Vec<u8>>;
+    fn config_file(&mut self, name: String) -> Result<Option<Vec<u8>>, Fault> {
+        Ok(crate::trust::document(self.admin(AdminArea::Config)?, &name)?.map(String::into_bytes))
+    }
+
+    fn programs_folder(&mut self) -> Result<String, Fault> {
+        self.admin(AdminArea::Programs).map(|_| crate::processes::programs_folder(self.frame()))
     }
 }
 

@@ -140,15 +140,18 @@ impl api::HostChangeset for Context {
 }
 
 impl From<Committed> for api::Committed {
-    fn from(committed: Committed) -> Self {
-        let changes = committed.changes.into_iter().map(|change| api::Change {
-            path: change.path.into(),
-            effect: match change.effect {
-                Effect::Created => api::Effect::Created,
-                Effect::Modified => api::Effect::Modified,
-                Effect::Removed => api::Effect::Removed,
-            },
-        });
-        Self { id: committed.id.map(|id| id.to_string()), changes: changes.collect() }
+    fn from(Committed { id, changes }: Committed) -> Self {
+        Self { id: id.map(|id| id.to_string()), changes: changes.into_iter().map(Into::into).collect() }
+    }
+}
+
+impl From<toolcrib_workspace::Change> for api::Change {
+    fn from(change: toolcrib_workspace::Change) -> Self {
+        let effect = match change.effect {
+            Effect::Created => api::Effect::Created,
+            Effect::Modified => api::Effect::Modified,
+            Effect::Removed => api::Effect::Removed,
+        };
+        Self { path: change.path.into(), effect }
     }
 }

@@ -1,27 +1,18 @@
 //! `toolcrib:pack/state`.
 
-use std::sync::Arc;
-
-use parking_lot::Mutex;
 use toolcrib_policy::{Error, did_you_mean, quote};
 use wasmtime::component::Resource;
 
 use super::bindings::toolcrib::pack::state as api;
-use super::unavailable::unavailable;
 use super::{Fault, length};
 use crate::guest::Context;
-use crate::stores::Store;
+use crate::stores::{Shared, Value};
 
-pub struct OpenStore(Arc<Mutex<Store>>);
-
-type Value = Option<Vec<u8>>;
+pub struct OpenStore(Shared);
 
 impl api::Host for Context {
     fn open(&mut self, lifetime: api::Lifetime) -> Result<Resource<OpenStore>, Fault> {
-        let store = match lifetime {
-            api::Lifetime::Session => self.frame().session().0.stores.open(self.frame()),
-            api::Lifetime::Workspace => return Err(unavailable("a store that outlives the session")),
-        };
+        let store = self.frame().session().0.stores.open(self.frame(), lifetime == api::Lifetime::Workspace)?;
         Ok(self.handles.push(OpenStore(store))?)
     }
 
@@ -42,7 +33,7 @@ impl api::Host for Context {
 
 impl api::HostStore for Context {
     fn get(&mut self, handle: Resource<OpenStore>, key: String) -> Result<Value, Fault> {
-        Ok(self.handles.get(&handle)?.0.lock().get(&key).cloned())
+        Ok(self.handles.get(&handle)?.0.lock().get(&key)?)
     }
 
     fn set(&mut self, handle: Resource<OpenStore>, key: String, value: Value) -> Result<(), Fault> {
@@ -56,13 +47,11 @@ impl api::HostStore for Context {
     }
 
     fn swap(&mut self, handle: Resource<OpenStore>, key: String, expected: Value, value: Value) -> Result<bool, Fault> {
-        let mut store = self.handles.get(&handle)?.0.lock();
-        if store.get(&key) != expected.as_ref() {
-            return Ok(false);
+        let is_swapped = self.handles.get(&handle)?.0.lock().swap(key, expected, value)?;
+        if is_swapped {
+            self.frame().note_effect();
         }
-        store.set([(key, value)])?;
-        self.frame().note_effect();
-        Ok(true)
+        Ok(is_swapped)
     }
 
     fn scan(
@@ -72,7 +61,7 @@ impl api::HostStore for Context {
         after: Option<String>,
         limit: u32,
     ) -> Result<Vec<(String, Vec<u8>)>, Fault> {
-        Ok(self.handles.get(&handle)?.0.lock().scan(&prefix, after.as_deref(), length(limit)))
+        Ok(self.handles.get(&handle)?.0.lock().scan(&prefix, after.as_deref(), length(limit))?)
     }
 
     fn drop(&mut self, handle: Resource<OpenStore>) -> wasmtime::Result<()> {

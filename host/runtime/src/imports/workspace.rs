@@ -6,11 +6,11 @@ use wasmtime::component::Resource;
 
 use super::bindings::toolcrib::pack::workspace as api;
 use super::changes::{HeldChangeset, commit_asking};
-use super::unavailable::unavailable;
 use super::walks::{HeldSearchOptions, HeldSelection, HeldWalkOptions};
 use super::{Fault, length, wit};
 use crate::guest::Context;
 use crate::slots::Counted;
+use crate::watching::Delta;
 
 const MOST_IN_BATCH: usize = 10_000;
 
@@ -111,8 +111,9 @@ impl api::Host for Context {
         })
     }
 
-    fn changes(&mut self, _: Option<String>) -> Result<api::Delta, Fault> {
-        Err(unavailable("watching for changes"))
+    fn changes(&mut self, since: Option<String>) -> Result<api::Delta, Fault> {
+        let Delta { changes, mark } = self.frame().session().0.watches.since(self.frame(), since.as_deref())?;
+        Ok(api::Delta { complete: changes.is_some(), changes: changes.into_iter().flatten().map(Into::into).collect(), mark })
     }
 }
 

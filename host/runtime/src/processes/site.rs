@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use toolcrib_confine::{Layout, Sandbox, Shown};
 use toolcrib_policy::{Authority, Bounds, Confinement, Error, Origin, PackName, RelPath, Tier};
 use toolcrib_workspace::{Version, create_private_folder};
 
+use super::sharing;
 use crate::frame::Frame;
 use crate::network::Gateway;
 
@@ -37,6 +39,7 @@ impl Sites {
             level,
         );
         let layout = layout(frame, offline);
+        frame.session().0.processes.downloaders.fetch_add((!offline).into(), Relaxed);
         let mut sites = self.0.lock();
         let known = sites.iter().position(|(known, _)| *known == key).map(|index| sites.remove(index).1);
         let site = match known.filter(|site| *site.sandbox.layout() == layout) {
@@ -66,8 +69,10 @@ impl Site {
             .scratch
             .iter()
             .chain(&layout.caches)
+            .chain(layout.programs.iter().map(|(folder, _)| folder))
             .try_for_each(|folder| create_private_folder(folder))
             .map_err(failed)?;
+        layout.caches.iter().for_each(|caches| sharing::lend(frame, caches));
         let sandbox = Sandbox::new(layout, level).map_err(failed)?;
         let gateway =
             sandbox.network().filter(|_| !offline).map(|network| Gateway::open(frame, network)).transpose()?;
@@ -116,7 +121,13 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
     }
 
     let own = own_folder(frame, offline);
+    let (borrowed, processes) = (sharing::borrowed(frame, &own), &frame.session().0.processes);
+    // One that is online can fetch what it lacks, and a new one would not have its slot while the old one runs.
+    let is_behind = offline && !borrowed.is_empty();
     Layout {
+        borrowed_at: if is_behind { processes.downloaders.load(Relaxed) } else { 0 },
+        borrowed,
+        programs: sharing::programs(frame, offline),
         root: workspace.root().to_owned(),
         shown,
         private: workspace.private_paths().to_vec(),

@@ -10,25 +10,25 @@ use super::guess::{fits, guess};
 /// How much of a file's start decides whether it is text, as in git.
 const HEAD: usize = 8000;
 
-pub(crate) const BOM: char = '\u{feff}';
+pub const BOM: char = '\u{feff}';
 
 /// How a file's bytes stand for text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Codec {
-    pub(crate) encoding: &'static Encoding,
+pub struct Codec {
+    pub encoding: &'static Encoding,
     /// The length of its byte order mark, or 0.
-    pub(crate) bom: usize,
+    pub bom: usize,
 }
 
 /// What the start of a file says.
-pub(crate) enum Sniffed {
+pub enum Sniffed {
     Binary,
     Known(Codec),
     /// ASCII means ASCII, and only [`guess`] can say what the other bytes mean.
     AsciiBased,
 }
 
-pub(crate) fn sniff(bytes: &[u8]) -> Sniffed {
+pub fn sniff(bytes: &[u8]) -> Sniffed {
     let head = &bytes[..bytes.len().min(HEAD)];
     // UTF-32's mark starts with UTF-16's.
     if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"%PDF-") {
@@ -70,10 +70,10 @@ fn is_bare_utf16(head: &[u8], encoding: &'static Encoding) -> bool {
 }
 
 impl Codec {
-    pub(crate) const PLAIN: Self = Self { encoding: UTF_8, bom: 0 };
+    pub const PLAIN: Self = Self { encoding: UTF_8, bom: 0 };
 
     /// None for a binary file.
-    pub(crate) fn detect(bytes: &[u8]) -> Option<Self> {
+    pub fn detect(bytes: &[u8]) -> Option<Self> {
         match sniff(bytes) {
             Sniffed::Binary => None,
             Sniffed::Known(codec) => Some(codec),
@@ -81,13 +81,18 @@ impl Codec {
         }
     }
 
+    /// A file's text, without its byte order mark. What does not decode is U+FFFD.
+    pub fn decode(self, bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+        self.encoding.decode_without_bom_handling(&bytes[self.bom..]).0
+    }
+
     /// Whether the encoding was guessed, and may give one character several spellings.
-    pub(crate) fn is_legacy(self) -> bool {
+    pub fn is_legacy(self) -> bool {
         ![UTF_8, UTF_16LE, UTF_16BE].contains(&self.encoding)
     }
 
     /// A few characters are too few to guess from. Text known to be in the file settles it.
-    pub(crate) fn knowing(self, bytes: &[u8], known: &str) -> Self {
+    pub fn knowing(self, bytes: &[u8], known: &str) -> Self {
         let line = known.lines().find(|line| !line.is_ascii()).map(str::trim);
         let Some(line) = line.filter(|_| self.is_legacy()) else { return self };
         let holds = |encoding: &'static Encoding| {
@@ -103,7 +108,7 @@ impl Codec {
     }
 
     /// Appends `text` in this encoding, or refuses a character that would not read back.
-    pub(crate) fn encode(self, text: &str, out: &mut Vec<u8>) -> Result<()> {
+    pub fn encode(self, text: &str, out: &mut Vec<u8>) -> Result<()> {
         if self.encoding == UTF_16LE {
             out.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
         } else if self.encoding == UTF_16BE {
@@ -132,7 +137,7 @@ impl Codec {
     }
 
     /// The first character of `bytes`, which must not be empty.
-    pub(crate) fn first(self, bytes: &[u8]) -> Unit {
+    pub fn first(self, bytes: &[u8]) -> Unit {
         let ascii = match *bytes {
             [byte @ ..0x80, 0, ..] if self.encoding == UTF_16LE => Some((byte, 2)),
             [0, byte @ ..0x80, ..] if self.encoding == UTF_16BE => Some((byte, 2)),
@@ -157,13 +162,13 @@ impl Codec {
 }
 
 /// One character, or one run of bytes that decodes as U+FFFD.
-pub(crate) struct Unit {
+pub struct Unit {
     /// Its length in the file.
-    pub(crate) raw: usize,
+    pub raw: usize,
     /// Its length as UTF-8.
-    pub(crate) decoded: usize,
+    pub decoded: usize,
     /// Its first byte as UTF-8.
-    pub(crate) lead: u8,
+    pub lead: u8,
 }
 
 #[cfg(test)]

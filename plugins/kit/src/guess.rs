@@ -8,7 +8,7 @@ use memchr::memmem;
 const SAMPLE: usize = 32 << 10;
 
 /// The encoding of text in which ASCII means ASCII.
-pub(crate) fn guess(bytes: &[u8]) -> &'static Encoding {
+pub fn guess(bytes: &[u8]) -> &'static Encoding {
     if str::from_utf8(bytes).is_ok() {
         return UTF_8;
     }
@@ -85,7 +85,7 @@ fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
     })
 }
 
-pub(super) fn fits(encoding: &'static Encoding, bytes: &[u8]) -> bool {
+pub(crate) fn fits(encoding: &'static Encoding, bytes: &[u8]) -> bool {
     encoding.decode_without_bom_handling_and_without_replacement(bytes).is_some()
 }
 

@@ -23,14 +23,14 @@ const PLACES: [(&str, Kind); 7] = [
     (".pixi/envs/default", CONDA),
 ];
 
-pub(crate) struct Environment {
+pub struct Environment {
     /// Relative to the root.
     folder: String,
     kind: Kind,
 }
 
 impl Environment {
-    pub(crate) fn activate(&self, command: &Command) -> Result<()> {
+    pub fn activate(&self, command: &Command) -> Result<()> {
         command.prepend_path(&format!("{}/bin", self.folder));
         command.env(self.kind.variable, &format!("{}/{}", process::root()?.trim_end_matches('/'), self.folder));
         Ok(())
@@ -38,7 +38,7 @@ impl Environment {
 }
 
 /// The first one from the command's folder up to the root.
-pub(crate) fn nearest(cwd: Option<&str>, text: &str) -> Option<Environment> {
+pub fn nearest(cwd: Option<&str>, text: &str) -> Option<Environment> {
     let resolved = |path: &str| workspace::stat(path).ok().map(|found| found.path);
     let cwd = cwd.map_or(Some(".".to_owned()), resolved)?;
     let folder = leading_cd(text).and_then(|target| resolved(&format!("{cwd}/{target}"))).unwrap_or(cwd);
