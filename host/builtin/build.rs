@@ -38,12 +38,14 @@ fn build() -> Result<(), Box<dyn Error>> {
         cargo.env_remove(name);
     }
     // The first costs a call nothing until it is used, and spares most calls from growing their memory.
-    cargo.env("CARGO_TARGET_WASM32_WASIP2_RUSTFLAGS", "-Clink-arg=--initial-memory=2097152 -Ctarget-feature=+simd128");
+    cargo.env("CARGO_TARGET_WASM32_WASIP2_RUSTFLAGS", "-Clink-arg=--initial-heap=786432 -Ctarget-feature=+simd128");
     let clang = clang();
     match &clang {
         Some(variables) => cargo.envs(variables.iter().cloned()),
         None => {
-            println!("cargo::warning=The code pack is built without its parsers. Install clang and wasi-libc, or set WASI_SDK_PATH.");
+            println!(
+                "cargo::warning=The code pack is built without its parsers. Install clang and wasi-libc, or set WASI_SDK_PATH."
+            );
             cargo.arg("--no-default-features")
         }
     };
@@ -72,15 +74,23 @@ fn build() -> Result<(), Box<dyn Error>> {
 fn clang() -> Option<[(String, String); 2]> {
     let target = TARGET.replace('-', "_");
     let names = [format!("CC_{target}"), format!("CFLAGS_{target}")];
-    names.iter().map(String::as_str).chain(["WASI_SDK_PATH"]).for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
+    names
+        .iter()
+        .map(String::as_str)
+        .chain(["WASI_SDK_PATH"])
+        .for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
     let given = env::var(&names[0]).ok().map(|program| (program, env::var(&names[1]).unwrap_or_default()));
     let sdk = env::var("WASI_SDK_PATH").ok().map(|sdk| (format!("{sdk}/bin/clang"), String::new()));
-    let headers = ["/usr/include/wasm32-wasi", "/usr/share/wasi-sysroot/include/wasm32-wasi", "/usr/wasm32-wasi/include"];
+    let headers =
+        ["/usr/include/wasm32-wasi", "/usr/share/wasi-sysroot/include/wasm32-wasi", "/usr/wasm32-wasi/include"];
     let system = headers.map(|headers| ("clang".to_owned(), format!("--target=wasm32-wasi -isystem {headers}")));
     let works = |(program, flags): &(String, String)| {
         let mut compiler = Command::new(program);
         compiler.arg(format!("--target={TARGET}")).args(flags.split_whitespace());
-        compiler.args(["-include", "wasi/api.h", "-fsyntax-only", "-xc", "/dev/null"]).output().is_ok_and(|ran| ran.status.success())
+        compiler
+            .args(["-include", "wasi/api.h", "-fsyntax-only", "-xc", "/dev/null"])
+            .output()
+            .is_ok_and(|ran| ran.status.success())
     };
     let (program, flags) = given.into_iter().chain(sdk).chain(system).find(works)?;
     let [compiler, options] = names;

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from . import tree
-from .cases import CASES, WITHOUT_TREE, embedded
+from .cases import CASES, WITHOUT_TREE, embedded, index
 from .measure import Figures, InvalidRunError
 from .sides import Sides
 
@@ -56,7 +56,9 @@ def main() -> int:
     args = arguments()
     names = args.names or list(CASES)
     if args.check_arguments:
-        if not args.binary or ("embedded" in names and not embedded.is_built_in(args.binary.resolve().parent)):
+        beside = args.binary and args.binary.resolve().parent
+        lacks_callers = "embedded" in names and beside and not embedded.is_built_in(beside)
+        if not beside or lacks_callers or ("index" in names and not (beside / index.PROGRAM).is_file()):
             print("build")
         return 0
     binary, build = (args.binary or args.built).resolve(), (args.built or args.binary).resolve().parent

@@ -65,6 +65,25 @@ class Limit:
 
 
 @dataclass(frozen=True)
+class Share:
+    """A part of 1, which must be above the peer's."""
+
+    title: str
+    peer: str
+    ours: float
+    theirs: float
+    notes: Sequence[str] = ()
+
+    @property
+    def is_met(self) -> bool:
+        return self.ours > self.theirs
+
+    def __str__(self) -> str:
+        verdict = f"{self.ours:.1%}, to beat {self.peer}'s {self.theirs:.1%}: {'met' if self.is_met else 'MISSED'}"
+        return "\n  ".join([f"{self.title}: {verdict}", *self.notes])
+
+
+@dataclass(frozen=True)
 class Figures:
     """Milliseconds that are reported, and not judged."""
 

@@ -21,6 +21,8 @@ class Server:
     def __init__(self, command: Sequence[str], folder: Path, environment: Mapping[str, str]) -> None:
         self._name = " ".join(command)
         self._requests = 0
+        # How many times it has told of its progress.
+        self.reports = 0
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
         self._process = subprocess.Popen(
             command, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
@@ -51,6 +53,7 @@ class Server:
             milliseconds = (perf_counter() - start) * 1000
             message = json.loads(line)
             if "method" in message:
+                self.reports += message["method"] == "notifications/progress"
                 continue
             if message["id"] != self._requests or "result" not in message or message["result"].get("isError"):
                 raise InvalidRunError(f"{self._name} answered {method} with {message}")
@@ -62,6 +65,10 @@ class Server:
         # A benchmark repeats its calls on purpose, so the notice about that is left out.
         text = re.sub(r"\n\[[^\n]*the same call [^\n]*times in a row[^\n]*\]$", "", result.value["content"][0]["text"])
         return Timed(text, result.milliseconds)
+
+    def call_with_progress(self, tool: str, **arguments: object) -> Timed[str]:
+        result = self.request("tools/call", {"name": tool, "arguments": arguments, "_meta": {"progressToken": 1}})
+        return Timed(result.value["content"][0]["text"], result.milliseconds)
 
     def resident_mib(self) -> float:
         [kib] = re.findall(r"VmRSS:\s+(\d+) kB", Path(f"/proc/{self._process.pid}/status").read_text())

@@ -9,7 +9,8 @@ use toml::Spanned;
 use crate::document::{FormatOne, parse};
 use crate::{
     CommandSettings, Confinement, DocumentError, ExecSettings, FolderSettings, HookSettings, HttpSettings, Limits,
-    Mode, ModeSettings, ModelSettings, NameSet, NetworkSettings, PackName, Patterns, RuleSettings, Scope, Tier, decode_document,
+    Mode, ModeSettings, ModelSettings, NameSet, NetworkSettings, PackName, Patterns, RuleSettings, Scope, Tier,
+    decode_document,
 };
 
 /// Everything that the user can set. An unknown key is an error.

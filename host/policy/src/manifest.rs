@@ -193,7 +193,8 @@ impl ToolSpec {
 
 impl WrittenTool {
     fn resolve(self, pack: &PackName, name: &str, asked: &Capabilities) -> Result<ToolSpec, String> {
-        let Self { description, tier, uses, capabilities: own, modes, output_cap, retry, polling, needs_model, params } = self;
+        let Self { description, tier, uses, capabilities: own, modes, output_cap, retry, polling, needs_model, params } =
+            self;
         let name = ToolName::new(pack, name).map_err(|error| error.message)?;
         params.check()?;
         if let Some(kind) = uses.iter().flatten().find(|&&kind| !asked.has(kind)) {

@@ -278,7 +278,8 @@ impl HostBuilder {
         let egress = Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?);
         let model = match (model, &config.model) {
             (None, Some(settings)) => {
-                let endpoint = Endpoint::new(settings, egress.clone(), secrets.clone(), |name| variable(&variables, name))?;
+                let endpoint =
+                    Endpoint::new(settings, egress.clone(), secrets.clone(), |name| variable(&variables, name))?;
                 Some(Arc::new(endpoint) as _)
             }
             (own, _) => own,

@@ -117,8 +117,8 @@ pub use toolcrib_dialect::{DIALECTS, Dialect};
 pub use toolcrib_market as market;
 pub use toolcrib_policy::{
     Bounds, Capabilities, Config, Confinement, DocumentError, Error, ErrorKind, Grant, HookSettings, HookTime,
-    Lifetime, Limits, Manifest, Mode, ModelSettings, Origin, PackName, Param, ParamType, Params, Refusal, Retry, Rule, Secret,
-    SecretScheme, Size, Span, Tier, ToolName, ToolSpec, Use, VersionRange, decode_document, did_you_mean,
+    Lifetime, Limits, Manifest, Mode, ModelSettings, Origin, PackName, Param, ParamType, Params, Refusal, Retry, Rule,
+    Secret, SecretScheme, Size, Span, Tier, ToolName, ToolSpec, Use, VersionRange, decode_document, did_you_mean,
     escape_controls, parse_document, quote,
 };
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};

@@ -133,9 +133,12 @@ impl Completion {
 /// The call's own model or the host's, if the call may use it.
 pub(crate) fn model_for(frame: &Frame) -> Result<&dyn Model, Error> {
     frame.authority.check_model()?;
-    frame.top.model.as_deref().or(frame.session().host().0.model.as_deref()).ok_or_else(|| {
-        Error::failed(format!("{} needs a model, and this host has none. {HOW_TO_SET}", frame.name()))
-    })
+    frame
+        .top
+        .model
+        .as_deref()
+        .or(frame.session().host().0.model.as_deref())
+        .ok_or_else(|| Error::failed(format!("{} needs a model, and this host has none. {HOW_TO_SET}", frame.name())))
 }
 
 pub(crate) async fn complete(frame: &Frame, mut chat: Chat, time: Option<Duration>) -> Result<Completion, Error> {

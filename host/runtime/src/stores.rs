@@ -38,7 +38,8 @@ pub(crate) struct Stores(Mutex<HashMap<(Owner, bool), Shared>>);
 
 impl Stores {
     pub(crate) fn open(&self, frame: &Frame, is_durable: bool) -> Result<Shared, Error> {
-        let (pack, held, limits) = (frame.tool.owner.pack.manifest().name.clone(), frame.authority.held(), frame.limits());
+        let (pack, held, limits) =
+            (frame.tool.owner.pack.manifest().name.clone(), frame.authority.held(), frame.limits());
         let key = ((pack, frame.tool.owner.keeper.clone(), frame.authority.tier(), held.has(Use::Hosts)), is_durable);
         let mut open = self.0.lock();
         if let Some(store) = open.get(&key) {
@@ -46,9 +47,11 @@ impl Stores {
         }
         let store: Shared = if is_durable {
             // A pack with no publisher is known by its bytes: another file of its name must not read what it kept.
-            let stranger = (frame.tool.owner.pack.origin() == toolcrib_policy::Origin::File).then(|| frame.tool.owner.pack.digest());
+            let stranger = (frame.tool.owner.pack.origin() == toolcrib_policy::Origin::File)
+                .then(|| frame.tool.owner.pack.digest());
             let digest = Version::of(serde_json::json!([key.0, stranger]).to_string().as_bytes()).to_string();
-            let file = frame.session().0.workspace.state_folder().join(format!("stores/{}-{}.sqlite", key.0.0, &digest[..32]));
+            let file =
+                frame.session().0.workspace.state_folder().join(format!("stores/{}-{}.sqlite", key.0.0, &digest[..32]));
             // What a pack may hold in memory, it may keep for its next start.
             let quota = held.memory.map_or(limits.state, |memory| memory.max(limits.state));
             Arc::new(Mutex::new(durable::Durable::open(&file, quota, limits.buffers)?))

@@ -47,14 +47,18 @@ impl Watches {
         let watch = self.of(&frame.authority.held().read);
         let mut watch = watch.lock();
         let now = UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as u64);
-        let (whole, all) = (Selection { path: ".".to_owned(), ..Selection::default() }, WalkOptions { limit: usize::MAX, ..WalkOptions::default() });
+        let (whole, all) = (
+            Selection { path: ".".to_owned(), ..Selection::default() },
+            WalkOptions { limit: usize::MAX, ..WalkOptions::default() },
+        );
         let listing = frame.files(|files| files.walk(&whole, &all))?;
         if listing.coverage.timed_out || listing.total > listing.entries.len() as u64 {
             *watch = Watch::default();
             return Ok(Delta { changes: None, mark: String::new() });
         }
         watch.record(listing.entries, now);
-        let mark = mark.and_then(|mark| mark.strip_prefix(&watch.id)?.parse::<usize>().ok()?.checked_sub(watch.forgotten));
+        let mark =
+            mark.and_then(|mark| mark.strip_prefix(&watch.id)?.parse::<usize>().ok()?.checked_sub(watch.forgotten));
         let changes = mark.filter(|start| *start <= watch.log.len()).map(|start| net(watch.log.range(start..)));
         Ok(Delta { changes, mark: format!("{}{}", watch.id, watch.forgotten + watch.log.len()) })
     }

@@ -38,7 +38,8 @@ pub(crate) fn ask(question: &str, path: &str) -> Result<Output> {
         // The host's error says how to set one, and comes before a long first index.
         model::complete(&Chat::new())?;
     }
-    let found = session::call("code.search", &json!({ "query": question, "path": path, "limit": CANDIDATES }).to_string())?;
+    let found =
+        session::call("code.search", &json!({ "query": question, "path": path, "limit": CANDIDATES }).to_string())?;
     let found: Value = found.data.unwrap_or_default().parse().unwrap_or_default();
     let mut notes: Vec<_> = each(&found["notes"]).filter_map(Value::as_str).map(str::to_owned).collect();
     let excerpts = choose(reranked(&found["hits"], question));
@@ -55,7 +56,8 @@ pub(crate) fn ask(question: &str, path: &str) -> Result<Output> {
         Some(answer) => format!("{answer}\n\nSources: {places}"),
     };
     text.extend(notes.iter().map(|note| format!("\n[{note}]")));
-    let sources: Value = sources.iter().map(|one| json!({ "file": one.file, "lines": [one.lines.0, one.lines.1] })).collect();
+    let sources: Value =
+        sources.iter().map(|one| json!({ "file": one.file, "lines": [one.lines.0, one.lines.1] })).collect();
     Ok(Output::from(text).with_data(&json!({ "answer": answer, "sources": sources, "notes": notes })))
 }
 
@@ -66,7 +68,10 @@ fn each(list: &Value) -> impl Iterator<Item = &Value> {
 /// Prefers what the question names, code with a body, and code that is not a test's.
 fn reranked<'a>(hits: &'a Value, question: &str) -> Vec<Candidate<'a>> {
     let asked: Vec<_> = question.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_lowercase).collect();
-    let is_asked = |name: &Value| name.as_str().is_some_and(|name| name.split('.').any(|part| part.len() > 2 && asked.contains(&part.to_lowercase())));
+    let is_asked = |name: &Value| {
+        name.as_str()
+            .is_some_and(|name| name.split('.').any(|part| part.len() > 2 && asked.contains(&part.to_lowercase())))
+    };
     let is_about_tests = asked.iter().any(|word| word.starts_with("test") || word.starts_with("example"));
     let candidate = |hit: &'a Value| {
         let (file, line) = (hit["file"].as_str()?, |at: usize| hit["lines"][at].as_u64().map(|line| line as usize));
@@ -91,7 +96,9 @@ fn choose(candidates: Vec<Candidate<'_>>) -> Vec<Excerpt<'_>> {
         if chosen.len() == MOST_EXCERPTS {
             break;
         }
-        let is_shown = |known: &Excerpt<'_>| known.file == candidate.file && (known.lines.0..=known.lines.1).contains(&candidate.lines.0);
+        let is_shown = |known: &Excerpt<'_>| {
+            known.file == candidate.file && (known.lines.0..=known.lines.1).contains(&candidate.lines.0)
+        };
         if !chosen.iter().any(is_shown)
             && let Some(excerpt) = excerpt(&candidate).filter(|excerpt| excerpt.text.len() <= room || chosen.is_empty())
         {
@@ -108,7 +115,8 @@ fn excerpt<'a>(&Candidate { hit, file, lines: (first, last), .. }: &Candidate<'a
     let text = Codec::detect(&bytes)?.decode(&bytes);
     let lines: Vec<_> = text.lines().take(last).collect();
     let is_comment = |line: &&&str| line.trim_start().starts_with(['/', '#', '*', '@']);
-    let mut start = first - 1 - lines.get(..first - 1)?.iter().rev().take(MOST_LINES_ABOVE).take_while(is_comment).count();
+    let mut start =
+        first - 1 - lines.get(..first - 1)?.iter().rev().take(MOST_LINES_ABOVE).take_while(is_comment).count();
     if lines.len() - start > MOST_LINES {
         let words: Vec<_> = each(&hit["words"]).filter_map(Value::as_str).map(str::to_lowercase).collect();
         let count = |line: &&str| words.iter().filter(|word| line.to_lowercase().contains(*word)).count();
@@ -117,7 +125,10 @@ fn excerpt<'a>(&Candidate { hit, file, lines: (first, last), .. }: &Candidate<'a
         start += stretches.max_by_key(|(_, stretch)| stretch.iter().sum::<usize>())?.0;
     }
     let shown = &lines[start..lines.len().min(start + MOST_LINES)];
-    let numbered = shown.iter().zip(start + 1..).map(|(line, number)| format!("{number} {}\n", &line[..line.floor_char_boundary(LONGEST_LINE)]));
+    let numbered = shown
+        .iter()
+        .zip(start + 1..)
+        .map(|(line, number)| format!("{number} {}\n", &line[..line.floor_char_boundary(LONGEST_LINE)]));
     let lines = (start + 1, start + shown.len());
     Some(Excerpt { file, lines, text: format!("## {file}:{}-{}\n{}", lines.0, lines.1, numbered.collect::<String>()) })
 }
@@ -145,8 +156,14 @@ fn answer(question: &str, excerpts: &[Excerpt<'_>], notes: &mut Vec<String>) -> 
 fn citations<'a>(answer: &str, excerpts: &'a [Excerpt<'a>], notes: &mut Vec<String>) -> Vec<&'a Excerpt<'a>> {
     let (mut cited, mut unseen) = (std::collections::BTreeSet::new(), Vec::new());
     for word in answer.split(|c: char| c.is_whitespace() || "`*()[],;\"'，（）".contains(c)) {
-        let Some((file, rest)) = word.split_once(':').filter(|(file, _)| toolcrib_kit::PARSED.contains(&&toolcrib_kit::extension(file)[..])) else { continue };
-        let Some(line) = rest.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()) else { continue };
+        let Some((file, rest)) =
+            word.split_once(':').filter(|(file, _)| toolcrib_kit::PARSED.contains(&&toolcrib_kit::extension(file)[..]))
+        else {
+            continue;
+        };
+        let Some(line) = rest.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()) else {
+            continue;
+        };
         let holds = |one: &Excerpt<'_>| one.file.ends_with(file) && (one.lines.0..=one.lines.1).contains(&line);
         match excerpts.iter().position(holds) {
             Some(index) => drop(cited.insert(index)),
@@ -154,6 +171,7 @@ fn citations<'a>(answer: &str, excerpts: &'a [Excerpt<'a>], notes: &mut Vec<Stri
         }
     }
     unseen.dedup();
-    notes.extend((!unseen.is_empty()).then(|| format!("The model was not shown {}, so check that.", unseen.join(", "))));
+    notes
+        .extend((!unseen.is_empty()).then(|| format!("The model was not shown {}, so check that.", unseen.join(", "))));
     cited.into_iter().map(|index| &excerpts[index]).collect()
 }

@@ -25,7 +25,8 @@ thread_local! {
 }
 
 fn with_reader<T>(work: impl FnOnce(&mut Reader) -> Result<T>) -> Result<T> {
-    let absent = "This Toolcrib was built without clang, so it cannot parse source. `toolcrib doctor` says how to mend that.";
+    let absent =
+        "This Toolcrib was built without clang, so it cannot parse source. `toolcrib doctor` says how to mend that.";
     READER.with_borrow_mut(|reader| work(reader.as_mut().ok_or_else(|| Error::failed(absent))?))
 }
 
@@ -56,7 +57,8 @@ impl Scope {
 
 /// Whether a file is a test's, an example's or somebody else's, by its path.
 pub(crate) fn is_peripheral(path: &str) -> bool {
-    let words = ["test", "tests", "spec", "testdata", "fixtures", "examples", "benches", "vendor", "third", "generated"];
+    let words =
+        ["test", "tests", "spec", "testdata", "fixtures", "examples", "benches", "vendor", "third", "generated"];
     path.split(['/', '_', '.', '-']).any(|word| words.iter().any(|known| known.eq_ignore_ascii_case(word)))
 }
 

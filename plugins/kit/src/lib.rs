@@ -8,8 +8,8 @@ pub mod venv;
 
 /// The endings of the files that the `code` pack parses.
 pub const PARSED: [&str; 27] = [
-    "rs", "py", "pyi", "js", "jsx", "mjs", "cjs", "ts", "mts", "cts", "tsx", "go", "c", "h", "cc", "cpp", "cxx", "c++", "hh",
-    "hpp", "hxx", "ipp", "java", "cs", "rb", "rake", "gemspec",
+    "rs", "py", "pyi", "js", "jsx", "mjs", "cjs", "ts", "mts", "cts", "tsx", "go", "c", "h", "cc", "cpp", "cxx", "c++",
+    "hh", "hpp", "hxx", "ipp", "java", "cs", "rb", "rake", "gemspec",
 ];
 
 /// A path's ending, in lower case.

@@ -2,11 +2,26 @@
 
 from collections.abc import Callable, Iterator
 
-from ..measure import Comparison, Figures, Limit
+from ..measure import Comparison, Figures, Limit, Share
 from ..sides import Sides
-from . import call, command, embedded, glob, grep, installed, languages, memory, read, search, service, start
+from . import (
+    call,
+    command,
+    embedded,
+    glob,
+    grep,
+    index,
+    installed,
+    languages,
+    memory,
+    read,
+    recall,
+    search,
+    service,
+    start,
+)
 
-CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit]]] = {
+CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit | Share]]] = {
     "grep": grep.run,
     "glob": glob.run,
     "read": read.run,
@@ -19,6 +34,8 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit]]] = {
     "languages": languages.run,
     "search": search.run,
     "installed": installed.run,
+    "index": index.run,
+    "recall": recall.run,
 }
 
 # These read no file, so the tree is not fetched for them.

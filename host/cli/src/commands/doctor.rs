@@ -77,7 +77,10 @@ fn check_host(findings: &mut Findings, global: &Global) -> Option<Host> {
     }
     if !toolcrib_builtin::HAS_PARSERS {
         let remedy = "Install clang and wasi-libc, run `cargo clean -p toolcrib-builtin`, and build it again.";
-        findings.warn("packs", format!("code has no parsers, so no outlines and no search: it was built without clang. {remedy}"));
+        findings.warn(
+            "packs",
+            format!("code has no parsers, so no outlines and no search: it was built without clang. {remedy}"),
+        );
     }
     check_store(findings, &folders, &host);
     Some(host)

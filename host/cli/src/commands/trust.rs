@@ -30,7 +30,8 @@ pub(super) fn trust(global: &Global, args: &Args) -> Outcome {
     }
 
     let Setup { folders, config, .. } = Setup::of(global)?;
-    let (own, mut documents) = (WorkspaceConfig::read(&folders, &root, &config)?, WorkspaceDocument::all(&folders, &root)?);
+    let (own, mut documents) =
+        (WorkspaceConfig::read(&folders, &root, &config)?, WorkspaceDocument::all(&folders, &root)?);
     if own.is_none() && documents.is_empty() {
         return Err(Report::usage("This workspace has no .toolcrib/config.toml to trust, and no lsp.yaml."));
     }

@@ -140,7 +140,7 @@ impl api::HostChangeset for Context {
 }
 
 impl From<Committed> for api::Committed {
-    fn from(Committed { id, changes }: Committed) -> Self {
+    fn from(Committed { id, changes, .. }: Committed) -> Self {
         Self { id: id.map(|id| id.to_string()), changes: changes.into_iter().map(Into::into).collect() }
     }
 }

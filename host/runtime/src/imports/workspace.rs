@@ -113,7 +113,11 @@ impl api::Host for Context {
 
     fn changes(&mut self, since: Option<String>) -> Result<api::Delta, Fault> {
         let Delta { changes, mark } = self.frame().session().0.watches.since(self.frame(), since.as_deref())?;
-        Ok(api::Delta { complete: changes.is_some(), changes: changes.into_iter().flatten().map(Into::into).collect(), mark })
+        Ok(api::Delta {
+            complete: changes.is_some(),
+            changes: changes.into_iter().flatten().map(Into::into).collect(),
+            mark,
+        })
     }
 }
 

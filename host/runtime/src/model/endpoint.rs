@@ -61,7 +61,8 @@ impl Endpoint {
     /// A secret counts only if it was stored for this host, so that a change of `url` cannot send it elsewhere.
     fn key(&self, request: &Request) -> Result<Option<String>, Error> {
         if let Some(name) = &self.settings.env {
-            let unset = || Error::failed(format!("The model's key is in {name}, which is not set where Toolcrib runs."));
+            let unset =
+                || Error::failed(format!("The model's key is in {name}, which is not set where Toolcrib runs."));
             return self.variable.clone().filter(|key| !key.trim().is_empty()).ok_or_else(unset).map(Some);
         }
         let Some(name) = &self.settings.secret else { return Ok(None) };

@@ -5,9 +5,7 @@ use serde_json::{Value, json};
 use super::{Chat, Completion, Message, OfferedTool, ToolCall};
 
 pub(super) fn request(model: &str, chat: &Chat) -> Value {
-    let tool = |OfferedTool { name, description, parameters }: &OfferedTool| {
-        json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } })
-    };
+    let tool = |OfferedTool { name, description, parameters }: &OfferedTool| json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } });
     let format = |schema| json!({ "type": "json_schema", "json_schema": { "name": "answer", "schema": schema } });
     let mut body = json!({
         "model": model,
@@ -22,9 +20,7 @@ pub(super) fn request(model: &str, chat: &Chat) -> Value {
 }
 
 fn message(message: &Message) -> Value {
-    let call = |ToolCall { id, name, arguments }: &ToolCall| {
-        json!({ "id": id, "type": "function", "function": { "name": name, "arguments": arguments } })
-    };
+    let call = |ToolCall { id, name, arguments }: &ToolCall| json!({ "id": id, "type": "function", "function": { "name": name, "arguments": arguments } });
     match message {
         Message::System { text } => json!({ "role": "system", "content": text }),
         Message::User { text } => json!({ "role": "user", "content": text }),
@@ -39,8 +35,15 @@ fn message(message: &Message) -> Value {
 /// Takes out, or renames, the option that a refusal names: servers differ in which they have. False if it names none.
 pub(super) fn give_way(body: &mut Value, refusal: &str) -> bool {
     let Some(body) = body.as_object_mut() else { return false };
-    let options = [("max_tokens", "max_completion_tokens"), ("temperature", "temperature"), ("response_format", "response_format"), ("response_format", "json_schema")];
-    let Some((option, named)) = options.into_iter().find(|(option, named)| body.contains_key(*option) && refusal.contains(named)) else {
+    let options = [
+        ("max_tokens", "max_completion_tokens"),
+        ("temperature", "temperature"),
+        ("response_format", "response_format"),
+        ("response_format", "json_schema"),
+    ];
+    let Some((option, named)) =
+        options.into_iter().find(|(option, named)| body.contains_key(*option) && refusal.contains(named))
+    else {
         return false;
     };
     let value = body.shift_remove(option);

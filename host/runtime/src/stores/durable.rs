@@ -60,7 +60,9 @@ impl Durable {
             }
             for (key, value) in changes {
                 match value {
-                    Some(value) => transaction.prepare_cached("REPLACE INTO entries VALUES (?, ?)")?.execute((key, value)),
+                    Some(value) => {
+                        transaction.prepare_cached("REPLACE INTO entries VALUES (?, ?)")?.execute((key, value))
+                    }
                     None => transaction.prepare_cached("DELETE FROM entries WHERE key = ?")?.execute([key]),
                 }?;
             }
@@ -103,7 +105,8 @@ impl Store for Durable {
     fn scan(&self, prefix: &str, after: Option<&str>, limit: usize) -> Result<Entries, Error> {
         let (mut entries, mut bytes) = (Entries::new(), 0);
         let mut work = || {
-            let mut query = self.connection.prepare_cached("SELECT key, value FROM entries WHERE key >= ? ORDER BY key")?;
+            let mut query =
+                self.connection.prepare_cached("SELECT key, value FROM entries WHERE key >= ? ORDER BY key")?;
             let mut rows = query.query([after.map_or(prefix, |after| after.max(prefix))])?;
             while let Some(row) = rows.next()?.filter(|_| entries.len() < limit && bytes <= self.buffers.bytes()) {
                 let key: String = row.get(0)?;
@@ -120,7 +123,10 @@ impl Store for Durable {
         };
         work().map_err(|error| self.file.failed(&error))?;
         if bytes > self.buffers.bytes() {
-            return Err(Error::limit(format!("One scan may return {} (`buffers` under [limits]). Ask for fewer entries.", self.buffers)));
+            return Err(Error::limit(format!(
+                "One scan may return {} (`buffers` under [limits]). Ask for fewer entries.",
+                self.buffers
+            )));
         }
         Ok(entries)
     }

@@ -46,7 +46,8 @@ impl WorkspaceDocument {
 
     fn read(state: &Path, root: &Path, name: &str) -> Result<Option<Self>, Error> {
         let Some(bytes) = read_plain(root, name)? else { return Ok(None) };
-        let (path, digest, pin) = (root.join(FOLDER).join(name), Version::of(&bytes).to_string(), pin_file(state, name));
+        let (path, digest, pin) =
+            (root.join(FOLDER).join(name), Version::of(&bytes).to_string(), pin_file(state, name));
         let text = decode_document(&bytes).map_err(|error| Error::invalid(format!("{FOLDER}/{name}: {error}")))?;
         Ok(Some(Self { path, text: text.into_owned(), trust: Trust::of(&pin, &digest), digest, pin }))
     }

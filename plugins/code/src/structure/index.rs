@@ -62,7 +62,8 @@ impl Index {
     /// Learns which files came, changed or went.
     pub(super) fn catch_up(&mut self) -> Result<()> {
         let delta = workspace::changes(self.mark.take().as_deref())?;
-        let changed: Vec<_> = delta.changes.into_iter().map(|change| change.path).filter(|path| is_source(path)).collect();
+        let changed: Vec<_> =
+            delta.changes.into_iter().map(|change| change.path).filter(|path| is_source(path)).collect();
         if !delta.complete || changed.len() > MOST_CHANGES {
             self.list(".")?;
         } else {
@@ -98,7 +99,11 @@ impl Index {
         loop {
             let listing = workspace::walk(&selection, &options)?;
             self.is_cut = listing.coverage.timed_out;
-            let last = listing.entries.last().filter(|_| listing.total > listing.entries.len() as u64).map(|last| last.path.clone());
+            let last = listing
+                .entries
+                .last()
+                .filter(|_| listing.total > listing.entries.len() as u64)
+                .map(|last| last.path.clone());
             for found in listing.entries.into_iter().filter(|found| is_source(&found.path)) {
                 let file = File::new(&found, false);
                 let known = self.files.remove(&found.path).filter(|known| known.stamp == file.stamp);
@@ -145,7 +150,10 @@ impl Index {
                     break;
                 }
                 made += self.read_batch(reader, batch);
-                held = batch.iter().filter_map(|path| self.entry(path)).fold(held, |(count, bytes), entry| (count + 1, bytes + entry.bytes()));
+                held = batch
+                    .iter()
+                    .filter_map(|path| self.entry(path))
+                    .fold(held, |(count, bytes), entry| (count + 1, bytes + entry.bytes()));
                 done += batch.len();
                 if unread.len() > BATCH {
                     session::progress("Indexing source files", done as u64, Some(unread.len() as u64));
@@ -180,7 +188,8 @@ impl Index {
         }
         for (path, contents) in missing.iter().zip(workspace::read_many(&missing, LARGEST)) {
             let Some(file) = self.files.get_mut(path) else { continue };
-            let bytes = contents.map_err(|error| if error.kind == ErrorKind::Limit { Skip::Large } else { Skip::Unreadable });
+            let bytes =
+                contents.map_err(|error| if error.kind == ErrorKind::Limit { Skip::Large } else { Skip::Unreadable });
             let entry = bytes.and_then(|contents| {
                 let text = source::text(&contents.bytes)?;
                 Ok(Entry::new(path, &text, &reader.outline(&extension(path), &text).definitions, &mut self.lexicon))

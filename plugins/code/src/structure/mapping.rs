@@ -19,7 +19,11 @@ pub(crate) fn map(path: &str) -> Result<Output> {
         let paths: Vec<_> = index.paths(&scope).map(str::to_owned).collect();
         let data = json!({ "files": paths.len() });
         if paths.is_empty() {
-            return Ok(result(vec!["There is no source file there that `code` parses. fs.list shows all.".to_owned()], Vec::new(), data));
+            return Ok(result(
+                vec!["There is no source file there that `code` parses. fs.list shows all.".to_owned()],
+                Vec::new(),
+                data,
+            ));
         }
         if paths.len() * LEAST_FOR_A_FILE > room {
             let note = format!("{}. Map one folder to see its definitions.", counted(paths.len(), "source file"));
@@ -29,7 +33,11 @@ pub(crate) fn map(path: &str) -> Result<Output> {
         let mut by_folder = BTreeMap::<_, Vec<_>>::new();
         for path in &paths {
             let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
-            by_folder.entry(folder).or_default().push((name, index.entry(path).map(names).unwrap_or_default(), is_peripheral(path)));
+            by_folder.entry(folder).or_default().push((
+                name,
+                index.entry(path).map(names).unwrap_or_default(),
+                is_peripheral(path),
+            ));
         }
         let shown = |most: usize| {
             let file = |(name, all, is_peripheral): &(&str, Vec<&str>, bool)| {
@@ -37,7 +45,9 @@ pub(crate) fn map(path: &str) -> Result<Output> {
                 let more = if some.len() < all.len() { format!(" +{}", all.len() - some.len()) } else { String::new() };
                 format!("  {name}{}{}{more}", if some.is_empty() { "" } else { ": " }, some.join(" "))
             };
-            let each = by_folder.iter().flat_map(|(folder, files)| [format!("{folder}/")].into_iter().chain(files.iter().map(file)));
+            let each = by_folder
+                .iter()
+                .flat_map(|(folder, files)| [format!("{folder}/")].into_iter().chain(files.iter().map(file)));
             each.collect::<Vec<_>>()
         };
         let fitting = [60, 24, 12, 8, 5, 3, 2, 1].into_iter().map(shown).find(|lines| size(lines) <= room);
@@ -59,7 +69,9 @@ fn names(entry: &Entry) -> Vec<&str> {
             _ => outer.push(one),
         }
     }
-    outer.sort_by_key(|one| (!one.kind.has_methods(), one.name.starts_with('_'), u32::MAX - (one.lines.1 - one.lines.0)));
+    outer.sort_by_key(|one| {
+        (!one.kind.has_methods(), one.name.starts_with('_'), u32::MAX - (one.lines.1 - one.lines.0))
+    });
     let mut seen = std::collections::HashSet::new();
     outer.into_iter().map(|one| one.name).filter(|name| seen.insert(*name)).collect()
 }
@@ -69,7 +81,9 @@ fn folders(paths: &[String], room: usize) -> Vec<String> {
     let to_depth = |depth: usize| {
         let mut counts = BTreeMap::new();
         for path in paths {
-            *counts.entry(path.match_indices('/').take(depth).last().map_or("./", |(at, _)| &path[..=at])).or_insert(0) += 1;
+            *counts
+                .entry(path.match_indices('/').take(depth).last().map_or("./", |(at, _)| &path[..=at]))
+                .or_insert(0) += 1;
         }
         counts.into_iter().map(|(folder, count)| format!("{folder} {count}")).collect::<Vec<_>>()
     };

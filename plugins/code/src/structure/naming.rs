@@ -15,9 +15,13 @@ const LONGEST_LINE: usize = 160;
 
 /// What qualifies a name, joined by dots, and the name itself.
 fn split(written: &str) -> Result<(String, &str)> {
-    let mut parts: Vec<_> = written.trim().trim_end_matches("()").split(['.', ':', '#']).filter(|part| !part.is_empty()).collect();
+    let mut parts: Vec<_> =
+        written.trim().trim_end_matches("()").split(['.', ':', '#']).filter(|part| !part.is_empty()).collect();
     let name = parts.pop().filter(|name| !name.contains(char::is_whitespace));
-    Ok((parts.join("."), name.ok_or_else(|| Error::invalid("Give one name, such as parse or Config.parse. code.search takes words."))?))
+    Ok((
+        parts.join("."),
+        name.ok_or_else(|| Error::invalid("Give one name, such as parse or Config.parse. code.search takes words."))?,
+    ))
 }
 
 /// The source files that have the name anywhere, in any letter case if `is_loose`, with a note if there may be more.
@@ -49,12 +53,18 @@ pub(crate) fn symbol(written: &str, path: &str, limit: usize) -> Result<Output> 
             let (files, mut notes) = files_with(name, path, is_loose)?;
             notes.extend(index.read(reader, |path| files.contains(path)));
             let lower = name.to_lowercase();
-            let fits = |symbol: &Symbol<'_>| if is_loose { symbol.name.to_lowercase().contains(&lower) } else { symbol.name == name };
+            let fits = |symbol: &Symbol<'_>| {
+                if is_loose { symbol.name.to_lowercase().contains(&lower) } else { symbol.name == name }
+            };
             let entries = files.iter().filter_map(|path| Some((path.as_str(), index.entry(path)?)));
-            let mut found: Vec<_> = entries.flat_map(|(path, entry)| entry.definitions().filter(fits).map(move |one| (path, one))).collect();
+            let mut found: Vec<_> = entries
+                .flat_map(|(path, entry)| entry.definitions().filter(fits).map(move |one| (path, one)))
+                .collect();
             // What qualifies a name may be its class, or its file.
             let is_qualified = |(path, symbol): &(&str, Symbol<'_>)| {
-                qualifier.split_terminator('.').all(|part| symbol.container.split('.').chain(path.split(['/', '.'])).any(|own| own == part))
+                qualifier
+                    .split_terminator('.')
+                    .all(|part| symbol.container.split('.').chain(path.split(['/', '.'])).any(|own| own == part))
             };
             if found.iter().any(is_qualified) {
                 found.retain(is_qualified);
@@ -63,13 +73,23 @@ pub(crate) fn symbol(written: &str, path: &str, limit: usize) -> Result<Output> 
             } else if !is_loose {
                 continue;
             }
-            found.sort_by_key(|(path, one)| (one.name.len(), matches!(one.kind, Kind::Declaration | Kind::Impl), is_peripheral(path)));
-            let (mut lines, symbols): (Vec<_>, Vec<_>) = found.iter().take(limit).map(|(path, one)| described(path, one)).unzip();
+            found.sort_by_key(|(path, one)| {
+                (one.name.len(), matches!(one.kind, Kind::Declaration | Kind::Impl), is_peripheral(path))
+            });
+            let (mut lines, symbols): (Vec<_>, Vec<_>) =
+                found.iter().take(limit).map(|(path, one)| described(path, one)).unzip();
             if is_loose {
-                let others = if found.is_empty() { "It may be a local, a field or a dependency's." } else { "These are like it:" };
+                let others = if found.is_empty() {
+                    "It may be a local, a field or a dependency's."
+                } else {
+                    "These are like it:"
+                };
                 lines.insert(0, format!("No definition is named `{name}`. {others}"));
             }
-            notes.extend((found.len() > limit).then(|| format!("{} more. Qualify the name, or raise `limit`.", found.len() - limit)));
+            notes.extend(
+                (found.len() > limit)
+                    .then(|| format!("{} more. Qualify the name, or raise `limit`.", found.len() - limit)),
+            );
             return Ok(result(lines, notes, json!({ "symbols": symbols, "total": found.len(), "exact": !is_loose })));
         }
         unreachable!("the loose round answers")
@@ -97,20 +117,37 @@ pub(crate) fn callers(written: &str, path: &str, limit: usize) -> Result<Output>
             };
             let (outline, places) = reader.calls(&extension(path), &text, name);
             for at in places.into_iter().take(limit + 1) {
-                let (before, caller) = (&text[..at], outline.around(at).map(|one| full_name(&one.container, &one.name)));
+                let (before, caller) =
+                    (&text[..at], outline.around(at).map(|one| full_name(&one.container, &one.name)));
                 let (line, start) = (before.matches('\n').count() + 1, before.rfind('\n').map_or(0, |end| end + 1));
-                let shown = text[start.max(text.floor_char_boundary(at.saturating_sub(LONGEST_LINE / 2)))..].lines().next().unwrap_or_default().trim();
+                let shown = text[start.max(text.floor_char_boundary(at.saturating_sub(LONGEST_LINE / 2)))..]
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .trim();
                 let shown = &shown[..shown.floor_char_boundary(LONGEST_LINE)];
-                lines.push(format!("{path}:{line}{}: {shown}", caller.iter().map(|caller| format!(" in {caller}")).collect::<String>()));
+                lines.push(format!(
+                    "{path}:{line}{}: {shown}",
+                    caller.iter().map(|caller| format!(" in {caller}")).collect::<String>()
+                ));
                 calls.push(json!({ "file": path, "line": line, "column": before[start..].chars().count() + 1, "caller": caller, "text": shown }));
             }
         }
         Ok(())
     })?;
-    notes.extend((calls.len() > limit).then(|| "There are more. Name a folder with `path`, or raise `limit`.".to_owned()));
-    notes.extend((skipped > 0).then(|| format!("{} with that name left out: over 1 MiB, minified or binary.", counted(skipped, "file"))));
+    notes.extend(
+        (calls.len() > limit).then(|| "There are more. Name a folder with `path`, or raise `limit`.".to_owned()),
+    );
+    notes.extend(
+        (skipped > 0)
+            .then(|| format!("{} with that name left out: over 1 MiB, minified or binary.", counted(skipped, "file"))),
+    );
     lines.truncate(limit);
     calls.truncate(limit);
-    lines.extend(lines.is_empty().then(|| format!("Nothing calls `{name}` by that name. It is in {}.", counted(files.len(), "source file"))));
+    lines.extend(
+        lines
+            .is_empty()
+            .then(|| format!("Nothing calls `{name}` by that name. It is in {}.", counted(files.len(), "source file"))),
+    );
     Ok(result(lines, notes, json!({ "calls": calls })))
 }

@@ -30,7 +30,8 @@ pub(crate) fn outline(path: &str, depth: Option<usize>) -> Result<Output> {
         }
         let note = match paths.len() {
             0 => Some("No source file is directly in it. code.map looks below.".to_owned()),
-            count => (count > MOST_FILES).then(|| format!("{} more. code.map shows them in brief.", counted(count - MOST_FILES, "file"))),
+            count => (count > MOST_FILES)
+                .then(|| format!("{} more. code.map shows them in brief.", counted(count - MOST_FILES, "file"))),
         };
         Ok(result(all, note.into_iter().collect(), json!({ "files": files })))
     })
@@ -62,18 +63,23 @@ fn of_file(reader: &mut Reader, path: &str, depth: usize) -> Result<(Vec<String>
     lines.extend(lines.is_empty().then(|| "No definitions.".to_owned()));
     let note = match outline.fault {
         _ if is_cut => Some(format!("It is over 1 MiB, so this ends at line {}.", text.lines().count())),
-        fault => fault.map(|Fault { line, message }| format!("Line {line} does not parse: {message}. Some may be missing.")),
+        fault => {
+            fault.map(|Fault { line, message }| format!("Line {line} does not parse: {message}. Some may be missing."))
+        }
     };
     Ok((lines, note.into_iter().collect(), json!({ "file": path, "definitions": definitions })))
 }
 
 pub(crate) fn syntax(path: &str, content: &str) -> Result<Output> {
     let is_parsed = content.len() as u64 <= LARGEST;
-    let outline = with_reader(|reader| Ok(is_parsed.then(|| reader.outline(&extension(path), content)).unwrap_or_default()))?;
+    let outline =
+        with_reader(|reader| Ok(is_parsed.then(|| reader.outline(&extension(path), content)).unwrap_or_default()))?;
     let text = match (outline.language, &outline.fault) {
         (None, _) => format!("It is not checked: that is for up to 1 MiB of {LANGUAGES}."),
         (Some(language), None) => format!("It parses as {language}."),
-        (Some(language), Some(Fault { line, message })) => format!("It does not parse as {language}: {message}, at line {line}."),
+        (Some(language), Some(Fault { line, message })) => {
+            format!("It does not parse as {language}: {message}, at line {line}.")
+        }
     };
     let error = outline.fault.map(|Fault { line, message }| json!({ "line": line, "message": message }));
     Ok(Output::from(text).with_data(&json!({ "language": outline.language, "error": error })))

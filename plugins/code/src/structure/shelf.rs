@@ -35,7 +35,9 @@ impl Shelf {
     }
 
     pub(super) fn put(&mut self, path: &str, stamp: Stamp, entry: &Entry) {
-        let Some(bytes) = self.store.as_ref().and_then(|_| postcard::to_allocvec(&(FORMAT, stamp, entry)).ok()) else { return };
+        let Some(bytes) = self.store.as_ref().and_then(|_| postcard::to_allocvec(&(FORMAT, stamp, entry)).ok()) else {
+            return;
+        };
         self.pending_bytes += bytes.len();
         self.pending.push((path.to_owned(), Some(bytes)));
         if self.pending_bytes > BATCH_BYTES {
@@ -46,7 +48,9 @@ impl Shelf {
     /// Drops the entries of files that are gone. It reads the whole store, so it is for when much has changed.
     pub(super) fn sweep(&mut self, is_there: impl Fn(&str) -> bool) {
         let mut after = None;
-        while let Some(page @ [.., (last, _)]) = self.store.as_ref().and_then(|store| store.scan("", after.as_deref(), PAGE).ok()).as_deref() {
+        while let Some(page @ [.., (last, _)]) =
+            self.store.as_ref().and_then(|store| store.scan("", after.as_deref(), PAGE).ok()).as_deref()
+        {
             self.pending.extend(page.iter().filter(|(path, _)| !is_there(path)).map(|(path, _)| (path.clone(), None)));
             after = Some(last.clone());
         }

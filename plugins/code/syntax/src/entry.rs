@@ -96,10 +96,18 @@ impl Entry {
             let symbol = symbols.len();
             read_to(&mut tally, &mut open, span.start);
             open.push((symbol, span.end));
-            for (part, count) in [(&name[..], IN_NAME), (signature, IN_SIGNATURE), (container, IN_CONTAINER), (stem, IN_FILE_NAME)] {
+            for (part, count) in
+                [(&name[..], IN_NAME), (signature, IN_SIGNATURE), (container, IN_CONTAINER), (stem, IN_FILE_NAME)]
+            {
                 tally.add(symbol, part, count);
             }
-            symbols.push(Stored { kind: *kind, depth: *depth as u8, lines: *lines, start: names.len() as u32, length: 0 });
+            symbols.push(Stored {
+                kind: *kind,
+                depth: *depth as u8,
+                lines: *lines,
+                start: names.len() as u32,
+                length: 0,
+            });
             names.extend([name, "\n", container, "\n", signature, "\n"]);
         }
         read_to(&mut tally, &mut open, text.len());

@@ -56,7 +56,8 @@ impl Reader {
         let grammar = self.grammar(extension, text)?;
         let tree = grammar.parse(text)?;
         let definitions = finding::definitions(grammar, &tree, text);
-        let outline = Outline { language: Some(grammar.language.name), definitions, fault: fault(tree.root_node(), text) };
+        let outline =
+            Outline { language: Some(grammar.language.name), definitions, fault: fault(tree.root_node(), text) };
         Some((outline, tree, grammar.language))
     }
 
@@ -86,10 +87,18 @@ impl Grammar {
         // The clock is the host's, and so is read seldom.
         let mut watch = |_: &_| {
             steps += 1;
-            if steps % 64 == 0 && Instant::now() > deadline { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if steps % 64 == 0 && Instant::now() > deadline {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         };
         let options = ParseOptions::new().progress_callback(&mut watch);
-        let tree = self.parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options));
+        let tree = self.parser.parse_with_options(
+            &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
+            None,
+            Some(options),
+        );
         if tree.is_none() {
             self.parser.reset();
         }

@@ -68,7 +68,9 @@ impl Query {
         plain.iter().for_each(|word| query.add(lexicon.term(word), 1.0, Some(word)));
         plain.windows(2).for_each(|pair| query.add(lexicon.term(&pair.concat()), GUESSED, None));
         for word in plain.iter().filter(|word| word.is_ascii()) {
-            (3..=6).filter(|end| end + 2 < word.len()).for_each(|end| query.add(lexicon.term(&word[..end]), GUESSED, None));
+            (3..=6)
+                .filter(|end| end + 2 < word.len())
+                .for_each(|end| query.add(lexicon.term(&word[..end]), GUESSED, None));
         }
         (!query.terms.is_empty()).then_some(query)
     }
@@ -96,10 +98,13 @@ impl Query {
             matching.extend((lists.len() > start).then_some((path, entry, start..lists.len())));
         }
         let rarity = |with: usize, of: usize| (1.0 + ((of - with) as f32 + 0.5) / (with as f32 + 0.5)).ln();
-        let weigh = |(wanted, with): (&Wanted, &(usize, usize))| (wanted.weight * rarity(with.0, all.0), wanted.weight * rarity(with.1, all.1));
+        let weigh = |(wanted, with): (&Wanted, &(usize, usize))| {
+            (wanted.weight * rarity(with.0, all.0), wanted.weight * rarity(with.1, all.1))
+        };
         let weights: Vec<_> = self.terms.iter().zip(&counts).map(weigh).collect();
         let usual = [all.0, all.1].map(|count| (length / count.max(1) as f64) as f32);
-        let saturated = |count: f32, k1: f32, b: f32, length: f32| count * (k1 + 1.0) / (count + k1 * (1.0 - b + b * length));
+        let saturated =
+            |count: f32, k1: f32, b: f32, length: f32| count * (k1 + 1.0) / (count + k1 * (1.0 - b + b * length));
 
         let (mut best, mut floor, mut total) = (Vec::new(), 0.0, 0);
         let (mut scores, mut own) = (Vec::new(), Vec::new());
@@ -110,7 +115,8 @@ impl Query {
             for &(index, postings) in &lists[range.clone()] {
                 let mut sum = 0.0;
                 for (symbol, count) in postings.iter().copied().map(unpack) {
-                    scores[symbol].0 += weights[index].0 * saturated(count, K1, B, entry.measure(symbol).1 as f32 / usual[0]);
+                    scores[symbol].0 +=
+                        weights[index].0 * saturated(count, K1, B, entry.measure(symbol).1 as f32 / usual[0]);
                     scores[symbol].1 |= self.terms[index].word.is_some();
                     sum += count;
                 }
@@ -118,11 +124,17 @@ impl Query {
             }
             // Guesses alone make no hit.
             let hits = scores.iter().enumerate().filter(|(_, (_, is_hit))| *is_hit).inspect(|_| total += 1);
-            let scored = hits.map(|(symbol, (score, _))| (score * standing(entry.measure(symbol).0) + FILE_SHARE * of_file, symbol));
+            let scored = hits
+                .map(|(symbol, (score, _))| (score * standing(entry.measure(symbol).0) + FILE_SHARE * of_file, symbol));
             own.clear();
             own.extend(scored.filter(|(score, _)| *score > floor));
             own.sort_by(|a, b| b.0.total_cmp(&a.0));
-            best.extend(own.iter().zip(0..).take(limit).map(|((score, symbol), place)| (score * REPEATED.powi(place.min(4)), file, *symbol)));
+            best.extend(
+                own.iter()
+                    .zip(0..)
+                    .take(limit)
+                    .map(|((score, symbol), place)| (score * REPEATED.powi(place.min(4)), file, *symbol)),
+            );
             if best.len() >= 2 * limit {
                 best.sort_by(|a, b| b.0.total_cmp(&a.0));
                 best.truncate(limit);
@@ -132,7 +144,8 @@ impl Query {
         best.sort_by(|a, b| b.0.total_cmp(&a.0));
         let hit = |(score, file, symbol): (f32, usize, usize)| {
             let (path, entry, range) = &matching[file];
-            let has = lists[range.clone()].iter().filter(|(_, postings)| postings.iter().any(|one| unpack(*one).0 == symbol));
+            let has =
+                lists[range.clone()].iter().filter(|(_, postings)| postings.iter().any(|one| unpack(*one).0 == symbol));
             let words = has.filter_map(|(index, _)| self.terms[*index].word.clone()).collect();
             Hit { path, symbol: entry.symbol(symbol), score, words }
         };

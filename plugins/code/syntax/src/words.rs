@@ -94,7 +94,8 @@ pub(crate) fn runs<'a>(text: &'a str, mut give: impl FnMut(Run<'a>)) {
             }
         }
         // A number of one or two digits is everywhere, and one in hexadecimal is data.
-        let is_noise = byte.is_ascii_digit() && !((3..=6).contains(&(at - start)) && bytes[start..at].iter().all(u8::is_ascii_digit));
+        let is_noise = byte.is_ascii_digit()
+            && !((3..=6).contains(&(at - start)) && bytes[start..at].iter().all(u8::is_ascii_digit));
         if (2..=LONGEST_IDENTIFIER).contains(&(at - start)) && !is_noise {
             give(Run::Identifier(&text[start..at]));
         }
@@ -109,7 +110,9 @@ fn is_cjk(c: char) -> bool {
 pub(crate) fn grams(run: &str) -> impl Iterator<Item = &str> {
     run.char_indices().flat_map(move |(at, first)| {
         let next = at + first.len_utf8();
-        [Some(&run[at..next]), run[next..].chars().next().map(|second| &run[at..next + second.len_utf8()])].into_iter().flatten()
+        [Some(&run[at..next]), run[next..].chars().next().map(|second| &run[at..next + second.len_utf8()])]
+            .into_iter()
+            .flatten()
     })
 }
 

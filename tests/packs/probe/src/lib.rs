@@ -79,6 +79,7 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
     static CALLS: AtomicU64 = AtomicU64::new(0);
     let (text, path) = (step.text("text"), step.text("path"));
     let failed = |error: std::io::Error| Error::failed(error.to_string());
+    let lifetime = if step.0["durable"] == true { Lifetime::Workspace } else { Lifetime::Session };
     match step.text("do") {
         "say" => return Ok(text.repeat(step.count() as usize)),
         "count" => return Ok((CALLS.fetch_add(1, Relaxed) + 1).to_string()),
@@ -96,16 +97,26 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
         "print" => println!("{text}"),
         "data" => output.data = Some(text.to_owned()),
         "image" => *output = output.clone().with_image("image/png", toolcrib_sdk::workspace::read(path)?.bytes),
-        "store" => state::open(Lifetime::Session)?.set(path, Some(text.repeat(step.count() as usize).as_bytes()))?,
+        "store" => state::open(lifetime)?.set(path, Some(text.repeat(step.count() as usize).as_bytes()))?,
         "load" => {
-            return Ok(String::from_utf8_lossy(&state::open(Lifetime::Session)?.get(path)?.unwrap_or_default()).into());
+            return Ok(String::from_utf8_lossy(&state::open(lifetime)?.get(path)?.unwrap_or_default()).into());
+        }
+        "changes" => {
+            let delta = toolcrib_sdk::workspace::changes(Some(text))?;
+            let changes = delta.changes.iter().map(|change| format!(" {:?} {}", change.effect, change.path));
+            return Ok(format!(
+                "{} {}{}",
+                delta.mark,
+                delta.complete,
+                changes.collect::<String>().replace("Effect::", "")
+            ));
         }
         "settings" => return state::settings(),
         "assets" => return Ok(state::assets()?.join(" ")),
         "asset" => return Ok(String::from_utf8_lossy(&state::asset(path)?).into()),
-        "swap" => return Ok(state::open(Lifetime::Session)?.swap(path, None, Some(text.as_bytes()))?.to_string()),
+        "swap" => return Ok(state::open(lifetime)?.swap(path, None, Some(text.as_bytes()))?.to_string()),
         "scan" => {
-            let entries = state::open(Lifetime::Session)?.scan(path, Some(text), step.count() as u32)?;
+            let entries = state::open(lifetime)?.scan(path, Some(text), step.count() as u32)?;
             return Ok(entries.into_iter().map(|(key, _)| key).collect::<Vec<_>>().join(" "));
         }
         "complete" => return chat::complete(text),

@@ -11,7 +11,9 @@ pub(super) fn find(language: &Language, tree: &Tree, text: &str, name: &str, out
     let is_call = |start: &usize| {
         let range = *start..start + name.len();
         let node = tree.root_node().descendant_for_byte_range(range.start, range.end);
-        let is_name = |node: &Node<'_>| node.byte_range() == range && (node.kind().ends_with("identifier") || node.kind() == "constant");
+        let is_name = |node: &Node<'_>| {
+            node.byte_range() == range && (node.kind().ends_with("identifier") || node.kind() == "constant")
+        };
         node.filter(is_name).is_some_and(|node| opens_arguments(&text[range.end..]) || is_callee(language, node))
             && !outline.definitions.iter().any(|definition| definition.name_at == *start)
             && !["fn", "def", "function"].contains(&text[..*start].split_whitespace().next_back().unwrap_or_default())

@@ -66,10 +66,12 @@ impl<'a> Finder<'a> {
             self.expand(node, part);
             return false;
         }
-        let Some(definition) = self.definition(node, rule, part).filter(|_| self.open.len() < DEEPEST_DEFINITION) else {
+        let Some(definition) = self.definition(node, rule, part).filter(|_| self.open.len() < DEEPEST_DEFINITION)
+        else {
             return true;
         };
-        let is_opaque = (definition.kind.is_callable() && !self.grammar.language.nests) || definition.kind == Kind::Macro;
+        let is_opaque =
+            (definition.kind.is_callable() && !self.grammar.language.nests) || definition.kind == Kind::Macro;
         self.taken = start;
         self.open.push(self.found.len());
         self.found.push(definition);
@@ -78,9 +80,13 @@ impl<'a> Finder<'a> {
 
     /// Crates wrap whole items in macros such as `cfg_if!`, which the grammar leaves as bare tokens.
     fn expand(&mut self, node: Node<'_>, part: Part<'a>) {
-        let Some(tokens) = node.children(&mut node.walk()).last().filter(|_| part.macros < DEEPEST_MACRO) else { return };
+        let Some(tokens) = node.children(&mut node.walk()).last().filter(|_| part.macros < DEEPEST_MACRO) else {
+            return;
+        };
         let inside = part.text.get(tokens.byte_range()).and_then(|text| text.strip_prefix('{')?.strip_suffix('}'));
-        let has_items = |text: &&str| ["fn ", "struct ", "enum ", "impl", "trait ", "type ", "const "].iter().any(|word| text.contains(word));
+        let has_items = |text: &&str| {
+            ["fn ", "struct ", "enum ", "impl", "trait ", "type ", "const "].iter().any(|word| text.contains(word))
+        };
         if let Some(text) = inside.filter(has_items)
             && let Some(tree) = self.grammar.parse(text)
         {
@@ -103,7 +109,8 @@ impl<'a> Finder<'a> {
             Condition::Prototype => is_prototype(written).then_some((rule.kind, node))?,
             Condition::Bound(field) => value_in(field)?,
             Condition::Assigned(field) => value_in(field).or_else(|| {
-                let is_plain = written.kind() == "constant" || (self.open.is_empty() && written.kind().ends_with("identifier"));
+                let is_plain =
+                    written.kind() == "constant" || (self.open.is_empty() && written.kind().ends_with("identifier"));
                 (is_plain && !is_import(node.child_by_field_name(field), part.text)).then_some((rule.kind, node))
             })?,
         };
@@ -111,7 +118,8 @@ impl<'a> Finder<'a> {
         let text = |node: Node<'_>| part.text.get(node.byte_range()).unwrap_or_default();
         let name = one_line(text(named).trim_matches(['"', '\'']), LONGEST_NAME);
         // A method that is written outside its type says whose it is.
-        let receiver = node.child_by_field_name("receiver").and_then(|list| list.named_child(0)?.child_by_field_name("type"));
+        let receiver =
+            node.child_by_field_name("receiver").and_then(|list| list.named_child(0)?.child_by_field_name("type"));
         let scope = scope.or(receiver).map(|scope| one_line(text(innermost_name(scope).0), LONGEST_NAME));
         let scope = scope.filter(|scope| !["this", "exports", "module", "prototype"].contains(&&scope[..]));
         let is_member = scope.is_some() || outer().next_back().is_some_and(|parent| parent.kind.has_methods());
@@ -126,9 +134,14 @@ impl<'a> Finder<'a> {
             None => text(node).lines().next().unwrap_or_default(),
         };
         // A comment that opens a Python body comes before the body's node.
-        let head = head.split_once(":\n").or(head.split_once(":\r")).filter(|_| self.grammar.language.leads[0] == "#").map_or(head, |(head, _)| head);
+        let head = head
+            .split_once(":\n")
+            .or(head.split_once(":\r"))
+            .filter(|_| self.grammar.language.leads[0] == "#")
+            .map_or(head, |(head, _)| head);
         let line = |row: usize| (part.row + row + 1) as u32;
-        let ends_at_a_line_start = node.end_position().column == 0 && node.end_position().row > node.start_position().row;
+        let ends_at_a_line_start =
+            node.end_position().column == 0 && node.end_position().row > node.start_position().row;
         (!name.is_empty()).then(|| Definition {
             kind,
             name_at: part.byte + named.start_byte(),
@@ -176,8 +189,12 @@ fn innermost_name(mut node: Node<'_>) -> (Node<'_>, Option<Node<'_>>) {
 /// Not a pointer to a function, whose name is in parentheses.
 fn is_prototype(declarator: Node<'_>) -> bool {
     let inner = |node: &Node<'_>| node.kind().ends_with("_declarator");
-    let mut chain = std::iter::successors(Some(declarator), |node| node.child_by_field_name("declarator").or_else(|| node.named_child(0))).take_while(inner);
-    chain.any(|node| node.kind() == "function_declarator") && !chain.any(|node| node.kind() == "parenthesized_declarator")
+    let mut chain = std::iter::successors(Some(declarator), |node| {
+        node.child_by_field_name("declarator").or_else(|| node.named_child(0))
+    })
+    .take_while(inner);
+    chain.any(|node| node.kind() == "function_declarator")
+        && !chain.any(|node| node.kind() == "parenthesized_declarator")
 }
 
 fn is_import(value: Option<Node<'_>>, text: &str) -> bool {

@@ -193,14 +193,36 @@ const fn script(language: Language) -> Language {
 
 pub(super) const LANGUAGES: [Language; 11] = [
     language("Rust", &["rs"], || tree_sitter_rust::LANGUAGE.into(), &[RUST]),
-    Language { nests: true, leads: HASHES, ..language("Python", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), &[PYTHON]) },
-    script(language("JavaScript", &["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT])),
-    script(language("TypeScript", &["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &[JAVASCRIPT, TYPESCRIPT])),
+    Language {
+        nests: true,
+        leads: HASHES,
+        ..language("Python", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), &[PYTHON])
+    },
+    script(language(
+        "JavaScript",
+        &["js", "jsx", "mjs", "cjs"],
+        || tree_sitter_javascript::LANGUAGE.into(),
+        &[JAVASCRIPT],
+    )),
+    script(language(
+        "TypeScript",
+        &["ts", "mts", "cts"],
+        || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+        &[JAVASCRIPT, TYPESCRIPT],
+    )),
     script(language("TypeScript", &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), &[JAVASCRIPT, TYPESCRIPT])),
     language("Go", &["go"], || tree_sitter_go::LANGUAGE.into(), &[GO]),
     language("C", &["c", "h"], || tree_sitter_c::LANGUAGE.into(), &[C]),
-    language("C++", &["cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "ipp"], || tree_sitter_cpp::LANGUAGE.into(), &[C, CPP]),
-    Language { calls: &[("method_reference", "")], ..language("Java", &["java"], || tree_sitter_java::LANGUAGE.into(), &[CLASSES, JAVA]) },
+    language(
+        "C++",
+        &["cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "ipp"],
+        || tree_sitter_cpp::LANGUAGE.into(),
+        &[C, CPP],
+    ),
+    Language {
+        calls: &[("method_reference", "")],
+        ..language("Java", &["java"], || tree_sitter_java::LANGUAGE.into(), &[CLASSES, JAVA])
+    },
     language("C#", &["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), &[CLASSES, C_SHARP]),
     Language {
         leads: HASHES,
@@ -211,7 +233,8 @@ pub(super) const LANGUAGES: [Language; 11] = [
 
 /// The row for a file's ending. A header may be either C or C++.
 pub(super) fn row_of(extension: &str, text: &str) -> Option<usize> {
-    let is_cpp = |line: &str| ["namespace ", "class ", "template <", "template<"].iter().any(|start| line.starts_with(start));
+    let is_cpp =
+        |line: &str| ["namespace ", "class ", "template <", "template<"].iter().any(|start| line.starts_with(start));
     let extension = if extension == "h" && text.lines().any(is_cpp) { "hpp" } else { extension };
     LANGUAGES.iter().position(|language| language.extensions.contains(&extension))
 }

@@ -4,7 +4,9 @@ use super::*;
 fn found(extension: &str, text: &str) -> Vec<String> {
     let outline = Reader::new().unwrap().outline(extension, text);
     assert_eq!(outline.fault, None, "{text}");
-    let full = |one: &crate::Definition| format!("{} {}", one.kind, format!("{}.{}", one.container, one.name).trim_start_matches('.'));
+    let full = |one: &crate::Definition| {
+        format!("{} {}", one.kind, format!("{}.{}", one.container, one.name).trim_start_matches('.'))
+    };
     outline.definitions.iter().map(full).collect()
 }
 
@@ -12,12 +14,16 @@ fn found(extension: &str, text: &str) -> Vec<String> {
 fn every_rule_names_a_node_of_its_grammar_and_every_ending_is_known_to_fs() {
     for language in &LANGUAGES {
         let grammar = (language.grammar)();
-        let unknown = language.rules.iter().copied().flatten().filter(|rule| grammar.id_for_node_kind(rule.node, true) == 0);
+        let unknown =
+            language.rules.iter().copied().flatten().filter(|rule| grammar.id_for_node_kind(rule.node, true) == 0);
         // TypeScript has a name of its own for that one.
         let unknown: Vec<_> = unknown.map(|rule| rule.node).filter(|node| *node != "field_definition").collect();
         assert!(unknown.is_empty(), "{}: {unknown:?}", language.name);
     }
-    assert_eq!(LANGUAGES.iter().flat_map(|language| language.extensions).copied().collect::<Vec<_>>(), toolcrib_kit::PARSED);
+    assert_eq!(
+        LANGUAGES.iter().flat_map(|language| language.extensions).copied().collect::<Vec<_>>(),
+        toolcrib_kit::PARSED
+    );
 }
 
 #[test]
@@ -60,7 +66,11 @@ fn each_language_has_its_definitions() {
             "module n, class n.A, declaration n.A.f, method n.A.g",
         ),
         ("java", "class A { A() {} interface I { void m(); } }", "class A, method A.A, interface A.I, method A.I.m"),
-        ("cs", "namespace N { class A { int P { get; } void M() {} } }", "module N, class N.A, property N.A.P, method N.A.M"),
+        (
+            "cs",
+            "namespace N { class A { int P { get; } void M() {} } }",
+            "module N, class N.A, property N.A.P, method N.A.M",
+        ),
         (
             "rb",
             "module M\n  class A\n    K = 1\n    def f; end\n    def self.g; end\n  end\nend\n",
@@ -81,7 +91,8 @@ fn a_definition_has_its_lines_its_head_and_the_comment_above_it() {
 
 #[test]
 fn a_syntax_error_is_placed_and_the_rest_is_still_found() {
-    let outline = Reader::new().unwrap().outline("py", "def a():\n    pass\n\ndef b(:\n    pass\n\ndef c():\n    pass\n");
+    let outline =
+        Reader::new().unwrap().outline("py", "def a():\n    pass\n\ndef b(:\n    pass\n\ndef c():\n    pass\n");
     assert_eq!(outline.fault.unwrap().line, 4);
     assert!(["a", "c"].iter().all(|name| outline.definitions.iter().any(|one| one.name == *name)));
 }

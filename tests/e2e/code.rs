@@ -1,0 +1,40 @@
+//! The `code` pack.
+
+mod asking;
+mod searching;
+mod structure;
+
+use crate::support::{Agent, Project, Value};
+
+const ORDERS: &str = "\
+class Orders:
+    # Gives the customer their money back.
+    def refund(self, order):
+        return charge(-order.total)
+
+    def ship(self, order):
+        charge(order.total)
+
+
+def charge(amount):
+    return amount
+";
+
+const RETRY: &str = "\
+/// Waits longer after each failure.
+pub fn retryWithBackoff(tries: u32) -> u32 {
+    charge(tries) // not charge(0)
+}
+";
+
+fn shop() -> Project {
+    Project::new(&[("app/orders.py", ORDERS), ("net/retry.rs", RETRY), ("notes.txt", "refund")])
+}
+
+impl Agent {
+    /// The data of a call that succeeds.
+    #[track_caller]
+    fn data(&self, tool: &str, arguments: Value) -> Value {
+        self.call(tool, arguments).unwrap().data.unwrap().parse().unwrap()
+    }
+}
