@@ -6,6 +6,7 @@ mod conformance;
 mod fairness;
 mod gate;
 mod isolation;
+mod library;
 mod lifetimes;
 mod protocol;
 mod tokens;
@@ -35,11 +36,17 @@ struct Service {
 
 impl Service {
     fn start(config: &str) -> Self {
+        Self::start_under("env", config)
+    }
+
+    /// Through a program that becomes the command that it is given.
+    fn start_under(program: &str, config: &str) -> Self {
         let project = Project::new(&[]);
         let pack = Probe::new().save(project.config(config), "probe.wasm");
         let metrics_token = project.cli(&["token", "add", "watcher", "--metrics"]).ok().trim().to_owned();
-        let mut serve =
-            project.command(&["serve", "--http", "0", "--pack", &pack, "--tier", "dangerous", "--allow", "all"]);
+        let mut serve = project.program(program);
+        serve.arg(Project::binary()).args(["serve", "--http", "0"]);
+        serve.args(["--pack", &pack, "--tier", "dangerous", "--allow", "all"]);
         let log = File::create(project.path("../log")).unwrap();
         let (mut child, mut url) = (serve.stdout(Stdio::piped()).stderr(log).spawn().unwrap(), String::new());
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut url).unwrap();
@@ -76,7 +83,11 @@ impl Service {
     }
 
     fn terminate(&self) {
-        kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
+        self.signal(Signal::TERM);
+    }
+
+    fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
     fn exit_status(&mut self) -> Option<i32> {

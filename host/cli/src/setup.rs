@@ -196,6 +196,18 @@ impl Signals {
         Self([SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(|kind| signal(kind).ok()))
     }
 
+    /// The same, but a hangup stays ignored if it was, as under `nohup`. Only Linux tells that without `unsafe`.
+    #[expect(clippy::disallowed_methods, reason = "what the system says of this process")]
+    pub(crate) fn catch_for_a_service() -> Self {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let ignored =
+            status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+        if ignored.is_some_and(|mask| mask & (1 << (SignalKind::hangup().as_raw_value() - 1)) != 0) {
+            return Self([signal(SignalKind::interrupt()).ok(), signal(SignalKind::terminate()).ok(), None]);
+        }
+        Self::catch()
+    }
+
     pub(crate) async fn next(&mut self) {
         std::future::poll_fn(|context| {
             let came = self.0.iter_mut().flatten().any(|signal| signal.poll_recv(context).is_ready());

@@ -6,6 +6,7 @@
 mod body;
 mod connection;
 mod conversations;
+mod lane;
 mod lobby;
 mod metrics;
 mod names;
@@ -23,6 +24,7 @@ use tokio::net::TcpListener;
 use tokio::time::timeout;
 use toolcrib::{CancellationToken, Config, Error, Host, SessionBuilder};
 
+pub(crate) use self::lane::Lane;
 use self::lobby::Lobby;
 use self::metrics::Metrics;
 use self::names::Names;

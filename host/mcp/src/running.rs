@@ -11,6 +11,8 @@ use toolcrib::{
     Session, async_trait,
 };
 
+use crate::http::Lane;
+
 /// A little under the minute after which clients give up.
 const PATIENCE: Duration = Duration::from_secs(50);
 
@@ -58,7 +60,7 @@ impl Identity {
 }
 
 impl Running {
-    pub(crate) fn start(session: &Session, identity: Identity) -> Self {
+    pub(crate) fn start(session: &Session, identity: Identity, lane: Lane) -> Self {
         let ((latest, reports), (relay, questions)) = (watch::channel(None), mpsc::channel(1));
         let (session, cancel) = (session.clone(), CancellationToken::new());
         let call = Call::new(&identity.tool, identity.arguments.clone())
@@ -66,7 +68,8 @@ impl Running {
             .patience(PATIENCE)
             .on_progress(move |report| drop(latest.send_replace(Some(report))))
             .approver(Arc::new(Relay(relay)));
-        Self { identity, reports, outcome: tokio::spawn(async move { session.run(call).await }), questions, cancel }
+        let outcome = tokio::spawn(async move { lane.run(session.run(call)).await });
+        Self { identity, reports, outcome, questions, cancel }
     }
 
     /// Not to be called again once the call has ended.

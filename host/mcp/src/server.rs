@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio::task::AbortHandle;
 use toolcrib::{CallError, Error, ErrorKind, Output, Session, ToolInfo};
 
-use crate::http::Remote;
+use crate::http::{Lane, Remote};
 use crate::parked::{Parked, Repeat};
 use crate::running::{Identity, Running, Step};
 use crate::sessions::Sessions;
@@ -126,6 +126,11 @@ fn has_handshake(context: &RequestContext<RoleServer>) -> bool {
     context.protocol_version().is_some_and(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str())
 }
 
+fn lane_of(context: &RequestContext<RoleServer>) -> Lane {
+    let head = context.extensions.get::<http::request::Parts>();
+    head.and_then(|head| head.extensions.get().cloned()).unwrap_or_default()
+}
+
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
@@ -190,7 +195,7 @@ impl ServerHandler for Server {
         let running = match &request.request_state {
             Some(state) => self.served.parked.resume(state, &identity, asking::given(request.input_responses))?,
             None => match self.served.parked.repeat(&identity) {
-                Repeat::New => Running::start(&session, identity),
+                Repeat::New => Running::start(&session, identity, lane_of(&context)),
                 Repeat::Resumed(running) => running,
                 Repeat::Unanswered(question) => {
                     count_as(&ASKED);

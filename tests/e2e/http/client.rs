@@ -73,6 +73,17 @@ impl Request {
         Self { body, ..self }.without("Content-Length").header("Transfer-Encoding", "chunked")
     }
 
+    /// Runs `meanwhile` once the server has accepted the headers, and then sends the body.
+    pub fn send_after(mut self, meanwhile: impl FnOnce()) -> Reply {
+        let body = std::mem::take(&mut self.body);
+        let mut reply = self.header("Expect", "100-continue").send();
+        assert_eq!(reply.status(), 100);
+        reply.head.clear();
+        meanwhile();
+        reply.stream.get_mut().write_all(body.as_bytes()).unwrap();
+        reply
+    }
+
     /// On a connection of its own, which stays open until the reply is dropped.
     pub fn send(self) -> Reply {
         let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();

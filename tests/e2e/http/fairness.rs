@@ -76,6 +76,41 @@ fn of_room_for_bodies() {
 }
 
 #[test]
+fn of_room_for_bodies_by_hanging_up() {
+    let service = Service::start("[http]\nbody = '64KiB'");
+    let ada = service.token("ada", &[]).speaking(HANDSHAKE);
+    let large = || steps(json!({ "do": "await", "path": "go", "text": "x".repeat(60 << 10) }));
+    let held = [(); 8].map(|()| ada.start("probe_safe", large()));
+    service.wait_for_calls("ada", 8);
+    // Before 2026-07-28 the calls go on, and so their arguments stay in memory.
+    drop(held);
+    wait_until("only the scraper is connected", || service.metric("http_connections") == 1);
+    assert_eq!(ada.start("probe_safe", large()).status(), 429);
+    service.write("../ada/go", "");
+    wait_until("there is room again", || ada.start("probe_safe", large()).status() == 200);
+}
+
+#[test]
+fn of_memory_by_many_small_values() {
+    let service = Service::start("[http]\nbody = '64KiB'");
+    let ada = service.token("ada", &[]);
+    ada.calling("probe_safe", json!({ "steps": vec![0; 20_000] })).send().expect(413, "too many JSON values");
+    // In a string they are only text.
+    let text = "\\\",:[{".repeat(4_000);
+    assert_eq!(ada.ok("probe_safe", say(&text)), text);
+}
+
+#[test]
+fn of_memory_by_handshakes() {
+    let service = Service::start("");
+    let info = json!({ "name": "x".repeat(1 << 20), "version": "1" });
+    let hello = json!({ "protocolVersion": HANDSHAKE, "capabilities": {}, "clientInfo": info });
+    let request = service.token("ada", &[]).post(json!({ "id": 1, "method": "initialize", "params": hello }));
+    request.without("MCP-Protocol-Version").send().expect(413, "handshake is too large");
+    assert_eq!(service.metric("sessions{tenant=\"ada\"}"), 1);
+}
+
+#[test]
 fn of_sessions() {
     let service = Service::start("[http]\nsessions = 2");
     let [ada, bob] = ["ada", "bob"].map(|name| service.token(name, &[]));

@@ -71,8 +71,11 @@ fn saved_output_and_the_journal() {
     ada.ok("fs_write", json!({ "path": "made", "content": "x" }));
     let history = |tenant| service.cli(&["--tenant", tenant, "--json", "undo", "--list"]).json()["changes"].take();
     assert_eq!(history("bob"), json!([]));
-    bob.fails("fs_undo", json!({ "id": history("ada")[0]["id"].as_str().unwrap() }), "not-found");
+    let undo = json!({ "id": history("ada")[0]["id"] });
+    bob.fails("fs_undo", undo.clone(), "not-found");
     assert!(service.exists("made"));
+    ada.ok("fs_undo", undo);
+    assert!(!service.exists("made"));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! How sessions end: by revocation, by idleness, and with the server.
 
+use rustix::process::Signal;
+
 use super::client::Client;
 use super::{EVERYTHING, HANDSHAKE, STATELESS, Service, say, until_go};
 use crate::exec::{is_alive, unique_seconds};
@@ -37,6 +39,25 @@ fn revoking_a_token_ends_its_calls_streams_and_jobs_and_no_others() {
     // The name can be used again, and that does not bring the old secret back.
     assert_eq!(service.token("ada", &[]).ok("probe_safe", say("anew")), "anew");
     ada.list().send().expect(401, "revoked");
+}
+
+#[test]
+fn a_token_that_is_revoked_while_its_body_arrives_runs_nothing() {
+    let service = Service::start("");
+    let call = service.token("ada", &EVERYTHING).calling("fs_write", json!({ "path": "made", "content": "x" }));
+    call.send_after(|| drop(service.cli(&["token", "revoke", "ada"]).ok())).expect(401, "revoked");
+    assert!(!service.exists("../ada/made"));
+}
+
+#[test]
+fn ending_a_conversation_ends_its_calls() {
+    let service = Service::start("");
+    let ada = service.token("ada", &[]).speaking(HANDSHAKE);
+    let _call = ada.start("probe_safe", until_go());
+    service.wait_for_calls("ada", 1);
+    assert!((200..300).contains(&ada.http("DELETE").send().status()));
+    service.wait_for_calls("ada", 0);
+    assert_eq!(ada.list().send().status(), 404);
 }
 
 #[test]
@@ -104,6 +125,21 @@ fn a_call_that_outlasts_the_drain_is_ended() {
     assert!(call.outcome().unwrap_err().contains("The session was closed"));
     assert_eq!(service.exit_status(), Some(0));
     assert!(service.text("../log").contains("`drain_time` under [http]"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn under_nohup_a_hangup_does_not_count() {
+    let mut service = Service::start_under("nohup", "[http]\ndrain_time = '1h'");
+    let mut call = service.token("ada", &[]).start("probe_safe", until_go());
+    service.wait_for_calls("ada", 1);
+    // Otherwise the second of these would end the call.
+    service.signal(Signal::HUP);
+    service.terminate();
+    wait_until("it drains", || service.text("../log").contains("A second signal"));
+    service.write("../ada/go", "");
+    assert_eq!(call.outcome().unwrap(), "ok");
+    assert_eq!(service.exit_status(), Some(0));
 }
 
 #[test]

@@ -17,6 +17,9 @@ use toolcrib::{CancellationToken, Size};
 use super::refusal::Refusal;
 use super::shares::{Room, Share};
 
+/// About what a JSON value or key takes in memory once it is parsed, though two bytes can send one.
+const VALUE: usize = 128;
+
 pub(super) type Answer = Response<BoxBody<Bytes, Infallible>>;
 
 /// An answer's body, with what counts for as long as it lasts.
@@ -26,18 +29,43 @@ struct Holding<T> {
     _held: T,
 }
 
+/// Counts the values and keys of JSON that arrives in pieces, near enough, without parsing it.
+#[derive(Default)]
+enum Scan {
+    #[default]
+    Outside,
+    InString,
+    AfterBackslash,
+}
+
+impl Scan {
+    fn count(&mut self, piece: &[u8]) -> usize {
+        let mut count = 0;
+        for byte in piece {
+            match (&*self, byte) {
+                (Self::Outside, b'[' | b'{' | b',' | b':') => count += 1,
+                (Self::Outside, b'"') | (Self::AfterBackslash, _) => *self = Self::InString,
+                (Self::InString, b'"') => *self = Self::Outside,
+                (Self::InString, b'\\') => *self = Self::AfterBackslash,
+                _ => {}
+            }
+        }
+        count
+    }
+}
+
 /// A declared length that is too great is refused before any of the body is read.
 pub(super) async fn read(mut body: Incoming, most: Size, share: &Share) -> Result<(Bytes, Room), Refusal> {
     if body.size_hint().lower() > most.0 {
         return Err(Refusal::TooLarge(most));
     }
-    let (mut bytes, mut room) = (BytesMut::new(), Room::default());
+    let (mut bytes, mut room, mut scan) = (BytesMut::new(), Room::default(), Scan::default());
     while let Some(frame) = body.frame().await {
         let data = frame.map_err(|_| Refusal::BrokenBody)?.into_data().unwrap_or_default();
         if data.len() > most.bytes() - bytes.len() {
             return Err(Refusal::TooLarge(most));
         }
-        share.make_room(&mut room, data.len())?;
+        share.make_room(&mut room, data.len() + scan.count(&data) * VALUE)?;
         bytes.extend_from_slice(&data);
     }
     Ok((bytes.freeze(), room))

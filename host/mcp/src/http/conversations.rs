@@ -18,6 +18,7 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use toolcrib::{CancellationToken, Config};
 
 use super::body::{self, Answer};
+use super::lane::Lane;
 use super::refusal::Refusal;
 use crate::activity::Activity;
 use crate::server::{Served, Server};
@@ -51,18 +52,28 @@ impl Conversations {
 
     pub(super) async fn answer(&self, request: Request<Full<Bytes>>) -> Result<Answer, Refusal> {
         let in_use = id_in(request.headers()).and_then(|id| self.uses.lock().get(&id).map(Activity::begin));
-        let answer = self.transport.handle(request).await;
+        let lane = request.extensions().get::<Lane>().cloned().unwrap_or_default();
+        let answer = lane.run(self.transport.handle(request)).await;
         // Only rmcp knows whether a request begins a conversation, so room is made afterwards.
-        if let Some(id) = id_in(answer.headers())
-            && let Some(surplus) = self.admit(&id).await
-        {
-            // If this fails, it has ended already.
-            let _ = self.manager.close_session(&surplus).await;
-            if surplus == id {
-                return Err(Refusal::TooManySessions);
+        if let Some(id) = id_in(answer.headers()) {
+            // What the client says of itself is kept for as long as the id.
+            if lane.is_apart() {
+                self.end(&id).await;
+                return Err(Refusal::LargeHandshake);
+            }
+            if let Some(surplus) = self.admit(&id).await {
+                self.end(&surplus).await;
+                if surplus == id {
+                    return Err(Refusal::TooManySessions);
+                }
             }
         }
         Ok(body::holding(answer, in_use, None))
+    }
+
+    async fn end(&self, id: &SessionId) {
+        // If this fails, it has ended already.
+        let _ = self.manager.close_session(id).await;
     }
 
     pub(super) async fn count(&self) -> usize {

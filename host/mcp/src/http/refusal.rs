@@ -27,6 +27,10 @@ pub(super) enum Refusal {
     Method,
     #[error("A body may be {0} at most (`body` under [http]). Send less in one call.")]
     TooLarge(Size),
+    #[error("This body has too many JSON values for `body` under [http]. Send less in one call.")]
+    TooManyValues,
+    #[error("This handshake is too large to keep. Say less of the client in `initialize`.")]
+    LargeHandshake,
     #[error("The body did not arrive in {0} (`body_time` under [http]).")]
     TooSlow(Span),
     #[error("The body was cut off, or is not well formed.")]
@@ -52,7 +56,7 @@ impl Refusal {
             Self::Host | Self::Origin | Self::NotForTools | Self::NotForMetrics => (StatusCode::FORBIDDEN, None),
             Self::Path => (StatusCode::NOT_FOUND, None),
             Self::Method => (StatusCode::METHOD_NOT_ALLOWED, Some((ALLOW, "GET, HEAD"))),
-            Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, None),
+            Self::TooLarge(_) | Self::TooManyValues | Self::LargeHandshake => (StatusCode::PAYLOAD_TOO_LARGE, None),
             Self::TooSlow(_) => (StatusCode::REQUEST_TIMEOUT, None),
             Self::BrokenBody => (StatusCode::BAD_REQUEST, None),
             Self::TooManyConnections | Self::TooManyBytes | Self::TooManySessions => {

@@ -1,5 +1,7 @@
 //! From a request to its answer.
 
+use std::sync::Arc;
+
 use http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
     ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_REQUEST_HEADERS, AUTHORIZATION, CONNECTION, CONTENT_TYPE, VARY,
@@ -57,6 +59,10 @@ impl Service {
         head.headers.remove(AUTHORIZATION);
         let reading = tokio::time::timeout(settings.body_time.0, body::read(body, settings.body, &share));
         let (bytes, room) = reading.await.map_err(|_| Refusal::TooSlow(settings.body_time))??;
+        // rmcp keeps these for as long as the call runs, which before 2026-07-28 outlasts a client that hangs up.
+        let room = Arc::new(room);
+        head.extensions.insert(share.lane_for(&room));
+        head.extensions.insert(room.clone());
 
         // A GET stream only waits for news, so a drain ends it instead of waiting for it.
         let is_stream = head.method == Method::GET;

@@ -7,10 +7,13 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use toolcrib::Config;
 
+use super::lane::Lane;
 use super::refusal::Refusal;
 
 /// How many bodies of the largest size one tenant may have in the server at once.
 const BODIES: usize = 8;
+/// A request that takes more room than this is large.
+const SMALL: usize = 256 << 10;
 
 pub(super) struct Shares {
     /// Only the operator makes tenants, so this is bounded.
@@ -23,13 +26,15 @@ pub(super) struct Shares {
 pub(super) struct Share {
     connections: Arc<Semaphore>,
     bytes: Arc<Semaphore>,
+    most_bytes: usize,
+    lane: Lane,
 }
 
 /// A connection counts against the tenant that used it last, since a proxy may use one for several.
 #[derive(Default)]
 pub(super) struct Charge(Mutex<Option<OwnedSemaphorePermit>>);
 
-/// The bytes of one request's body, which count until its answer has ended.
+/// The memory that one request takes, which counts until its answer and its call have both ended.
 #[derive(Default)]
 pub(super) struct Room(Option<OwnedSemaphorePermit>);
 
@@ -45,7 +50,12 @@ impl Shares {
 
     pub(super) fn of(&self, tenant: &str) -> Share {
         let semaphore = |permits: usize| Arc::new(Semaphore::new(permits.min(Semaphore::MAX_PERMITS)));
-        let new = || Share { connections: semaphore(self.connections), bytes: semaphore(self.bytes) };
+        let new = || Share {
+            connections: semaphore(self.connections),
+            bytes: semaphore(self.bytes),
+            most_bytes: self.bytes,
+            lane: Lane::apart(),
+        };
         self.tenants.lock().entry(tenant.to_owned()).or_insert_with(new).clone()
     }
 }
@@ -59,13 +69,26 @@ impl Share {
         Ok(())
     }
 
-    pub(super) fn make_room(&self, Room(room): &mut Room, bytes: usize) -> Result<(), Refusal> {
+    pub(super) fn make_room(&self, room: &mut Room, bytes: usize) -> Result<(), Refusal> {
+        if bytes > self.most_bytes - room.bytes() {
+            return Err(Refusal::TooManyValues);
+        }
         let more = u32::try_from(bytes).ok().and_then(|bytes| self.bytes.clone().try_acquire_many_owned(bytes).ok());
         let more = more.ok_or(Refusal::TooManyBytes)?;
-        match room {
+        match &mut room.0 {
             Some(held) => held.merge(more),
-            None => *room = Some(more),
+            None => room.0 = Some(more),
         }
         Ok(())
+    }
+
+    pub(super) fn lane_for(&self, room: &Room) -> Lane {
+        if room.bytes() > SMALL { self.lane.clone() } else { Lane::default() }
+    }
+}
+
+impl Room {
+    fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, OwnedSemaphorePermit::num_permits)
     }
 }

@@ -59,7 +59,8 @@ pub(super) fn serve(global: &Global, serve: &Serve, address: &str) -> Outcome {
 }
 
 async fn listen(address: SocketAddr, tenants: Tenants, as_json: bool) -> Result<(), Error> {
-    let (mut first, mut second, operator) = (Signals::catch(), Signals::catch(), tenants.operator.clone());
+    let (mut first, mut second) = (Signals::catch_for_a_service(), Signals::catch_for_a_service());
+    let operator = tenants.operator.clone();
     let server = HttpServer::bind(address, &operator, move |access| tenants.session(access)).await?;
     if !address.ip().to_canonical().is_loopback() {
         warn(format_args!(
