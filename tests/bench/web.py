@@ -77,11 +77,14 @@ class Session:
         if revision == STATELESS:
             self._meta["io.modelcontextprotocol/protocolVersion"] = revision
             self._meta["io.modelcontextprotocol/clientCapabilities"] = {}
-            return
-        hello = {"protocolVersion": REVISION, "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
-        self._send({"id": 0, "method": "initialize", "params": hello})
-        self._receive()
-        self._send({"method": "notifications/initialized"})
+        else:
+            hello = {"protocolVersion": REVISION, "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+            self._send({"id": 0, "method": "initialize", "params": hello})
+            self._receive()
+            self._send({"method": "notifications/initialized"})
+            self._receive()
+        # The server makes a session at the first request that names it.
+        self._send({"id": "list", "method": "tools/list", "params": {"_meta": self._meta}})
         self._receive()
 
     def start(self, tool: str, **arguments: object) -> None:

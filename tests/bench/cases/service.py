@@ -90,6 +90,9 @@ def _crowd(service: Service, tokens: list[str]) -> Limit:
     with ThreadPoolExecutor(SESSIONS) as pool:
         sessions = list(pool.map(agent, range(SESSIONS)))
     seconds = perf_counter() - start
+    # One of the connections is the one that asks.
+    if not errors and (connections := service.metric("http_connections") - 1) < SESSIONS:
+        raise InvalidRunError(f"only {connections} connections were still open at the end")
     for session in filter(None, sessions):
         session.close()
     notes = [
