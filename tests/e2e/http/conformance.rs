@@ -42,8 +42,10 @@ fn every_scenario_passes_unless_the_manual_says_why_it_does_not_apply() {
         if is_excused(scenario) {
             continue;
         }
-        let revisions: Vec<_> =
-            ["2025-03-26", "2025-06-18", HANDSHAKE, STATELESS].into_iter().filter(|one| revisions.contains(one)).collect();
+        let revisions: Vec<_> = ["2025-03-26", "2025-06-18", HANDSHAKE, STATELESS]
+            .into_iter()
+            .filter(|one| revisions.contains(one))
+            .collect();
         assert!(!revisions.is_empty(), "{line}");
         for revision in revisions {
             let run = || run(&project, &url, scenario, revision);
