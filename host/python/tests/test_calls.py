@@ -1,14 +1,16 @@
 """Calling the built-in packs, and packs from files."""
 
 import asyncio
+import contextlib
 import pickle
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import toolcrib
-from support import PROBE, Open, Style, probe, steps
+from support import PATIENCE, PROBE, Open, Style, probe, steps
 
 
 def test_a_tool_runs_by_either_name_with_an_object_or_its_json(open_session: Open, call: Style) -> None:
@@ -16,6 +18,7 @@ def test_a_tool_runs_by_either_name_with_an_object_or_its_json(open_session: Ope
     assert call(session, "fs.grep", {"pattern": "TODO"}).text.strip() == "notes.md:1:TODO: ship it"
     assert call(session, "fs_grep", '{"pattern": "ship"}').text.strip() == "notes.md:1:TODO: ship it"
     assert "ship it" in call(session, "fs_read", {"path": Path("notes.md")}).text
+    assert "notes.md" in call(session, "fs_list", "").text
 
 
 def test_a_command_is_confined(open_session: Open, call: Style, root: Path, home: Path) -> None:
@@ -31,7 +34,10 @@ def test_a_command_is_confined(open_session: Open, call: Style, root: Path, home
 
 
 def test_a_command_does_not_inherit_the_signals_that_python_ignores(open_session: Open) -> None:
-    assert open_session().call("exec.run", {"command": "grep SigIgn /proc/self/status"}).text.split()[1] == "0" * 16
+    ignored = int(open_session().call("exec.run", {"command": "grep SigIgn /proc/self/status"}).text.split()[1], 16)
+    assert signal.getsignal(signal.SIGPIPE) == signal.SIG_IGN
+    # The valid ones leave out those that the C library keeps for itself.
+    assert [number for number in signal.valid_signals() if ignored >> (number - 1) & 1] == []
 
 
 def test_an_error_has_its_kind_rule_and_data(open_session: Open, call: Style) -> None:
@@ -67,6 +73,34 @@ def test_progress_data_and_images_arrive(open_session: Open, call: Style, root: 
     output = call(open_session(packs=[probe()]), "probe.safe", work, on_progress=seen.append)
     assert seen == [toolcrib.Progress("half", 5, 10)]
     assert (output.data, output.images) == ([1], (toolcrib.Image("image/png", picture),))
+
+
+@pytest.mark.parametrize("data", ["[" * 50_000 + "]" * 50_000, "9" * 5000], ids=["deep", "long"])
+def test_data_that_python_cannot_read_is_left_out(
+    open_session: Open, call: Style, caplog: pytest.LogCaptureFixture, data: str
+) -> None:
+    output = call(open_session(packs=[probe()]), "probe.safe", steps({"do": "data", "text": data}))
+    assert output == toolcrib.Output("ok")
+    assert "data was left out" in caplog.text
+
+
+def test_a_loop_that_was_interrupted_still_gets_its_results(open_session: Open) -> None:
+    session = open_session(packs=[probe()])
+
+    def interrupt(_: toolcrib.Progress) -> None:
+        raise KeyboardInterrupt
+
+    def block() -> None:
+        """Holds up the loop, so that the progress and the result arrive together."""
+        next(event for event in events if event.kind == "ended")
+        session.call("fs.list")
+
+    with contextlib.closing(asyncio.new_event_loop()) as loop, session.events() as events:
+        task = loop.create_task(session.acall("probe.safe", steps({"do": "progress"}), on_progress=interrupt))
+        loop.call_soon(block)
+        with pytest.raises(KeyboardInterrupt):
+            loop.run_until_complete(task)
+        assert loop.run_until_complete(asyncio.wait_for(task, PATIENCE)).text == "ok"
 
 
 def test_a_pack_from_a_file_holds_only_its_grant(open_session: Open, root: Path) -> None:

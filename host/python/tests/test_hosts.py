@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import toolcrib
-from support import Open
+from support import Open, Style
 from toolcrib import Bounds, Folders, Host, NativeCall, NativePack, Secret
 
 
@@ -64,6 +64,16 @@ def test_a_host_can_do_without_the_built_in_packs(folders: Folders, root: Path) 
 def test_a_pack_can_be_compiled_ahead(tmp_path: Path) -> None:
     Host(tmp_path / "new").precompile("tools")
     assert any(path.is_file() for path in (tmp_path / "new/cache").rglob("*"))
+
+
+def test_another_server_is_reached_through_the_gateway(open_session: Open, call: Style) -> None:
+    program = Path(__file__).parents[3] / "tests/servers/.venv/bin/mcp-server-time"
+    server = {"name": "clock", "command": str(program), "confirm": True}
+    call(open_session(lambda _: True, gateway=True), "mcp.add_server", server)
+    now = {"timezone": "Asia/Tokyo"}
+    assert "+09:00" in call(open_session(gateway=True), "clock.get_current_time", now).text
+    with pytest.raises(toolcrib.NotFound):
+        call(open_session(), "clock.get_current_time", now)
 
 
 def test_definitions_come_in_each_shape(open_session: Open) -> None:

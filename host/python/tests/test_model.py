@@ -5,9 +5,8 @@ import threading
 from pathlib import Path
 
 import pytest
-from support import PROBE, Open, Style, steps
-
 import toolcrib
+from support import PROBE, Open, Style, steps
 from toolcrib import Chat, Completion, Message, OfferedTool, PackFile, ToolCall
 
 ASK = steps({"do": "complete", "text": "What time is it?"})
@@ -15,7 +14,7 @@ ASK = steps({"do": "complete", "text": "What time is it?"})
 
 @pytest.fixture
 def asker(tmp_path: Path) -> PackFile:
-    """The probe, asking for a model in place of its tools. The two lines are of one length, as a section's must stay."""
+    """The probe, asking for a model in place of its tools. The lines are of one length, as a section's must stay."""
     (tmp_path / "asker.wasm").write_bytes(PROBE.read_bytes().replace(b'tools = "*"', b"model=true "))
     return PackFile(tmp_path / "asker.wasm", tier="sensitive", allow=["model"])
 

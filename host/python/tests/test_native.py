@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 import pytest
 import toolcrib
 from support import Open, Style, probe, steps
-from toolcrib import NativeCall, NativePack
+from toolcrib import NativeCall, NativePack, Secret
 
 PROTECTED = {"path": ".mcp.json", "content": "{}\n"}
 
@@ -145,6 +145,37 @@ def test_what_it_raises_fails_its_call(open_session: Open, call: Style, pack: Na
     assert isinstance(unknown.value.__cause__, ValueError)
     with pytest.raises(toolcrib.Failed, match="object is not a JSON type"):
         call(session, "shop.fail", {"how": "unwritable"})
+
+
+def test_it_cannot_name_a_rule_that_did_not_refuse_it(open_session: Open, pack: NativePack) -> None:
+    @pack.tool(tier="safe", allow=["tools=fs.read", "read=."])
+    def refuse(call: NativeCall, claims: str) -> None:
+        """Passes a refusal on."""
+        try:
+            call.call("fs.read", {"path": ".env"})
+        except toolcrib.Denied as denied:
+            denied.rule = claims
+            raise
+
+    session = open_session(packs=[pack])
+    for claims, rule in ("hidden", "hidden"), ("mode", None):
+        with pytest.raises(toolcrib.Denied) as denied:
+            session.call("shop.refuse", {"claims": claims})
+        assert denied.value.rule == rule
+
+
+def test_it_gets_no_secret_that_is_kept_for_another_pack_or_host(open_session: Open, pack: NativePack) -> None:
+    @pack.tool(tier="safe")
+    def size(call: NativeCall, name: str, host: str | None = None) -> int:
+        """Measures a secret."""
+        return len(call.secret(name, host))
+
+    secrets = [Secret("BANK", "sesame", pack="bank"), Secret("SHOP", "four", pack="shop", host="shop.example")]
+    session = open_session(packs=[pack], secrets=secrets)
+    assert session.call("shop.size", {"name": "SHOP", "host": "shop.example:8443"}).data == 4
+    for arguments in {"name": "BANK"}, {"name": "SHOP"}, {"name": "SHOP", "host": "other.example"}:
+        with pytest.raises(toolcrib.Failed, match="not set"):
+            session.call("shop.size", arguments)
 
 
 def test_a_transient_failure_is_retried_if_it_says_so(open_session: Open, call: Style, pack: NativePack) -> None:

@@ -1,6 +1,7 @@
 """An exception for each kind of error."""
 
 import json
+import logging
 from typing import Any, ClassVar
 
 
@@ -76,6 +77,15 @@ BY_KIND = {error.kind: error for error in ToolcribError.__subclasses__()}
 
 def from_host(kind: str, message: str, rule: str | None, data: str | None, ran: bool) -> ToolcribError:
     """The exception for a job that failed."""
-    error = BY_KIND[kind](message, data and json.loads(data))
+    error = BY_KIND[kind](message, read_data(data))
     error.rule, error.ran = rule, ran
     return error
+
+
+def read_data(data: str | None) -> object:
+    """A pack can send JSON that is too deep for Python, or too long a number. Its text still says what happened."""
+    try:
+        return None if data is None else json.loads(data)
+    except (ValueError, RecursionError) as error:
+        logging.getLogger("toolcrib").warning("A result's data was left out, since Python cannot read it: %s", error)
+        return None

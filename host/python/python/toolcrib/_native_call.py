@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from . import _native
-from ._values import Arguments, Output, RawOutput, json_of, output_of
+from ._values import Arguments, Output, RawOutput, json_of_arguments, output_of
 from ._waiting import Start
 
 
@@ -53,5 +53,5 @@ class NativeCall:
         return self._request.variable(name)
 
     def _start(self, tool: str, arguments: Arguments | None) -> Start:
-        text = json_of("the arguments", {} if arguments is None else arguments)
+        text = json_of_arguments(arguments)
         return lambda address: self._request.call(address, tool, text)

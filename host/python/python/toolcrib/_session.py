@@ -13,7 +13,7 @@ from ._callbacks import Callbacks
 from ._closing import Owner
 from ._events import Events
 from ._exchange import Exchange
-from ._values import Arguments, Output, Progress, Tier, json_of, output_of
+from ._values import Arguments, Output, Progress, Tier, json_of_arguments, output_of
 from ._waiting import Start
 
 Shape: TypeAlias = Literal["openai", "openai-responses", "anthropic", "mcp"]
@@ -186,7 +186,7 @@ class Session(Owner):
         callbacks = self._callbacks_with(approver)
         wanted = {
             "tool": tool,
-            "arguments": json_of("the arguments", {} if arguments is None else arguments),
+            "arguments": json_of_arguments(arguments),
             "approvals": callbacks.approver is not None,
             "model": callbacks.model is not None,
             "progress": on_progress is not None,

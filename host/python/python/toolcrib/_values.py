@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from ._errors import InvalidArguments
+from ._errors import InvalidArguments, read_data
 
 Tier: TypeAlias = Literal["safe", "sensitive", "dangerous"]
 Arguments: TypeAlias = Mapping[str, object] | str
@@ -45,7 +45,7 @@ class Progress:
 
 def output_of(raw: RawOutput) -> Output:
     text, data, images = raw
-    return Output(text, data and json.loads(data), tuple(Image(*image) for image in images))
+    return Output(text, read_data(data), tuple(Image(*image) for image in images))
 
 
 def _plain(value: object) -> object:
@@ -67,6 +67,11 @@ def json_of(what: str, value: object) -> str:
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidArguments(f"Cannot write {what} as JSON: {error}.") from error
     return text
+
+
+def json_of_arguments(arguments: Arguments | None) -> str:
+    """For a call with no arguments, a model's API may stream nothing at all."""
+    return json_of("the arguments", {} if arguments is None or arguments == "" else arguments)
 
 
 def strings(what: str, given: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ import contextvars
 import itertools
 import threading
 import weakref
+from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -77,11 +78,22 @@ class _Reader:
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self.mailbox, descriptor = _native.Mailbox.with_bell()
         self.waiting: dict[int, tuple[asyncio.Future[RawOutput], Hear]] = {}
+        self._unread: deque[tuple[int, str, Any]] = deque()
         # In no context, or the first caller's would live as long as the loop.
         contextvars.Context().run(loop.add_reader, descriptor, self._read)
 
     def _read(self) -> None:
-        for key, kind, content in self.mailbox.drain():
+        self._unread += self.mailbox.drain()
+        try:
+            self._hand_out()
+        finally:
+            # Ctrl-C, or one call's callback, must not cost the others their results.
+            if self._unread:
+                asyncio.get_running_loop().call_soon(self._read)
+
+    def _hand_out(self) -> None:
+        while self._unread:
+            key, kind, content = self._unread.popleft()
             result, hear = self.waiting.get(key, (None, _ignore))
             if result is None or result.done():
                 continue
