@@ -30,7 +30,7 @@ impl Kept {
 
     pub(crate) fn clear(&self) {
         // The values are the embedder's, so they are dropped outside the lock.
-        let _dropped = std::mem::take(&mut *self.0.lock());
+        let _dropped: Vec<_> = self.0.lock().drain().collect();
     }
 
     pub(crate) fn drop_withdrawn(&self) {
