@@ -1,7 +1,7 @@
 """A streamable HTTP server, made with the official SDK, that wants a token.
 
-Usage: shop.py TOKEN [json]. It prints its port on loopback. With `json` it has no sessions and no event streams. A request
-for /forget ends every session that it has.
+Usage: shop.py TOKEN [json]. It prints its port on loopback. With `json` it has no sessions and no event streams.
+A request for /forget ends every session that it has.
 """
 
 import socket

@@ -123,10 +123,10 @@ impl SessionBuilder {
 
     /// Opens the workspace.
     pub fn open(self) -> Result<Session, Error> {
+        self.dialect.map_or(Ok(()), |dialect| crate::dialect::check_config(&self.host, dialect))?;
         if let Some(workspace) = self.source.as_ref().map(|source| source.0.workspace.clone()) {
             return Ok(self.start(workspace));
         }
-        self.dialect.map_or(Ok(()), |dialect| crate::dialect::check_config(&self.host, dialect))?;
         let shared = &self.host.0;
         let mut options = WorkspaceOptions::new(&shared.folders.data);
         for folders in shared.folders.private() {

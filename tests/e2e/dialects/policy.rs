@@ -107,10 +107,13 @@ fn a_rule_or_a_hook_in_the_dialects_names_is_an_error() {
     let project = Project::new(&[]);
     for (dialect, config, real) in [
         ("cerveau", "[rules]\ndeny = ['bash']", "exec.run"),
+        ("sourcecraft", "[rules]\ndeny = ['write_*']", "fs.write"),
         ("raven", "[modes.auto]\nask = ['write_file']", "fs.write"),
         ("sourcecraft", "[[hooks]]\nwhen = 'before'\ntools = 'write_to_file'\ncommand = 'false'", "fs.write"),
     ] {
         project.config(config).cli(&["serve", "--dialect", dialect]).fails(2, &format!("real names: write `{real}`"));
+        let inner = project.agent().session.sub_session().dialect(toolcrib::Dialect::named(dialect).unwrap()).open();
+        assert!(inner.is_err_and(|error| error.message.contains("real names")));
         // Without the dialect, it may be for a pack that another host has.
         project.cli(&["call", "fs.list"]).ok();
     }
