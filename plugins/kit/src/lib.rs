@@ -2,8 +2,11 @@
 
 #![allow(missing_docs, reason = "it is not for the authors of other packs")]
 
+pub mod align;
 pub mod codec;
+pub mod document;
 pub mod guess;
+pub mod lines;
 pub mod venv;
 
 /// The endings of the files that the `code` pack parses.

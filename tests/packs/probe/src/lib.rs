@@ -79,7 +79,7 @@ fn perform(step: &Step, output: &mut Output) -> Result<String> {
     static CALLS: AtomicU64 = AtomicU64::new(0);
     let (text, path) = (step.text("text"), step.text("path"));
     let failed = |error: std::io::Error| Error::failed(error.to_string());
-    let lifetime = if step.0["durable"] == true { Lifetime::Workspace } else { Lifetime::Session };
+    let lifetime = if step.0.contains_key("durable") { Lifetime::Workspace } else { Lifetime::Session };
     match step.text("do") {
         "say" => return Ok(text.repeat(step.count() as usize)),
         "count" => return Ok((CALLS.fetch_add(1, Relaxed) + 1).to_string()),

@@ -7,7 +7,7 @@ use similar::algorithms::{Capture, Replace, myers};
 
 /// A line of a change, with its line end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Line<'a> {
+pub enum Line<'a> {
     Keep(&'a str),
     Remove(&'a str),
     Add(&'a str),
@@ -15,7 +15,7 @@ pub(crate) enum Line<'a> {
 
 impl<'a> Line<'a> {
     /// Its text, if it is there before the change.
-    pub(crate) fn before(&self) -> Option<&'a str> {
+    pub fn before(&self) -> Option<&'a str> {
         match *self {
             Self::Keep(text) | Self::Remove(text) => Some(text),
             Self::Add(_) => None,
@@ -23,7 +23,7 @@ impl<'a> Line<'a> {
     }
 
     /// Its text, if it is there after the change.
-    pub(crate) fn after(&self) -> Option<&'a str> {
+    pub fn after(&self) -> Option<&'a str> {
         match *self {
             Self::Keep(text) | Self::Add(text) => Some(text),
             Self::Remove(_) => None,
@@ -32,7 +32,7 @@ impl<'a> Line<'a> {
 }
 
 /// The change from `old` to `new`. Where lines are replaced, each is followed by its replacement.
-pub(crate) fn align<'a>(old: &'a str, new: &'a str) -> Vec<Line<'a>> {
+pub fn align<'a>(old: &'a str, new: &'a str) -> Vec<Line<'a>> {
     let split = |text: &'a str| text.split_inclusive('\n').collect::<Vec<_>>();
     let (old, new) = (split(old), split(new));
     // The search is quadratic at worst. Past the deadline its answer is still right, only coarser.
@@ -55,7 +55,7 @@ pub(crate) fn align<'a>(old: &'a str, new: &'a str) -> Vec<Line<'a>> {
 }
 
 /// The lengths of the start and of the end that two texts share, in whole characters.
-pub(crate) fn shared_ends(old: &str, new: &str) -> (usize, usize) {
+pub fn shared_ends(old: &str, new: &str) -> (usize, usize) {
     let start = old.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
     let (old, new) = (&old[start..], &new[start..]);
     let end = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();

@@ -21,42 +21,42 @@ const MOST_ALIGNED: usize = 500_000;
 /// How many changed places are remembered for showing.
 const MOST_SPANS: usize = 50;
 
-pub(crate) struct Document<'a> {
+pub struct Document<'a> {
     raw: &'a [u8],
-    pub(crate) codec: Codec,
+    pub codec: Codec,
     /// Without a BOM, and with `\n` for every line end.
-    pub(crate) text: Cow<'a, str>,
+    pub text: Cow<'a, str>,
     /// The commonest line end, if there is any.
-    pub(crate) ending: Option<&'static str>,
+    pub ending: Option<&'static str>,
     has_mixed_endings: bool,
     is_damaged: bool,
 }
 
 /// New text for a range of [`Document::text`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Splice<'a> {
-    pub(crate) range: Range<usize>,
-    pub(crate) text: Cow<'a, str>,
+pub struct Splice<'a> {
+    pub range: Range<usize>,
+    pub text: Cow<'a, str>,
     /// Its line ends are written as they are, instead of as the file has them.
-    pub(crate) verbatim: bool,
+    pub verbatim: bool,
 }
 
 impl<'a> Splice<'a> {
-    pub(crate) fn new(range: Range<usize>, text: impl Into<Cow<'a, str>>) -> Self {
+    pub fn new(range: Range<usize>, text: impl Into<Cow<'a, str>>) -> Self {
         Self { range, text: text.into(), verbatim: false }
     }
 }
 
 #[derive(Debug)]
-pub(crate) struct Spliced {
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) count: usize,
+pub struct Spliced {
+    pub bytes: Vec<u8>,
+    pub count: usize,
     /// The first few changed places, in the new text.
-    pub(crate) spans: Vec<Range<usize>>,
+    pub spans: Vec<Range<usize>>,
 }
 
 impl<'a> Document<'a> {
-    pub(crate) fn new(raw: &'a [u8], codec: Codec) -> Self {
+    pub fn new(raw: &'a [u8], codec: Codec) -> Self {
         let (mut text, is_damaged) = codec.encoding.decode_without_bom_handling(&raw[codec.bom.min(raw.len())..]);
         let all = lines::newlines(&text);
         let crlf = memmem::find_iter(text.as_bytes(), "\r\n").count();
@@ -76,18 +76,18 @@ impl<'a> Document<'a> {
         Self { raw, codec, text, ending, has_mixed_endings: crlf > 0 && crlf < all, is_damaged }
     }
 
-    pub(crate) fn has_crlf(&self) -> bool {
+    pub fn has_crlf(&self) -> bool {
         self.has_mixed_endings || self.ending == Some("\r\n")
     }
 
     /// Text from a caller, in the form of [`Self::text`].
-    pub(crate) fn normalize<'t>(&self, text: &'t str) -> Cow<'t, str> {
+    pub fn normalize<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let text = lines::with_lf(if self.codec.bom > 0 { text.trim_start_matches(BOM) } else { text });
         if self.ending == Some("\r") { text.replace('\r', "\n").into() } else { text }
     }
 
     /// The file with `content` in place of its text from `start` on.
-    pub(crate) fn write_from(&self, start: usize, content: &str) -> Result<Vec<u8>> {
+    pub fn write_from(&self, start: usize, content: &str) -> Result<Vec<u8>> {
         let range = start..self.text.len();
         let splice = match self.ending {
             Some(_) => Splice::new(range, self.normalize(content)),
@@ -100,7 +100,7 @@ impl<'a> Document<'a> {
     }
 
     /// The file with these changes, which must be in order and apart.
-    pub(crate) fn splice<'s>(&self, splices: impl IntoIterator<Item = Splice<'s>>) -> Result<Spliced> {
+    pub fn splice<'s>(&self, splices: impl IntoIterator<Item = Splice<'s>>) -> Result<Spliced> {
         let start = Position { raw: self.codec.bom.min(self.raw.len()), text: 0 };
         let out = Vec::with_capacity(self.raw.len() + 4096);
         let mut writer = Writer { document: self, out, copied: 0, at: start, ending: None };

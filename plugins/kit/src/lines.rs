@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::{memchr, memrchr};
 
 /// How often `byte` occurs. Without SIMD, `memchr` counts a byte at a time; this takes eight.
-pub(crate) fn count(byte: u8, bytes: &[u8]) -> usize {
+pub fn count(byte: u8, bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     const LOW: u64 = ONES * 0x7f;
     let hits = |word: &[u8; 8]| {
@@ -23,46 +23,46 @@ pub(crate) fn count(byte: u8, bytes: &[u8]) -> usize {
     total
 }
 
-pub(crate) fn newlines(text: &str) -> usize {
+pub fn newlines(text: &str) -> usize {
     count(b'\n', text.as_bytes())
 }
 
 /// How many lines there are, counting a last one that has no line end.
-pub(crate) fn total(text: &str) -> usize {
+pub fn total(text: &str) -> usize {
     newlines(text) + usize::from(!text.is_empty() && !text.ends_with('\n'))
 }
 
 /// The line around a position, without its line end.
-pub(crate) fn around(text: &str, at: usize) -> Range<usize> {
+pub fn around(text: &str, at: usize) -> Range<usize> {
     let (before, after) = text.as_bytes().split_at(at);
     memrchr(b'\n', before).map_or(0, |end| end + 1)..at + memchr(b'\n', after).unwrap_or(after.len())
 }
 
-pub(crate) fn with_lf(text: &str) -> Cow<'_, str> {
+pub fn with_lf(text: &str) -> Cow<'_, str> {
     if text.contains("\r\n") { text.replace("\r\n", "\n").into() } else { text.into() }
 }
 
-pub(crate) fn indent(line: &str) -> &str {
+pub fn indent(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-pub(crate) fn is_blank(line: &str) -> bool {
+pub fn is_blank(line: &str) -> bool {
     line.trim().is_empty()
 }
 
 /// Converts between positions and line indices, both from 0. A move costs the distance moved.
-pub(crate) struct Cursor<'a> {
+pub struct Cursor<'a> {
     text: &'a str,
     at: usize,
     line: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub(crate) fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str) -> Self {
         Self { text, at: 0, line: 0 }
     }
 
-    pub(crate) fn line_at(&mut self, at: usize) -> usize {
+    pub fn line_at(&mut self, at: usize) -> usize {
         let between = count(b'\n', &self.text.as_bytes()[at.min(self.at)..at.max(self.at)]);
         self.line = if at < self.at { self.line - between } else { self.line + between };
         self.at = at;
@@ -70,7 +70,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Where a line starts. After a final line end there is one more, which is empty.
-    pub(crate) fn start_of(&mut self, line: usize) -> Option<usize> {
+    pub fn start_of(&mut self, line: usize) -> Option<usize> {
         let bytes = self.text.as_bytes();
         while self.line < line {
             self.at += memchr(b'\n', &bytes[self.at..])? + 1;
