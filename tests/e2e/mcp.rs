@@ -67,7 +67,10 @@ fn with_150_tools_the_list_is_short_and_every_tool_is_reachable() {
         let first = names(&mut server);
         assert!(first.len() <= 24 && first.iter().all(|name| !name.starts_with("probe")), "{first:?}");
         assert!(
-            server.hello["instructions"].as_str().unwrap().contains("categories: git, market, mcp, plugin, probe.")
+            server.hello["instructions"]
+                .as_str()
+                .unwrap()
+                .contains(&format!("categories: {}, probe.", crate::support::UNLISTED))
         );
 
         // This much needs no second list.

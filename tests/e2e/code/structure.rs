@@ -94,17 +94,3 @@ fn an_edit_that_breaks_source_is_made_and_noted() {
     project.config("rules.deny = ['code.*']");
     assert!(!project.one_shot().ok("fs.write", json!({ "path": "d.rs", "content": "fn a() {" })).contains("parse"));
 }
-
-#[test]
-fn the_dialects_reach_these_tools() {
-    let project = shop();
-    for (dialect, tool, pair, words) in [
-        ("cerveau", "file_map", "path=app", "orders.py: Orders"),
-        ("cerveau", "find_symbol", "name=charge", "app/orders.py:10-11"),
-        ("cerveau", "find_references", "name=charge", "in Orders.ship"),
-        ("cerveau", "outline_file", "path=net/retry.rs", "pub fn retryWithBackoff"),
-        ("sourcecraft", "list_code_definition_names", "path=app", "class Orders"),
-    ] {
-        assert!(project.cli(&["--dialect", dialect, "call", tool, pair]).ok().contains(words), "{tool}");
-    }
-}

@@ -58,6 +58,12 @@ fn cerveau() {
     assert_eq!(agent.ok("glob", json!({ "pattern": "*.py" })), "src/a.py");
     assert_eq!(agent.ok("bash", json!({ "command": "wc -l < list.txt | tee count" })), "5");
     assert_eq!(project.text("count"), "5\n");
+
+    project.write("lib/pay.py", "def pay():\n    pay()\n");
+    assert_eq!(agent.ok("file_map", json!({ "path": "lib" })), "lib/\n  pay.py: pay");
+    assert_eq!(agent.ok("outline_file", json!({ "path": "lib/pay.py" })), "1-2 def pay()");
+    assert_eq!(agent.ok("find_symbol", json!({ "name": "pay" })), "lib/pay.py:1-2 function pay: def pay()");
+    assert_eq!(agent.ok("find_references", json!({ "name": "pay" })), "lib/pay.py:2 in pay: pay()");
     agent.finish();
 }
 
@@ -104,6 +110,7 @@ fn sourcecraft() {
     assert_eq!(found, "src/a.py:1:x = 1");
     assert!(agent.ok("list_files", json!({ "path": ".", "recursive": "true" })).contains("src/a.py"));
     assert_eq!(agent.ok("execute_command", json!({ "command": "tail -n 1 a.py", "cwd": "src" })), "x = 2");
+    assert!(agent.ok("list_code_definition_names", json!({ "path": "src" })).starts_with("src/a.py\n  1 x = 1"));
     agent.finish();
 }
 

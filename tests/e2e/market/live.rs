@@ -61,7 +61,10 @@ fn a_servers_instructions_name_just_the_packs_that_it_may_use() {
     stall.config("rules.deny = ['den*']");
     let mut wire = stall.serve("2025-11-25", &[]);
     assert!(
-        wire.hello["instructions"].as_str().unwrap().contains("categories: git, market, mcp, plugin, csv."),
+        wire.hello["instructions"]
+            .as_str()
+            .unwrap()
+            .contains(&format!("categories: {}, csv.", crate::support::UNLISTED)),
         "{}",
         wire.hello
     );

@@ -32,3 +32,6 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
 }
+
+/// The built-in packs that are loaded by category.
+pub const UNLISTED: &str = "code, gate, git, lint, market, mcp, plugin, sast, test";

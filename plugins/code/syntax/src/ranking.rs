@@ -4,17 +4,17 @@ use crate::entry::unpack;
 use crate::words::{Run, Term, grams, hash, runs, words};
 use crate::{Entry, Kind, Lexicon, Symbol};
 
-const K1: f32 = 1.6;
-const B: f32 = 0.6;
+const K1: f32 = 2.4;
+const B: f32 = 0.8;
 const FILE_K1: f32 = 3.0;
 const FILE_B: f32 = 0.6;
-const FILE_SHARE: f32 = 0.8;
-/// What a guess at how code spells the query's words counts for: two joined, or one cut short.
+const FILE_SHARE: f32 = 0.6;
+/// What two of the query's words count for when joined, as code may spell them.
 const GUESSED: f32 = 0.35;
 /// What one CJK character counts for, beside its pairs.
 const SINGLE: f32 = 0.2;
 /// What each further hit in one file keeps of its score, so that one file does not fill the list.
-const REPEATED: f32 = 0.8;
+const REPEATED: f32 = 0.7;
 const MOST_TERMS: usize = 128;
 
 const FILLERS: &str = "a an and are as at be been by can do does for from has have how i if in into is it its me of on or so that the \
@@ -67,11 +67,6 @@ impl Query {
         }
         plain.iter().for_each(|word| query.add(lexicon.term(word), 1.0, Some(word)));
         plain.windows(2).for_each(|pair| query.add(lexicon.term(&pair.concat()), GUESSED, None));
-        for word in plain.iter().filter(|word| word.is_ascii()) {
-            (3..=6)
-                .filter(|end| end + 2 < word.len())
-                .for_each(|end| query.add(lexicon.term(&word[..end]), GUESSED, None));
-        }
         (!query.terms.is_empty()).then_some(query)
     }
 
