@@ -128,6 +128,8 @@ fn a_call_that_was_only_thought_of_does_not_run() {
         call(&project, &[], reply).ok();
         assert!(project.exists("a.txt") && !project.exists("ran"), "{opening}");
     }
+    let project = Project::new(&[]);
+    assert!(call(&project, &[], format!("<think>I could say {TOUCH}but")).status != 0 && !project.exists("ran"));
 }
 
 #[test]

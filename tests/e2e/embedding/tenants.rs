@@ -85,3 +85,11 @@ fn a_tenants_commands_do_not_commit_as_the_operator() {
     };
     assert!(name(&[]).contains("Operator") && !name(&["--tenant", "a"]).contains("Operator"));
 }
+
+#[test]
+fn a_tenant_opens_no_port_on_the_machine() {
+    let project = Project::new(&[]);
+    project.write("../toolcrib/data/tenants/a/.keep", "");
+    let start = ["--tenant", "a", "--yes", "call", "exec.start", "command=true", "publish=[8123]"];
+    project.cli(&start).fails(3, "(rule: tenant)");
+}

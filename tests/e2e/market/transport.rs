@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use super::{AUTHOR, MARKET, OPERATOR, Stall, Tiny, whole_flow};
 use crate::network::servers::{Authority, Seen, Server, reply};
@@ -101,12 +103,17 @@ fn an_endless_download_is_refused() {
     stall.stock("csv", &["1.0.0"]);
     stall.config("[limits]\nindex_file = '1MiB'\npack_file = '2MiB'");
     let (serve, index) = (files(stall.path(MARKET)), stall.path("../market/index.json"));
+    let most_sent = Arc::new(AtomicUsize::new(0));
+    let sent = most_sent.clone();
     let server = Server::start(move |seen, out| {
         if seen.line.ends_with("index.json") && index.exists() {
             return serve(seen, out);
         }
         out.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
-        std::iter::repeat(()).try_for_each(|()| out.write_all(&[0; 4096]))
+        (0..).step_by(4096).try_for_each(|bytes| {
+            sent.fetch_max(bytes, SeqCst);
+            out.write_all(&[0; 4096])
+        })
     });
     stall.add("main", &server.url("/packs")).ok();
     stall.refuses("--yes install csv", 3, "bytes that its signed index gives, so it was not read to its end");
@@ -117,6 +124,8 @@ fn an_endless_download_is_refused() {
     );
     std::fs::remove_file(stall.path("../market/index.json")).unwrap();
     stall.refuses("market refresh", 3, "larger than the 1 MiB that one may be");
+    // The system's buffers take some of it.
+    assert!(most_sent.load(SeqCst) < 128 << 20);
 }
 
 #[test]
