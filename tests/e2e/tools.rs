@@ -4,9 +4,9 @@ use toolcrib::Rule;
 
 use crate::support::{Agent, ErrorKind, Probe, Project, json, steps};
 
-/// Thirty tools more than the built-in ones, in the packs `p0` to `p4`.
+/// Too many tools to list, in the packs `p0` to `p5`.
 fn crowded(project: &Project) -> Agent {
-    let probes: Vec<_> = (0..5).map(|index| Probe::new().named(&format!("p{index}"))).collect();
+    let probes: Vec<_> = (0..6).map(|index| Probe::new().named(&format!("p{index}"))).collect();
     project.agent_with(&probes, |session| session)
 }
 
@@ -22,7 +22,8 @@ fn noted<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 #[test]
 fn few_tools_are_all_listed_and_many_by_category() {
     let project = Project::new(&[]);
-    let few = project.config("rules.deny = ['git']").probed(Probe::new());
+    let bounds = toolcrib::Bounds::default().tools(["fs", "tools", "market", "probe"]).unwrap();
+    let few = project.agent_with(&[Probe::new()], |session| session.bounds(&bounds));
     assert_eq!(listed(&few).len(), few.session.tools().len());
     assert!(!few.ok("tools.list", json!({})).contains("not missing"));
 
