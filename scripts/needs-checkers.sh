@@ -21,8 +21,9 @@ need_go() {
 # need_golangci_lint VERSION MODULE: in $cache/golangci-lint-MAJOR/bin.
 need_golangci_lint() {
   local own=$cache/golangci-lint-${1%%.*}
-  if [[ $(version_of "$own/bin/golangci-lint" --version) == "$1" ]]; then return; fi
+  if is_installed "$own" "$1"; then return; fi
   install_conda "$own" "golangci-lint=$1" || GOBIN=$own/bin aside go install "$2/cmd/golangci-lint@v$1"
+  mark_installed "$own" "$1"
 }
 
 need_checkers() {
@@ -30,6 +31,8 @@ need_checkers() {
   need_go
   need_golangci_lint 2.12.2 github.com/golangci/golangci-lint/v2
   PATH=$cache/golangci-lint-2/bin:$PATH
+  need_golangci_lint 1.61.0 github.com/golangci/golangci-lint
+  export TOOLCRIB_TEST_GOLANGCI_LINT_1=$cache/golangci-lint-1/bin
   need_node_packages tests/e2e/checks/programs
   need_python_packages tests/e2e/checks/programs
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const PACKS: [&str; 8] = ["code", "exec", "fs", "git", "market", "mcp", "plugin", "tools"];
+const PACKS: [&str; 12] =
+    ["code", "exec", "fs", "gate", "git", "lint", "market", "mcp", "plugin", "sast", "test", "tools"];
 /// Not a pack until `pack import` gives it a manifest.
 const RFX: &str = "rfx";
 const TARGET: &str = "wasm32-wasip2";

@@ -1,0 +1,155 @@
+//! Paths in the workspace, which are relative to its root. The root itself is `.`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use toolcrib_kit::codec::Codec;
+use toolcrib_sdk::workspace::{self, Selection, WalkOptions};
+use toolcrib_sdk::{Error, Result, process};
+
+pub const SCRIPTS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"];
+pub const PYTHON_MANIFESTS: &[&str] =
+    &["pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "setup.py", "tox.ini", "requirements.txt", "Pipfile"];
+/// Other people's code, and caches, even where no ignore file says so.
+const FOREIGN: [&str; 8] =
+    ["node_modules", "site-packages", "vendor", "testdata", "__pycache__", ".venv", ".pytest_cache", ".toolcrib"];
+const PAGE: u32 = 20_000;
+
+static ROOT: LazyLock<String> = LazyLock::new(|| process::root().unwrap_or_default().trim_end_matches('/').to_owned());
+
+pub fn join(folder: &str, name: &str) -> String {
+    if folder == "." { name.to_owned() } else { format!("{folder}/{name}") }
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
+}
+
+pub fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The folder, and each above it.
+pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |&folder| (folder != ".").then(|| parent(folder)))
+}
+
+/// The rest of `path`, if it is the folder or lies in it.
+pub fn within<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+    match path {
+        _ if path == folder => Some(""),
+        _ if folder == "." => Some(path),
+        _ => path.strip_prefix(folder)?.strip_prefix('/'),
+    }
+}
+
+/// How a program in `folder` is told of `path`.
+pub fn argument(folder: &str, path: &str) -> String {
+    within(folder, path).map_or_else(|| absolute(path), |rest| format!("./{rest}"))
+}
+
+pub fn absolute(path: &str) -> String {
+    if path.starts_with('/') { path.to_owned() } else { format!("{}/{path}", *ROOT) }
+}
+
+pub fn without_root(text: &str) -> String {
+    text.replace(&format!("file://{}/", *ROOT), "").replace(&format!("{}/", *ROOT), "")
+}
+
+pub fn exists(path: &str) -> bool {
+    workspace::stat(path).is_ok()
+}
+
+/// A file's text, whatever its encoding.
+pub fn read(path: &str) -> Option<String> {
+    let bytes = workspace::read(path).ok()?.bytes;
+    Some(Codec::detect(&bytes)?.decode(&bytes).into_owned())
+}
+
+/// The project's own file that a program in `folder` means. Some name files from a folder above their own.
+pub fn resolve(folder: &str, named: &str) -> Option<String> {
+    let found = |path: &str| workspace::stat(path).ok().filter(|found| found.kind == workspace::Kind::File);
+    let found = if named.starts_with('/') {
+        found(named)
+    } else {
+        upwards(folder).find_map(|folder| found(&join(folder, named)))
+    };
+    let is_installed = |path: &str| path.split('/').any(|name| name == "node_modules" || name == "site-packages");
+    found.map(|found| found.path).filter(|path| !path.starts_with('/') && !is_installed(path))
+}
+
+pub fn is_foreign(path: &str) -> bool {
+    path.split('/').any(|name| FOREIGN.contains(&name))
+}
+
+pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    extensions.contains(&toolcrib_kit::extension(path).as_str())
+}
+
+/// By the names that runners look for.
+pub fn is_test(path: &str) -> bool {
+    let stem = name(path).rsplit_once('.').map_or("", |(stem, _)| stem);
+    let is_under = |folders: &[&str]| parent(path).split('/').any(|folder| folders.contains(&folder));
+    match toolcrib_kit::extension(path).as_str() {
+        "go" => stem.ends_with("_test"),
+        "py" => stem.starts_with("test_") || stem.ends_with("_test") || stem == "tests",
+        "rs" => name(parent(path)) == "tests",
+        extension if SCRIPTS.contains(&extension) => {
+            [".test", ".spec", "-test", "_test"].iter().any(|end| stem.ends_with(end))
+                || stem.starts_with("test-")
+                || stem == "test"
+                || is_under(&["__tests__", "test"])
+        }
+        _ => false,
+    }
+}
+
+/// Every file under the path that is the project's own.
+pub fn under(path: &str) -> Result<Vec<String>> {
+    let (selection, mut found, mut last) = (Selection::new(path), Vec::new(), None::<String>);
+    loop {
+        let options = WalkOptions::new();
+        options.limit(PAGE);
+        last.iter().for_each(|last| options.after(last));
+        let listing = workspace::walk(&selection, &options)?;
+        if listing.coverage.timed_out {
+            return Err(Error::timeout(format!("Listing the files of {path} took too long. Give a narrower `path`.")));
+        }
+        let is_last = listing.entries.is_empty() || listing.entries.len() as u64 >= listing.total;
+        last = listing.entries.last().map(|entry| entry.path.clone());
+        let paths = listing.entries.into_iter().map(|entry| entry.path);
+        found.extend(paths.filter(|file| !is_foreign(within(path, file).unwrap_or(file))));
+        if is_last {
+            return Ok(found);
+        }
+    }
+}
+
+pub fn holds(folder: &str, manifests: &[&str]) -> bool {
+    manifests.iter().any(|manifest| exists(&join(folder, manifest)))
+}
+
+/// The first folder from this one up that has one of the manifests.
+pub fn nearest<'a>(folder: &'a str, manifests: &[&str]) -> Option<&'a str> {
+    upwards(folder).find(|folder| holds(folder, manifests))
+}
+
+/// The files by the folder of their nearest manifest, if they have one.
+pub fn by_project<'a>(
+    files: impl IntoIterator<Item = &'a str>,
+    manifests: &[&str],
+) -> BTreeMap<Option<&'a str>, Vec<&'a str>> {
+    let (mut holders, mut projects) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+    for file in files {
+        let project =
+            upwards(parent(file)).find(|&folder| *holders.entry(folder).or_insert_with(|| holds(folder, manifests)));
+        projects.entry(project).or_default().push(file);
+    }
+    projects
+}
+
+/// Whether the folder's Cargo.toml is that of a workspace.
+pub fn is_cargo_workspace(folder: &str) -> bool {
+    let opens_it = |line: &str| ["[workspace]", "[workspace."].iter().any(|start| line.trim_start().starts_with(start));
+    read(&join(folder, "Cargo.toml")).is_some_and(|text| text.lines().any(opens_it))
+}

@@ -1,0 +1,173 @@
+//! `.toolcrib/testgate.yaml`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use toolcrib_checks::{files, text};
+use toolcrib_kit::codec::Codec;
+use toolcrib_sdk::{Error, ErrorKind, Result, workspace};
+
+const PATH: &str = ".toolcrib/testgate.yaml";
+const ALIASES: [(&str, &str); 3] = [("brainstorming", "plan"), ("prepare", "discussion"), ("autopilot", "auto")];
+const LINTERS: [&str; 4] = ["clippy", "ruff", "eslint", "golangci-lint"];
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    enabled: Option<bool>,
+    checks: Option<Vec<Check>>,
+    modes: Option<BTreeMap<String, Option<Override>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Override {
+    enabled: Option<bool>,
+    checks: Option<Vec<Check>>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Check {
+    pub(crate) name: Name,
+    mode: Option<Mode>,
+    pub(crate) submode: Option<String>,
+    scope: Option<Scope>,
+    pub(crate) linters: Option<Vec<String>>,
+    pub(crate) config: Option<String>,
+    /// Seconds.
+    pub(crate) timeout: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Name {
+    Test,
+    Diagnostics,
+    Lint,
+    Sast,
+    Testgen,
+    Judge,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    Block,
+    Report,
+    Off,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+enum Scope {
+    Changed,
+    Workspace,
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Check {
+    fn new(name: Name, mode: Mode) -> Self {
+        Self { name, mode: Some(mode), submode: None, scope: None, linters: None, config: None, timeout: None }
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        self.mode.unwrap_or(Mode::Block)
+    }
+
+    pub(crate) fn only_changed(&self) -> bool {
+        self.scope != Some(Scope::Workspace)
+    }
+
+    fn overlay(&mut self, over: &Self) {
+        let Self { name: _, mode, submode, scope, linters, config, timeout } = over.clone();
+        self.mode = mode.or(self.mode);
+        self.timeout = timeout.or(self.timeout);
+        self.scope = scope.or(self.scope);
+        self.submode = submode.or(self.submode.take());
+        self.linters = linters.or(self.linters.take());
+        self.config = config.or(self.config.take());
+    }
+
+    /// A setting that would have no effect is a mistake.
+    fn mistake(&self) -> Option<String> {
+        let name = self.name;
+        let submodes: &[&str] = match name {
+            Name::Diagnostics | Name::Lint => &["errors", "warnings"],
+            Name::Sast => &["quick", "standard", "deep"],
+            Name::Test | Name::Testgen | Name::Judge => &[],
+        };
+        let unknown = self.linters.iter().flatten().find(|linter| !LINTERS.contains(&linter.as_str()));
+        match self.submode.as_deref().filter(|submode| !submodes.contains(submode)) {
+            Some(_) if submodes.is_empty() => Some(format!("{name} has no `submode`: remove it")),
+            Some(submode) => Some(format!("{name} has no submode `{submode}`: choose from {}", submodes.join(", "))),
+            None if self.linters.is_some() && name != Name::Lint => {
+                Some(format!("`linters` is for lint: remove it from {name}"))
+            }
+            None if self.config.is_some() && name != Name::Sast => {
+                Some(format!("`config` is for sast: remove it from {name}"))
+            }
+            None if self.timeout.is_some() && matches!(name, Name::Diagnostics | Name::Testgen) => {
+                Some(format!("{name} has no `timeout`: remove it"))
+            }
+            None if self.timeout.is_some_and(|seconds| !(1..=3600).contains(&seconds)) => {
+                Some("`timeout` is from 1 to 3600 seconds".to_owned())
+            }
+            None => unknown.map(|linter| format!("there is no linter `{linter}`: choose from {}", LINTERS.join(", "))),
+        }
+    }
+}
+
+/// The checks to run in this mode, or none if the gate is off.
+pub(crate) fn plan(mode: &str) -> Result<Option<Vec<Check>>> {
+    let File { mut enabled, checks, modes } = read()?;
+    let usual = [
+        (Name::Test, Mode::Block),
+        (Name::Diagnostics, Mode::Block),
+        (Name::Lint, Mode::Report),
+        (Name::Sast, Mode::Report),
+    ];
+    let mut checks = checks.unwrap_or_else(|| usual.map(|(name, mode)| Check::new(name, mode)).into());
+    let overrides: Vec<_> =
+        modes.iter().flatten().filter_map(|(name, over)| Some((name.as_str(), over.as_ref()?))).collect();
+    let mut all = checks.iter().chain(overrides.iter().flat_map(|(_, over)| over.checks.iter().flatten()));
+    if let Some(mistake) = all.find_map(Check::mistake) {
+        return Err(invalid(&mistake));
+    }
+    for (_, over) in overrides.iter().filter(|(name, _)| *name == mode || ALIASES.contains(&(name, mode))) {
+        enabled = over.enabled.or(enabled);
+        for check in over.checks.iter().flatten() {
+            if checks.iter().all(|known| known.name != check.name) {
+                checks.push(check.clone());
+            }
+            checks.iter_mut().filter(|known| known.name == check.name).for_each(|known| known.overlay(check));
+        }
+    }
+    checks.retain(|check| check.mode() != Mode::Off);
+    Ok((enabled != Some(false)).then_some(checks))
+}
+
+fn read() -> Result<File> {
+    let bytes = match workspace::read(PATH) {
+        Err(error) if error.kind != ErrorKind::NotFound => return Err(error),
+        Err(_) if files::exists(".toolcrib/testgate.yml") => {
+            return Err(invalid("it is named testgate.yml: rename it"));
+        }
+        Err(_) => return Ok(File::default()),
+        Ok(file) => file.bytes,
+    };
+    let text = Codec::detect(&bytes).ok_or_else(|| invalid("it is not text: save it as UTF-8"))?.decode(&bytes);
+    let file: Option<File> =
+        serde_saphyr::from_str(&text).map_err(|error| invalid(&text::head(&error.without_snippet().to_string(), 3)))?;
+    Ok(file.unwrap_or_default())
+}
+
+fn invalid(cause: &str) -> Error {
+    Error::failed(format!("Nothing was checked, because the user has to fix {PATH}: {cause}."))
+}
