@@ -2,6 +2,7 @@
 
 mod asking;
 mod searching;
+mod servers;
 mod structure;
 
 use crate::support::{Agent, Project, Value};

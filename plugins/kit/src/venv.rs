@@ -30,6 +30,10 @@ pub struct Environment {
 }
 
 impl Environment {
+    pub fn folder(&self) -> &str {
+        &self.folder
+    }
+
     pub fn activate(&self, command: &Command) -> Result<()> {
         command.prepend_path(&format!("{}/bin", self.folder));
         command.env(self.kind.variable, &format!("{}/{}", process::root()?.trim_end_matches('/'), self.folder));
