@@ -52,13 +52,13 @@ fn prompt() -> Value {
 fn the_host_adds_the_key_and_the_pack_never_sees_it() {
     let (project, server) = (Project::new(&[]), endpoint(vec![says(&format!("<think>Hm</think> You sent {KEY}"))]));
     project.config(table(&server) + "secret = 'MODEL'");
-    asking(&project).fails("probe.safe", prompt(), ErrorKind::Failed, "toolcrib secret set MODEL --host 127.0.0.1");
+    asking(&project).fails("probe.safe", prompt(), ErrorKind::Failed, "toolcrib secret set MODEL --host 127.0.0.2");
     // One that is stored for no host, or for another, is not sent.
     Ran::of(&mut project.command(&["secret", "set", "MODEL"]), KEY.as_bytes()).ok();
     asking(&project).fails("probe.safe", prompt(), ErrorKind::Failed, "has no key");
     assert!(server.seen().is_empty());
 
-    Ran::of(&mut project.command(&["secret", "set", "MODEL", "--host", "127.0.0.1"]), KEY.as_bytes()).ok();
+    Ran::of(&mut project.command(&["secret", "set", "MODEL", "--host", "127.0.0.2"]), KEY.as_bytes()).ok();
     let said = asking(&project).ok("probe.safe", prompt());
     assert!(said.starts_with("You sent ") && !said.contains(KEY), "{said}");
     let seen = server.seen().remove(0);
@@ -87,7 +87,7 @@ fn a_busy_endpoint_is_tried_again_and_each_failure_names_its_cause() {
     let silent = endpoint(vec![("", String::new())]);
     let brief = steps(json!({ "do": "prompt", "text": "hi", "count": 200 }));
     asking(project.config(table(&silent))).fails("probe.safe", brief, ErrorKind::Timeout, "did not answer");
-    asking(project.config(table(&silent) + "[network]\ndeny = ['127.0.0.1']")).refused(
+    asking(project.config(table(&silent) + "[network]\ndeny = ['127.0.0.2']")).refused(
         "probe.safe",
         prompt(),
         Rule::Network,
