@@ -28,6 +28,7 @@ need_golangci_lint() {
 
 need_checkers() {
   need_rust_linters
+  need_program clangd
   need_go
   need_golangci_lint 2.12.2 github.com/golangci/golangci-lint/v2
   PATH=$cache/golangci-lint-2/bin:$PATH

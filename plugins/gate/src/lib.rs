@@ -39,9 +39,7 @@ impl Tools for Pack {
         let blocks = streak::count(checked.iter().any(Checked::blocks))?;
         let (verdict, heading) = match blocks {
             _ if plan.is_none() => (Verdict::Off, format!("The gate is off in {} mode.", session::mode())),
-            0 if checked.iter().all(Checked::was_skipped) => {
-                (Verdict::Passed, "The gate had nothing to check.".to_owned())
-            }
+            0 if checked.iter().all(Checked::was_skipped) => (Verdict::Passed, "The gate checked nothing.".to_owned()),
             0 => (Verdict::Passed, "The gate passed.".to_owned()),
             1..=MOST_BLOCKS => (
                 Verdict::Blocked,

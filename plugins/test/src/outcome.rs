@@ -11,7 +11,9 @@ const MOST_FAILURES: usize = 50;
 const MESSAGE_LINES: usize = 8;
 /// Fifty of these fit in a result.
 const LONGEST_MESSAGE: usize = 400;
-const TAIL: usize = 8;
+/// Lines of output, after failures that are listed and after a run that broke.
+const TAIL: usize = 2;
+const BROKEN_TAIL: usize = 8;
 
 #[derive(Clone, PartialEq, Serialize)]
 pub(crate) struct Failure {
@@ -125,7 +127,8 @@ impl Outcome {
         let is_listed = tally.as_ref().is_some_and(|tally| tally.failures.len() + tally.errors.len() > 0);
         let tail = match status {
             Status::None | Status::Passed if tally.is_some() => String::new(),
-            _ if is_listed && exit.is_some() => text::tail(&ran.tail(), TAIL),
+            Status::Failed if is_listed => text::tail(&ran.tail(), TAIL),
+            _ if is_listed && exit.is_some() => text::tail(&ran.tail(), BROKEN_TAIL),
             _ => ran.tail(),
         };
         let heading = format!("{name}{place}: {said}");

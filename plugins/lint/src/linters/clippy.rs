@@ -22,12 +22,14 @@ pub(super) fn regroup(projects: &mut Projects<'_>, scope: &Scope) {
 }
 
 pub(super) fn run(job: &Job<'_>) -> Result<Linted> {
-    let cargo = Run::new("cargo", job.folder).env("CARGO_TARGET_DIR", &format!("{}/target", job.scratch));
-    let cargo = cargo.env("CARGO_BUILD_BUILD_DIR", &format!("{}/target", job.scratch)).env("RUSTUP_AUTO_INSTALL", "0");
+    let cargo = Run::new("cargo", job.folder).env("RUSTUP_AUTO_INSTALL", "0");
     let located =
         cargo.clone().args(["locate-project", "--workspace", "--message-format=plain"]).finish(job.deadline)?;
     let manifest = files::resolve(".", located.stdout.trim()).ok_or_else(|| located.failure())?;
     let workspace = files::parent(&manifest);
+    // Cargo would take the packages of two workspaces for the same, if their names were.
+    let target = format!("{}/target-{}", job.scratch, text::digest(workspace));
+    let cargo = cargo.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
 
     let has_members =
         files::by_project(job.files.iter().copied(), &["Cargo.toml"]).keys().any(|own| *own != Some(job.folder));

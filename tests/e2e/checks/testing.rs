@@ -1,0 +1,191 @@
+//! `test.run`.
+
+use super::{CARGO, Called, GO, add_modules, add_venv, call, command, commit, project};
+use crate::support::{Project, Value, json};
+
+fn test(project: &Project, arguments: Value) -> Called {
+    call(project, "assess", "test.run", arguments)
+}
+
+fn counts(called: &Called) -> Value {
+    ["failed", "passed", "skipped"].map(|key| called.data[key].clone()).into_iter().collect()
+}
+
+/// The places of the errors of a run that must not be taken for one without failures.
+#[track_caller]
+fn broken(called: Called, words: &str) -> Vec<String> {
+    let called = called.is("failed", &["the run broke", words]);
+    assert!(called.data["status"] == "error" && called.data["failed"] != 0, "{called:#?}");
+    called.places("errors")
+}
+
+#[test]
+fn cargo_names_each_failure_of_a_workspace() {
+    let library = "/// ```\n/// assert_eq!(shop::two(), 3);\n/// ```\npub fn two() -> u8 { 2 }\n\
+        #[cfg(test)]\nmod tests {\n#[test] fn holds() {}\n#[test] #[ignore] fn later() {}\n#[test]\nfn adds() {\n\
+        assert_eq!(super::two(), 5, \"bad sum\");\n}\n#[test]\nfn errs() -> Result<(), u8> { Err(7) }\n}\n";
+    let project = project(&[
+        ("Cargo.toml", "[workspace]\nresolver = '2'\nmembers = ['till']\n"),
+        ("till/Cargo.toml", CARGO.1),
+        ("till/src/lib.rs", library),
+        ("till/tests/outer.rs", "#[test]\nfn pays() {\n    None::<u8>.unwrap();\n}\n"),
+    ]);
+    let all = test(&project, json!({})).is("failed", &["cargo: 4 failed, 1 passed, 1 skipped.", "bad sum", "Error: 7"]);
+    let unit = ["till/src/lib.rs:11 tests::adds", "till/src/lib.rs:14 tests::errs"];
+    let documented = "till/src/lib.rs:1 till/src/lib.rs - two (line 1)";
+    assert_eq!(all.places("failures"), [documented, unit[0], unit[1], "till/tests/outer.rs:3 pays"]);
+    let one = test(&project, json!({ "path": "till/tests/outer.rs" }));
+    assert_eq!(one.places("failures"), ["till/tests/outer.rs:3 pays"]);
+    assert_eq!(test(&project, json!({ "filter": "holds", "args": ["--lib"] })).text, "cargo: 1 passed.");
+    test(&project, json!({ "filter": "nothing", "args": ["--lib"] })).is("not-found", &["no tests ran"]);
+    test(&project, json!({ "filter": "--help" })).is("invalid-arguments", &["`args`"]);
+}
+
+#[test]
+fn cargo_that_does_not_compile_or_end_has_not_passed() {
+    let project = project(&[CARGO, ("src/lib.rs", "\npub fn two() -> u8 { \"2\" }\n")]);
+    assert_eq!(broken(test(&project, json!({})), "mismatched types"), ["src/lib.rs:2"]);
+    for (body, words) in [("std::process::abort()", "SIGABRT"), ("std::process::exit(0)", "exited before")] {
+        project.write("src/lib.rs", format!("#[test] fn ends() {{ {body} }}"));
+        broken(test(&project, json!({ "args": ["--lib"] })), words);
+    }
+    project.write("Cargo.toml", "[package");
+    broken(test(&project, json!({})), "Cargo.toml:1");
+}
+
+#[test]
+fn pytest_follows_the_nearest_environment() {
+    let tests = "import pytest\nfrom till import share\n\ndef test_holds(): pass\n\n@pytest.mark.skip\ndef test_later(): pass\n\
+        \nclass TestTill:\n    @pytest.mark.parametrize('n', [1, 2])\n    def test_adds(self, n):\n        assert n == 1\n\
+        \ndef test_shares():\n    share(0)\n";
+    let project = project(&[
+        ("my api/pyproject.toml", ""),
+        ("my api/till.py", "def share(n):\n    return 1 / n\n"),
+        ("my api/tests/test_till.py", tests),
+    ]);
+    add_venv(&project, "my api");
+    let all = test(&project, json!({}))
+        .is("failed", &["pytest in my api: 2 failed", "assert 2 == 1", "raised at my api/till.py:2"]);
+    let places = ["my api/tests/test_till.py:12 TestTill::test_adds[2]", "my api/tests/test_till.py:15 test_shares"];
+    assert_eq!((all.places("failures"), counts(&all)), (places.map(str::to_owned).into(), json!([2, 2, 1])));
+    test(&project, json!({ "path": "my api/tests", "filter": "holds" })).is("ok", &["1 passed."]);
+    test(&project, json!({ "filter": "--version" })).is("not-found", &["no tests ran"]);
+
+    project.write("my api/till.py", "\n\ndef share(:\n");
+    assert_eq!(broken(test(&project, json!({})), "SyntaxError"), ["my api/till.py:3"]);
+    project.write("my api/till.py", "import os\nos._exit(0)\n");
+    broken(test(&project, json!({})), "without a report");
+    project.write("my api/till.py", "share = 1\n");
+    project.write(
+        "my api/tests/test_many.py",
+        "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test(n): assert 0",
+    );
+    let many = test(&project, json!({ "path": "my api/tests/test_many.py" })).is("failed", &["60 failed", "[10 more."]);
+    assert_eq!(many.places("failures").len(), 50);
+
+    std::fs::remove_dir_all(project.path("my api/.venv/lib")).unwrap();
+    test(&project, json!({})).is("not-found", &["pytest is not installed", "pip install pytest"]);
+}
+
+#[test]
+fn go_names_subtests_panics_and_compile_errors() {
+    let tests = "package till\n\nimport \"testing\"\n\nfunc TestHolds(t *testing.T) {}\n\nfunc TestAdds(t *testing.T) {\n\
+        t.Run(\"two\", func(t *testing.T) {\nt.Error(\"bad sum\")\n})\n}\n\nfunc TestPanics(t *testing.T) {\nvar m map[int]int\nm[1] = 1\n}\n";
+    let project = project(&[GO, ("till/till_test.go", tests)]);
+    // Vetting would build the standard library's facts as well, for each new cache.
+    let run = |filter: &str| test(&project, json!({ "filter": filter, "args": ["-vet=off"] }));
+    let all = run("").is("failed", &["go: 2 failed, 1 passed.", "bad sum", "nil map"]);
+    assert_eq!(all.places("failures"), ["till/till_test.go:15 TestPanics", "till/till_test.go:9 TestAdds/two"]);
+    assert_eq!(run("Holds").text, "go: 1 passed.");
+    project.write("till/till.go", "package till\n\nvar total int = \"none\"\n");
+    assert_eq!(broken(run(""), "cannot use"), ["till/till.go:3"]);
+}
+
+const SUITE: &str = "describe('till', () => {\n  test('holds', () => {});\n  test.skip('later', () => {});\n  test('adds', () => {\n    \
+    expect(1 + 1).toBe(3);\n  });\n});\n";
+
+#[test]
+fn vitest_and_jest_run_from_the_nearest_modules_with_the_scripts_options() {
+    for (script, words) in
+        [("vitest --globals", "expected 2 to be 3"), ("NODE_ENV=test jest --watchAll", "Received: 2")]
+    {
+        let manifest = json!({ "scripts": { "test": script } }).to_string();
+        let project = project(&[("web/package.json", &manifest), ("web/src/till.test.js", SUITE)]);
+        test(&project, json!({})).is("not-found", &["is not installed", "npm install"]);
+        add_modules(&project, ".");
+        let all = test(&project, json!({})).is("failed", &[" in web: 1 failed, 1 passed, 1 skipped.", words]);
+        assert_eq!(all.places("failures"), ["web/src/till.test.js:5 till > adds"]);
+        project.write("web/src/bad.test.js", "\nconst = 1;\n");
+        test(&project, json!({ "path": "web/src/till.test.js", "filter": "holds" })).is("ok", &["1 passed"]);
+        let errors = broken(test(&project, json!({ "filter": "holds" })), "Of those that ran: 1 passed");
+        assert!(errors.len() == 1 && errors[0].starts_with("web/src/bad.test.js:"), "{errors:?}");
+    }
+}
+
+#[test]
+fn node_needs_no_manifest() {
+    let head = "import { describe, test } from 'node:test'; import assert from 'node:assert';\n";
+    let suite = head.to_owned() + &SUITE.replace("expect(1 + 1).toBe(3)", "assert.equal(1 + 1, 3)");
+    let project = project(&[("-a/till.test.mjs", &suite)]);
+    let all = test(&project, json!({ "path": "-a" })).is("failed", &["node: 1 failed, 1 passed, 1 skipped.", "2 == 3"]);
+    assert_eq!(all.places("failures"), ["-a/till.test.mjs:6 till > adds"]);
+    test(&project, json!({ "filter": "nothing" })).is("not-found", &["no tests ran"]);
+    project.write("-a/till.test.mjs", "\nconst = 1;\n");
+    assert_eq!(broken(test(&project, json!({})), "SyntaxError"), ["-a/till.test.mjs:2"]);
+    project.write("-a/till.test.mjs", "setInterval(() => {}, 1000);");
+    let hung = test(&project, json!({ "timeout": 1 })).is("timeout", &["was stopped after 1 s"]);
+    assert_eq!(counts(&hung), json!([null, null, null]));
+}
+
+#[test]
+fn a_run_sends_progress_while_it_lasts() {
+    let waits = "const wait = setInterval(() => require('fs').existsSync('seen') && clearInterval(wait), 50);";
+    let project = project(&[("a.test.js", waits)]);
+    let mut wire = project.serve("2025-06-18", &["--all-tools"]);
+    wire.send("tools/call", json!({ "name": "test_run", "arguments": {}, "_meta": { "progressToken": 1 } }));
+    loop {
+        let message = wire.message();
+        assert!(message.get("id").is_none(), "{message}");
+        if message["params"]["message"].as_str().is_some_and(|said| said.contains("Running node")) {
+            break;
+        }
+    }
+    project.write("seen", "");
+    assert_ne!(wire.response()["result"]["isError"], true);
+}
+
+#[test]
+fn an_unknown_runner_gives_its_exit_code_and_tail_and_a_missing_one_says_so() {
+    let project = project(&[("a.txt", "")]);
+    test(&project, json!({})).is("not-found", &["Nothing was checked", "exec.run"]);
+    project.write("package.json", r#"{ "scripts": { "test": "seq 500 && exit 3" } }"#);
+    let failed = test(&project, json!({})).is("failed", &["npm test: it exited with 3.", "500"]);
+    assert!(failed.text.lines().count() < 20 && failed.data["exit"] == 3 && failed.data["failed"].is_null());
+    project.write("tool/go.mod", GO.1);
+    let mut bare = command(&project, &["--json", "call", "test.run", "path=tool"]);
+    Called::of(bare.env("PATH", project.path("../nowhere"))).is("not-found", &["`go` is not installed"]);
+    call(&project, "plan", "test.run", json!({})).is("denied", &["plan"]);
+}
+
+#[test]
+fn changed_runs_the_projects_with_work_that_is_not_pushed() {
+    let passing = "require('node:test')('holds', () => {});\n";
+    let project = project(&[
+        ("a/package.json", "{}"),
+        ("a/a.test.js", passing),
+        ("b/package.json", "{}"),
+        ("b/b.test.js", passing),
+        ("b/old.js", ""),
+    ]);
+    let changed = || test(&project, json!({ "changed": true }));
+    changed().is("ok", &["node in a: 1 passed.", "node in b: 1 passed.", "no git repository"]);
+    commit(&project);
+    assert_eq!(changed().text, "Nothing has changed.");
+    project.write("a/README.md", "");
+    assert_eq!(changed().data["status"], "none");
+    project.git(&["branch", "pushed"]);
+    project.git(&["branch", "--set-upstream-to=pushed"]);
+    project.git(&["rm", "b/old.js"]);
+    commit(&project);
+    assert_eq!(changed().text, "node in b: 1 passed.");
+}
