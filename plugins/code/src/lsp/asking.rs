@@ -133,7 +133,8 @@ impl Server {
     }
 
     pub(super) fn pass_on_complaint(&self, call: &mut Call) {
-        if let Some(complaint) = &self.client.complaint {
+        let matters = |text: &&String| !self.launch.spec.harmless_warnings.iter().any(|start| text.starts_with(start));
+        if let Some(complaint) = self.client.complaint.as_ref().filter(matters) {
             call.note(format!("{} warns: {complaint}", self.launch.spec.cmd));
         }
     }

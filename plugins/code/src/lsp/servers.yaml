@@ -63,6 +63,8 @@ rust:
   reports_status: true
   diagnostics: flycheck
   timeout: 300
+  # Offline, it cannot fetch what the standard library depends on, and does without.
+  harmless_warnings: [Failed to read Cargo metadata with dependencies for sysroot]
   # rustup's proxy is there whether or not the server is.
   absent_logs: [Unknown binary, is not installed for the toolchain, infinite recursion detected]
   install: { conda: [rust-analyzer] }

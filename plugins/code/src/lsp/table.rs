@@ -46,6 +46,7 @@ pub(super) struct Spec {
     pub(super) reports_status: bool,
     pub(super) ready_logs: Vec<String>,
     pub(super) absent_logs: Vec<String>,
+    pub(super) harmless_warnings: Vec<String>,
     /// Package managers in order of preference, each with its packages.
     install: Map<String, Value>,
     install_via: Option<String>,
