@@ -66,12 +66,8 @@ fn with_150_tools_the_list_is_short_and_every_tool_is_reachable() {
         let mut server = project.serve(revision, &args);
         let first = names(&mut server);
         assert!(first.len() <= 24 && first.iter().all(|name| !name.starts_with("probe")), "{first:?}");
-        assert!(
-            server.hello["instructions"]
-                .as_str()
-                .unwrap()
-                .contains(&format!("categories: {}, probe.", crate::support::UNLISTED))
-        );
+        let categories = format!("categories: {}.", crate::support::UNLISTED.replace("plugin,", "plugin, probe,"));
+        assert!(server.hello["instructions"].as_str().unwrap().contains(&categories));
 
         // This much needs no second list.
         assert_eq!(server.ok("tools_load", json!({ "category": "probe" })).matches("Parameters: ").count(), 150);

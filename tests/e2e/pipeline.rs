@@ -66,7 +66,9 @@ fn modes_set_the_ceiling() {
                 .contains("choose discussion or execute or auto with `--mode`")
         );
         agent.refused("tools.call", json!({ "name": "fs.write", "arguments": write("a.md") }), Rule::Mode);
-        assert!(agent.session.tools().iter().all(|tool| tool.tier == toolcrib::Tier::Safe));
+        let above = agent.session.tools().into_iter().filter(|tool| tool.tier > toolcrib::Tier::Safe);
+        let expected: &[&str] = if mode == "assess" { &["gate.run", "test.run", "tools.call"] } else { &[] };
+        assert_eq!(above.map(|tool| tool.name.to_string()).collect::<Vec<_>>(), expected);
         agent.ok("fs.list", json!({}));
     }
     // Its manifest names plan and execute only.
