@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Usage: FROM TO NAME...
 # Makes TO a view of FROM out of links, in which only the file at the end of the names is a copy, and can be written.
 set -e
