@@ -1,7 +1,10 @@
 //! Requests to the API, and its paging.
 
+use std::time::Duration;
+
 use toolcrib_kit::json::string;
-use toolcrib_sdk::{Error, ErrorKind, Result, Value, http, serde_json, state};
+use toolcrib_kit::reply;
+use toolcrib_sdk::{Error, ErrorKind, Result, Value, http, state};
 
 use crate::names::encoded;
 use crate::{failure, throttle};
@@ -9,8 +12,8 @@ use crate::{failure, throttle};
 const VERSION: &str = "2022-11-28";
 const JSON: &str = "application/vnd.github+json";
 /// GitHub gives up on a request after ten seconds, so the rest is for a slow line.
-const SECONDS: u64 = 60;
-const LARGEST_REPLY: usize = 32 << 20;
+const TIME: Duration = Duration::from_secs(60);
+const LARGEST_REPLY_MIB: usize = 32;
 pub(crate) const PER_PAGE: usize = 100;
 /// Without a token, this is half of an hour's requests.
 const MOST_PAGES: usize = 30;
@@ -35,7 +38,7 @@ pub(crate) struct Get<'a> {
 
 pub(crate) struct Reply {
     pub(crate) status: u16,
-    headers: Vec<(String, String)>,
+    head: reply::Reply,
     /// Null if it is not JSON.
     pub(crate) body: Value,
 }
@@ -97,10 +100,8 @@ impl Api {
     }
 
     fn request(&self, method: &str, path: &str, accept: &str) -> http::Request {
-        let request = http::Request::new(method, &format!("{}/{path}", self.base));
-        request.header("Accept", accept);
+        let request = reply::request(method, &format!("{}/{path}", self.base), accept, TIME);
         request.header("X-GitHub-Api-Version", VERSION);
-        request.timeout(SECONDS * 1000);
         request
     }
 }
@@ -171,20 +172,13 @@ impl Get<'_> {
 
 impl Reply {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.head.header(name)
     }
 }
 
 fn exchange(request: http::Request) -> Result<Reply> {
-    let (response, mut bytes) = (http::send(request)?, Vec::new());
-    while let piece @ [_, ..] = &response.read(1 << 20)?[..] {
-        bytes.extend_from_slice(piece);
-        if bytes.len() > LARGEST_REPLY {
-            return Err(Error::limit(format!("GitHub's reply is over {} MiB.", LARGEST_REPLY >> 20)));
-        }
-    }
-    let body = serde_json::from_slice(&bytes).unwrap_or_default();
-    Ok(Reply { status: response.status(), headers: response.headers(), body })
+    let mut head = reply::Reply::to(request)?;
+    Ok(Reply { status: head.status, body: head.json("GitHub", LARGEST_REPLY_MIB)?, head })
 }
 
 /// The query of the next page, which may hold a cursor. The rest of the link is not taken, so it cannot lead elsewhere.

@@ -11,6 +11,7 @@ pub mod guess;
 pub mod json;
 pub mod lines;
 pub mod paths;
+pub mod reply;
 pub mod text;
 pub mod venv;
 pub mod walk;

@@ -6,13 +6,13 @@ mod status;
 
 use std::time::{Duration, Instant};
 
+use toolcrib_kit::reply::{Reply, Stop, request};
 use toolcrib_kit::text;
 use toolcrib_media::size;
 use toolcrib_page::{LARGEST, Miss, Page, View};
 use toolcrib_sdk::{Error, ErrorKind, Output, Result, json};
 
 use crate::FetchArgs;
-use crate::reply::{Reply, Stop, request};
 use document::Document;
 
 const ACCEPT: &str = "text/html, text/markdown;q=0.9, application/json;q=0.9, */*;q=0.8";

@@ -1,7 +1,6 @@
 //! The `web` pack: read pages, and search for them.
 
 mod fetch;
-mod reply;
 mod search;
 
 use toolcrib_sdk::{Output, Result};

@@ -6,12 +6,12 @@ mod searxng;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use toolcrib_kit::reply::{Reply, Stop, request};
 use toolcrib_kit::text::{self, one_line};
 use toolcrib_sdk::{Error, Output, Result, Value, json, serde_json, state};
 use url::form_urlencoded::Serializer;
 
 use crate::SearchArgs;
-use crate::reply::{Reply, Stop, request};
 
 const TIME: Duration = Duration::from_secs(30);
 const LARGEST: usize = 4 << 20;

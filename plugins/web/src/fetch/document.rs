@@ -3,9 +3,8 @@
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 use toolcrib_kit::guess::guess;
+use toolcrib_kit::reply::Reply;
 use toolcrib_page::{Page, declared_charset};
-
-use crate::reply::Reply;
 
 const SNIFFED: usize = 4096;
 

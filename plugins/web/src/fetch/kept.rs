@@ -4,12 +4,12 @@
 
 use std::time::{Duration, SystemTime};
 
+use toolcrib_kit::reply::{Reply, request};
 use toolcrib_sdk::state::{self, Lifetime};
 use toolcrib_sdk::{ErrorKind, Result, serde_json};
 
 use super::ACCEPT;
 use super::document::{self, Document};
-use crate::reply::{Reply, request};
 
 /// How long a page is trusted whose server does not say whether it has changed.
 const UNVERSIONED: Duration = Duration::from_secs(600);

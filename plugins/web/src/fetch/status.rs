@@ -1,12 +1,12 @@
 //! Says what an HTTP error means, and what to try.
 
+use toolcrib_kit::reply::Reply;
 use toolcrib_kit::text;
 use toolcrib_sdk::ErrorKind::{Failed, InvalidArguments, NotFound, Transient};
 use toolcrib_sdk::{Error, json};
 
 use super::LONGEST_ADDRESS;
 use super::document::Document;
-use crate::reply::Reply;
 
 const READ: usize = 256 << 10;
 const QUOTED: usize = 400;

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use toolcrib_kit::json::{each, string};
+use toolcrib_kit::reply::Reply;
 use toolcrib_page::Page;
 use toolcrib_sdk::{Error, Result, Value};
 
 use super::{Found, Hit, LONGEST_SNIPPET, ask, host, plain, unexpected};
-use crate::reply::Reply;
 use crate::{SearchArgs, SearchFreshness};
 
 const MOST_WORDS: usize = 50;
