@@ -10,6 +10,7 @@ mod loopback;
 mod served;
 mod stand_in;
 mod transport;
+mod upload;
 mod user_git;
 mod visits;
 mod weak;

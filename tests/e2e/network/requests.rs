@@ -162,6 +162,26 @@ fn a_post_that_is_redirected_asks_again_and_is_never_retried() {
 }
 
 #[test]
+fn a_redirected_file_is_named_again_and_a_standing_approval_covers_a_packs_later_ones() {
+    let (project, end) = (Project::new(&[("a.txt", "abc"), ("b.txt", "other")]), Server::saying("stored"));
+    let start = Server::redirecting("307 Again", end.url("/new"));
+    let (agent, person) = attended(&project, &[&start.host(), &end.host()]);
+    let put = |path| with(&start.url("/"), json!({ "method": "PUT", "path": path }));
+    let call = agent.start(Call::new("probe.sensitive", put("a.txt")));
+    for url in [start.url("/"), end.url("/new")] {
+        let asked = person.asked();
+        assert_has(&asked.request.question, &[&url, "the file `a.txt` (3 bytes)"]);
+        asked.answer(Answer::Session);
+    }
+    call.wait().unwrap();
+    agent.ok("probe.sensitive", put("b.txt"));
+    assert_eq!(end.seen()[1].body, b"other");
+
+    std::fs::File::create(project.path("huge")).unwrap().set_len((64 << 30) + 1).unwrap();
+    agent.fails("probe.sensitive", put("huge"), ErrorKind::Limit, "larger than the 64 GiB");
+}
+
+#[test]
 fn a_pack_can_have_a_get_asked_about() {
     let (project, server) = (Project::new(&[]), Server::saying("hello"));
     let request = with(&server.url("/"), json!({ "always-ask": true }));

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
-use toolcrib_egress::{Request, Response, Source};
-use toolcrib_policy::{Error, Refusal, Rule, Span, Tier, quote};
-use toolcrib_workspace::File;
+use toolcrib_egress::{Request, Response};
+use toolcrib_policy::{Error, Origin, Refusal, Rule, Span, Tier, quote};
+use toolcrib_workspace::Metadata;
 
 use super::admission::Holder;
 use super::keyring::Keyring;
 use super::stand_in;
-use crate::approval::Question;
+use super::upload::Upload;
+use crate::approval::{Question, one_line};
 use crate::frame::Frame;
 use crate::slots::Counted;
 
@@ -52,11 +53,6 @@ pub struct Fetched {
 struct Deadline {
     time: Duration,
     at: Instant,
-}
-
-struct OpenFile {
-    file: File,
-    _counted: Counted,
 }
 
 impl Draft {
@@ -101,9 +97,9 @@ impl Draft {
             match part {
                 Part::Bytes(bytes) => request.body.push(bytes),
                 Part::File(path) => {
-                    let (_counted, file) = (slots.open_file()?, frame.files(|files| files.open(&path))?);
-                    files.push(file.metadata().path.quoted());
-                    request.body.push_source(Arc::new(OpenFile { file, _counted }));
+                    let file = Arc::new(Upload::open(frame, &path)?);
+                    request.body.push_source(file.clone());
+                    files.push(file);
                 }
             }
         }
@@ -114,8 +110,12 @@ impl Draft {
         for hop in 0..=most {
             let (cleared, began) = (holder.clear(request.target())?, Instant::now());
             let (secrets, credentials) = keyring.for_request(&request).await?;
-            if !request.only_reads() || (self.always_ask && hop == 0) {
-                frame.ask(question(frame, &request, &files, self.always_ask)?).await?;
+            // Another pack's standing approval covers its files, since it could send their bytes itself. The
+            // built-in packs share one holder and come with their grants, so each of their files gets an answer.
+            let file_asks = !files.is_empty() && frame.tool.owner.pack.origin() == Origin::BuiltIn;
+            if !request.only_reads() || file_asks || (self.always_ask && hop == 0) {
+                frame.ask(question(frame, &request, &files, self.always_ask || file_asks)?).await?;
+                files.iter().try_for_each(|file| file.check_unchanged())?;
             }
             deadline.at += began.elapsed();
             if !request.only_reads() {
@@ -139,18 +139,26 @@ impl Draft {
                 Some(location) => request = request.redirected(response.status(), &location)?,
                 None => return Ok(Fetched { response, deadline, _counted }),
             }
+            if request.body.size() == 0 {
+                files.clear();
+            }
         }
         let next = quote(request.url().as_str());
         Err(Error::limit(format!("The request was redirected more than {most} times, last to {next}.")))
     }
 }
 
-fn question(frame: &Frame, request: &Request, files: &[String], always: bool) -> Result<Question, Error> {
+fn question(frame: &Frame, request: &Request, files: &[Arc<Upload>], always: bool) -> Result<Question, Error> {
     let (method, size) = (request.method(), request.body.size());
+    let list = |lead: &str, name: fn(&Metadata) -> String| match files {
+        [] => String::new(),
+        _ => format!("{lead} {}", files.iter().map(|file| name(file.metadata())).collect::<Vec<_>>().join(", ")),
+    };
+    let carrying = list(", with", |file| format!("the file {} ({} bytes)", file.path.quoted(), file.size));
     let mut detail = format!("{method} {}", request.url());
     if size > 0 {
-        let with =
-            if files.is_empty() { String::new() } else { format!(", with the contents of {}", files.join(", ")) };
+        // Whole, since the question cuts a long path.
+        let with = list(", with the contents of", |file| format!("`{}`", one_line(&file.path.to_string())));
         let start = request.body.start(if always && files.is_empty() { TEXT_SHOWN } else { BODY_SHOWN })?;
         let more = if size > start.len() as u64 { "…" } else { "" };
         detail += &format!("\n\nA body of {size} bytes{with}:\n{}{more}", String::from_utf8_lossy(&start));
@@ -158,7 +166,7 @@ fn question(frame: &Frame, request: &Request, files: &[String], always: bool) ->
     let origin = request.url().origin().ascii_serialization();
     Ok(Question {
         rule: Rule::Network,
-        text: format!("{} wants to send {method} to {}", frame.name(), quote(request.url().as_str())),
+        text: format!("{} wants to send {method} to {}{carrying}", frame.name(), quote(request.url().as_str())),
         detail,
         remedy: "The user can make the call with `toolcrib --yes`.".to_owned(),
         subjects: if always { Vec::new() } else { vec![format!("request {} {method} {origin}", frame.name())] },
@@ -185,15 +193,5 @@ impl Deadline {
             return outcome;
         }
         Err(Error::timeout(format!("The request took more than its {}, and was stopped.", Span(self.time))))
-    }
-}
-
-impl Source for OpenFile {
-    fn size(&self) -> u64 {
-        self.file.metadata().size
-    }
-
-    fn read(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
-        self.file.read(offset, length)
     }
 }
