@@ -1,0 +1,7 @@
+//! The `vt` pack, against a stand-in for VirusTotal.
+
+mod approvals;
+mod failures;
+mod lookups;
+mod submissions;
+mod virustotal;
