@@ -32,6 +32,7 @@ pub(crate) enum Tag {
     Pin,
     Protect,
     Hide,
+    NoExec,
 }
 
 #[derive(Debug)]
@@ -68,7 +69,7 @@ impl Channel {
 
     /// The next message. The other side's end, or its report of a failure, is an error.
     pub(crate) fn receive(&self) -> io::Result<Message> {
-        use Tag::{Done, Ended, Failed, Hide, Pin, Protect, Supervisor};
+        use Tag::{Done, Ended, Failed, Hide, NoExec, Pin, Protect, Supervisor};
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
         let (mut control, mut head) = (RecvAncillaryBuffer::new(&mut space), [0; 9]);
         let read = rustix::io::retry_on_intr(|| {
@@ -84,7 +85,10 @@ impl Channel {
         let mut bytes = vec![0; u32::from_ne_bytes(length) as usize];
         io::Read::read_exact(&mut &self.0, &mut bytes)?;
         let number = i32::from_ne_bytes([a, b, c, d]);
-        match [Failed, Done, Supervisor, Ended, Pin, Protect, Hide].into_iter().find(|known| *known as u8 == tag) {
+        match [Failed, Done, Supervisor, Ended, Pin, Protect, Hide, NoExec]
+            .into_iter()
+            .find(|known| *known as u8 == tag)
+        {
             Some(Failed) | None => {
                 Err(io::Error::new(io::Error::from_raw_os_error(number).kind(), String::from_utf8_lossy(&bytes)))
             }

@@ -91,6 +91,7 @@ impl Child {
             Cover::Pin(path) => (Tag::Pin, path),
             Cover::Protect(path) => (Tag::Protect, path),
             Cover::Hide(path) => (Tag::Hide, path),
+            Cover::NoExec(path) => (Tag::NoExec, path),
         };
         self.channel.send(tag, 0, path.as_os_str().as_encoded_bytes(), &[]).inspect_err(|_| self.kill())
     }

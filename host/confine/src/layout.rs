@@ -72,6 +72,8 @@ pub enum Cover {
     Protect(PathBuf),
     /// Read it. It is there, and opening it fails: an empty file could pass for the real one.
     Hide(PathBuf),
+    /// Execute it or anything in it, or load that as a library.
+    NoExec(PathBuf),
 }
 
 /// A command.

@@ -26,7 +26,7 @@ mod wrappers;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use toolcrib_policy::CommandSettings;
+use toolcrib_policy::{CommandSettings, Patterns};
 
 use walk::Walker;
 use word::Word;
@@ -73,24 +73,39 @@ pub enum Verdict {
     },
 }
 
-/// Judges bash text.
+/// What is to be judged.
+#[derive(Clone, Copy, Debug)]
+pub enum Command<'a> {
+    /// Bash text.
+    Shell(&'a str),
+    /// A program and its arguments, which no shell will read.
+    Words(&'a [String]),
+}
+
+/// Judges bash text, where there are no samples.
 pub fn judge_shell(text: &str, place: Place<'_>, settings: &CommandSettings) -> Verdict {
-    judge(place, settings, |walker| walker.script(text, &Word::unknown()))
+    judge(Command::Shell(text), place, settings, &Patterns::default())
 }
 
-/// Judges a program and its arguments, which no shell will read.
+/// Judges a program and its arguments, where there are no samples.
 pub fn judge_words(words: &[String], place: Place<'_>, settings: &CommandSettings) -> Verdict {
-    let words: Vec<_> = words.iter().map(|word| Word::literal(word)).collect();
-    judge(place, settings, |walker| walker.invoke(&words, &Word::unknown(), false))
+    judge(Command::Words(words), place, settings, &Patterns::default())
 }
 
-/// Works on a thread of its own, since the caller may be on what a guest has left of its stack, and
+/// Judges a command, which may run none of `samples`.
+///
+/// It works on a thread of its own, since the caller may be on what a guest has left of its stack, and
 /// so that a panic in the parser is a refusal.
-fn judge(place: Place<'_>, settings: &CommandSettings, follow: impl FnOnce(&mut Walker<'_>) -> Word + Send) -> Verdict {
+pub fn judge(command: Command<'_>, place: Place<'_>, settings: &CommandSettings, samples: &Patterns) -> Verdict {
     let work = || {
-        let mut walker = Walker::new(place, settings);
+        let mut walker = Walker::new(place, settings, samples);
         place.variables.iter().for_each(|(name, value)| walker.assign(name, Word::literal(value)));
-        follow(&mut walker);
+        match command {
+            Command::Shell(text) => walker.script(text, &Word::unknown()),
+            Command::Words(words) => {
+                walker.invoke(&Vec::from_iter(words.iter().map(|word| Word::literal(word))), &Word::unknown(), false)
+            }
+        };
         walker.verdict()
     };
     let judged =

@@ -1,4 +1,4 @@
-//! What never runs, and what always asks. No setting changes either list.
+//! What never runs, and what always asks. No prefix changes either list.
 
 mod discarding;
 mod machine;
@@ -25,6 +25,10 @@ pub(crate) enum Objection {
 pub(crate) const FORK_BOMB: Objection = never("is a fork bomb");
 pub(crate) const WRITES_A_DISK: Objection = never("writes to a block device");
 pub(crate) const RUNS_A_DOWNLOAD: Objection = Objection::Asks("runs a download as a program");
+pub(crate) const RUNS_A_SAMPLE: Objection = Objection::Never {
+    does: "runs a sample",
+    remedy: "Look into it without running it, as the sec pack does. If it is meant to be run, the user can change `samples` under [files] in Toolcrib's config.",
+};
 
 const fn never(does: &'static str) -> Objection {
     Objection::Never { does, remedy: BY_HAND }

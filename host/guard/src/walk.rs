@@ -2,6 +2,7 @@
 
 mod expand;
 mod invoke;
+mod samples;
 mod scope;
 
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use std::rc::Rc;
 
 use brush_parser::ast::{self, AndOr, Command, CompoundCommand, CompoundList, SeparatorOperator};
 use brush_parser::{ParserOptions, parse_tokens, uncached_tokenize_str};
-use toolcrib_policy::CommandSettings;
+use toolcrib_policy::{CommandSettings, Patterns};
 
 use crate::findings::Findings;
 use crate::lift::{DEEPEST, Piece, Trouble, lift};
@@ -29,6 +30,7 @@ const MOST_ROUNDS: usize = 32;
 pub(crate) struct Walker<'a> {
     place: Place<'a>,
     settings: &'a CommandSettings,
+    samples: &'a Patterns,
     findings: Findings,
     pieces: Vec<Piece>,
     scope: Scope,
@@ -52,10 +54,12 @@ struct Function {
 }
 
 impl<'a> Walker<'a> {
-    pub(crate) fn new(place: Place<'a>, settings: &'a CommandSettings) -> Self {
+    pub(crate) fn new(place: Place<'a>, settings: &'a CommandSettings, samples: &'a Patterns) -> Self {
         Self {
             place,
             settings,
+            samples,
+
             findings: Findings::default(),
             pieces: Vec::new(),
             scope: Scope::new(place),
@@ -317,5 +321,5 @@ impl<'a> Walker<'a> {
 
 /// What two commands print together.
 fn mixed(first: Word, second: Word) -> Word {
-    Word { downloaded: first.downloaded || second.downloaded, ..Word::unknown() }
+    Word { origin: first.origin.max(second.origin), ..Word::unknown() }
 }

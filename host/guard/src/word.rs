@@ -20,8 +20,17 @@ pub(crate) struct Word {
     pub(crate) splits: bool,
     /// Whether its wildcards are live.
     pub(crate) globs: bool,
-    /// Whether it came from the network, or names a pipe that does.
-    pub(crate) downloaded: bool,
+    /// Where it came from, or where the pipe that it names does.
+    pub(crate) origin: Origin,
+}
+
+/// In the order of how bad it is to run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Origin {
+    #[default]
+    Ordinary,
+    Download,
+    Sample,
 }
 
 impl Word {
@@ -58,7 +67,7 @@ impl Word {
         self.shape += &other.shape;
         self.splits |= other.splits;
         self.globs |= other.globs;
-        self.downloaded |= other.downloaded;
+        self.origin = self.origin.max(other.origin);
     }
 
     /// What follows `start`, as in `--option=value`.

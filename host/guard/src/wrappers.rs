@@ -80,8 +80,8 @@ const WRAPPERS: [(&str, &str, usize, Role); 38] = [
     ("uv run", "--with --python -p --project --directory --package --extra --group --env-file", 0, Runner),
     ("uvx", "--from --with --python -p", 0, Runner),
 ];
-const SHELLS: &str = "sh bash dash zsh ksh mksh ash";
-const INTERPRETERS: &str = "python node perl ruby php fish pwsh";
+pub(crate) const SHELLS: &str = "sh bash dash zsh ksh mksh ash";
+pub(crate) const INTERPRETERS: &str = "python node perl ruby php fish pwsh";
 const STDIN: [&str; 3] = ["-", "/dev/stdin", "/dev/fd/0"];
 
 /// What `words` goes on to run, given what is on its stdin.
@@ -177,7 +177,7 @@ fn xargs(mut command: Vec<Word>, options: &Options, stdin: &Word) -> Vec<Word> {
         return command.iter().map(|word| word.filled(marker, &Word::unknown())).collect();
     }
     let items = stdin.text.split_whitespace().take(64);
-    command.extend(items.map(|item| Word { globs: stdin.globs, downloaded: stdin.downloaded, ..Word::likely(item) }));
+    command.extend(items.map(|item| Word { globs: stdin.globs, origin: stdin.origin, ..Word::likely(item) }));
     command.push(Word::several());
     command
 }
@@ -204,7 +204,7 @@ fn script_file(file: &Word, arguments: &[Word], stdin: &Word) -> Wrapped {
     if file.is(&STDIN) {
         wrapped(Transparent, [Inner::Script(stdin.clone(), arguments.to_vec())])
     } else if file.text == crate::walk::PIPE {
-        wrapped(Transparent, [script(&Word { downloaded: file.downloaded, ..Word::unknown() })])
+        wrapped(Transparent, [script(&Word { origin: file.origin, ..Word::unknown() })])
     } else {
         wrapped(Both, [Inner::Foreign(file.clone())])
     }

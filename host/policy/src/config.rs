@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
@@ -57,8 +58,8 @@ pub struct Config {
     pub packs: BTreeMap<PackName, PackSettings>,
 }
 
-/// Changes to the built-in hidden and protected patterns.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Changes to the built-in hidden and protected patterns, and where samples are.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct FileSettings {
@@ -70,6 +71,17 @@ pub struct FileSettings {
     pub protected: Patterns,
     /// Exceptions to the protected paths.
     pub unprotect: Patterns,
+    /// Files that may be hostile, which no command may execute. By default `/samples`.
+    pub samples: Patterns,
+}
+
+impl Default for FileSettings {
+    fn default() -> Self {
+        static SAMPLES: LazyLock<Patterns> =
+            LazyLock::new(|| Patterns::new(["/samples"]).expect("the built-in pattern is valid"));
+        let [hidden, unhide, protected, unprotect] = Default::default();
+        Self { hidden, unhide, protected, unprotect, samples: SAMPLES.clone() }
+    }
 }
 
 /// Which tools are listed.

@@ -32,6 +32,11 @@ impl Overlay {
         let unplaced = |error: DocumentError| DocumentError::new(error.message);
         let mut config = Config::parse(merged.to_string().as_bytes()).map_err(unplaced)?;
         config.packs.clone_from(&user.packs);
+        // It has no list of exceptions, so this is how a project says that its samples are meant to be run.
+        if self.sets("files", "samples") {
+            config.files.samples.clone_from(&self.config.files.samples);
+        }
+
         self.narrow_packs(&mut config);
         for (name, theirs) in &self.config.packs {
             config.packs.entry(name.clone()).or_default().settings.extend(theirs.settings.clone());
@@ -42,10 +47,9 @@ impl Overlay {
     /// What of it tightens `user`, and the keys that were ignored in whole or in part.
     pub fn untrusted(&self, user: &Config) -> Result<(Config, Vec<String>), DocumentError> {
         let (mut config, theirs) = (user.clone(), &self.config);
-        let sets = |table: &str, key: &str| self.written.get(table).and_then(|table| table.get(key)).is_some();
 
         let mut taken = Table::new();
-        for (table, key) in [("files", "hidden"), ("files", "protected"), ("network", "deny")] {
+        for (table, key) in [("files", "hidden"), ("files", "protected"), ("files", "samples"), ("network", "deny")] {
             if let Some(entries) = self.written.get(table).and_then(|table| table.get(key)) {
                 merge(&mut taken, &nested(table, key, entries));
             }
@@ -82,7 +86,7 @@ impl Overlay {
         join(&mut config.commands.ask, theirs.commands.ask.iter().filter(opens_nothing));
         join(&mut config.commands.deny, &theirs.commands.deny);
         config.commands.others = config.commands.others.max(theirs.commands.others);
-        if sets("network", "registries") {
+        if self.sets("network", "registries") {
             config.network.registries &= theirs.network.registries;
         }
         if self.written.contains_key("confinement") {
@@ -93,8 +97,18 @@ impl Overlay {
         let mut written = self.written.clone();
         let packs = written.get_mut("packs").and_then(Value::as_table_mut).into_iter().flatten();
         packs.filter_map(|(_, pack)| pack.as_table_mut()).for_each(|pack| pack.retain(|key, _| key == "settings"));
-        let ignored = not_in_force(&written, Some(&printed(&config)?), "");
+        let mut ignored = not_in_force(&written, Some(&printed(&config)?), "");
+        if self.sets("files", "samples")
+            && config.files.samples.as_slice().len() > theirs.files.samples.as_slice().len()
+        {
+            ignored.push(quote("files.samples"));
+        }
+
         Ok((config, ignored))
+    }
+
+    fn sets(&self, table: &str, key: &str) -> bool {
+        self.written.get(table).and_then(|table| table.get(key)).is_some()
     }
 
     /// These keys only ever take away, so the user's and the workspace's both hold. A pack's `settings` are not

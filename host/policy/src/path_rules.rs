@@ -96,6 +96,11 @@ impl PathRules {
         self.settings.protected.find(&folded).or_else(|| PROTECTED.find(&folded)).is_some()
     }
 
+    /// Whether a pattern for samples names this very path, rather than a folder above it.
+    pub fn is_sample_entry(&self, path: &RelPath) -> bool {
+        self.settings.samples.matches(path)
+    }
+
     /// Whether the user lifted all protection from `path`.
     pub fn is_unprotected(&self, path: &RelPath) -> bool {
         self.settings.unprotect.covers(path)

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use toolcrib_guard::{Place, Verdict};
+use toolcrib_guard::{Command, Place, Verdict};
 
 use crate::Session;
 
@@ -25,11 +25,12 @@ pub(crate) fn judge(
     let home = std::env::home_dir();
     let disposable = if confined { vec!["/tmp".into()] } else { Vec::new() };
     let place = Place { root: session.root(), folder, home: home.as_deref(), disposable: &disposable, variables };
-    let settings = &session.host().config().commands;
-    match line {
-        Line::Shell(text) => toolcrib_guard::judge_shell(text, place, settings),
-        Line::Words(words) => toolcrib_guard::judge_words(words, place, settings),
-    }
+    let command = match line {
+        Line::Shell(text) => Command::Shell(text),
+        Line::Words(words) => Command::Words(words),
+    };
+    let config = session.host().config();
+    toolcrib_guard::judge(command, place, &config.commands, &config.files.samples)
 }
 
 /// As a person would type it.

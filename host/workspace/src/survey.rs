@@ -33,6 +33,8 @@ pub struct Survey {
     pub hidden: BTreeMap<PathBuf, u64>,
     /// What it must not change.
     pub protected: BTreeMap<PathBuf, u64>,
+    /// What it must not execute.
+    pub samples: BTreeMap<PathBuf, u64>,
     /// Hidden files that the user lets it use all the same.
     pub exposed: Vec<RelPath>,
     /// Lines for git's exclude file, which keep hidden files out of `git add -A`.
@@ -95,8 +97,14 @@ impl Workspace {
 
     /// Finds the hidden and protected paths. Only the first survey walks the whole tree.
     pub fn survey(&self, expose: &Patterns) -> Survey {
-        let marks = self.with_index(|index| index.marks.clone());
+        let (marks, samples) = self.with_index(|index| (index.marks.clone(), index.samples.clone()));
         let mut survey = Survey::default();
+        // A link to the root or above would stop every program there is.
+        let real =
+            samples.iter().filter_map(|path| path.canonicalize().ok()).filter(|real| !self.root.starts_with(real));
+        survey.samples.extend(real.filter_map(|real| Some((real.clone(), real.metadata().ok()?.ino()))));
+        keep_outermost(&mut survey.samples);
+
         let tracked = self.tracked_among(hidden_in(&marks));
         let mut worktrees = BTreeSet::from_iter(self.root.ancestors().map(Path::to_owned));
         for (path, mark) in &marks {

@@ -1,7 +1,9 @@
-//! Hides, protects and pins paths for one command.
+//! Covers paths for one command.
 
 use std::io;
 use std::path::Path;
+
+use rustix::mount::MountAttrFlags;
 
 use super::LOCKED;
 use super::mounts::{READ_ONLY, attach, attach_at, clone_at, clone_tree, is_folder, locate};
@@ -10,10 +12,9 @@ use crate::Cover;
 pub(super) fn apply(cover: &Cover) -> io::Result<()> {
     match cover {
         Cover::Hide(path) => hide(path),
-        Cover::Protect(path) => {
-            let place = locate(path)?;
-            attach_at(&clone_at(&place, READ_ONLY)?, &place)
-        }
+        Cover::Protect(path) => remount(path, READ_ONLY),
+        Cover::NoExec(path) => remount(path, MountAttrFlags::MOUNT_ATTR_NOEXEC),
+
         // The kernel will not rename what is a mount point anywhere in the namespace. Mounting on
         // the folder itself would make moving a file into it a move between devices, which `git mv`
         // does not do, so the mount goes on a second view of it, where no command can look.
@@ -24,6 +25,11 @@ pub(super) fn apply(cover: &Cover) -> io::Result<()> {
             hide(&pins.join(name))
         }
     }
+}
+
+fn remount(path: &Path, attributes: MountAttrFlags) -> io::Result<()> {
+    let place = locate(path)?;
+    attach_at(&clone_at(&place, attributes)?, &place)
 }
 
 /// The blanks have mode 000, which stops root too, since commands have no capabilities.

@@ -169,6 +169,7 @@ fn add_cover(host: &Channel) -> io::Result<()> {
     let cover = match message.tag {
         Tag::Pin => Cover::Pin(path),
         Tag::Protect => Cover::Protect(path),
+        Tag::NoExec => Cover::NoExec(path),
         _ => Cover::Hide(path),
     };
     match covers::apply(&cover) {

@@ -97,7 +97,7 @@ impl Walker<'_> {
             }
             Piece::Pipe(commands) => {
                 let printed = self.forked(|walker| walker.flat(commands, &Word::unknown()));
-                Word { downloaded: printed.downloaded, ..Word::literal(PIPE) }
+                Word { origin: printed.origin, ..Word::literal(PIPE) }
             }
             Piece::Document(body) => self.value(body),
         }

@@ -6,11 +6,11 @@ use brush_parser::ast::{
 use toolcrib_policy::{Unlisted, quote};
 
 use super::{Walker, mixed};
-use crate::lists::{self, FORK_BOMB, RUNS_A_DOWNLOAD, WRITES_A_DISK};
+use crate::lists::{self, FORK_BOMB, RUNS_A_DOWNLOAD, RUNS_A_SAMPLE, WRITES_A_DISK};
 use crate::options::{Options, listed};
 use crate::paths::is_block_device;
 use crate::prefixes;
-use crate::word::{HOLES, Word, show};
+use crate::word::{HOLES, Origin, Word, show};
 use crate::wrappers::{self, Inner, Role};
 
 /// Builtins that only steer the shell, so that `others` passes over them.
@@ -98,7 +98,7 @@ impl Walker<'_> {
         if writes && is_block_device(&target, self.scope.folder.as_deref()) {
             WRITES_A_DISK.raise(&[Word::literal(">"), target.clone()], &mut self.findings);
         }
-        (descriptor.unwrap_or(writes.into()) == 0).then(|| mixed(target, Word::unknown()))
+        (descriptor.unwrap_or(writes.into()) == 0).then(|| Word { origin: self.origin_of(&target), ..Word::unknown() })
     }
 
     fn function_or_program(&mut self, words: &[Word], stdin: &Word) -> Word {
@@ -128,9 +128,8 @@ impl Walker<'_> {
         if let Some(objection) = lists::check(words, self.scope.folder.as_deref(), self.place) {
             objection.raise(words, &mut self.findings);
         }
-        if program.downloaded {
-            RUNS_A_DOWNLOAD.raise(words, &mut self.findings);
-        }
+        self.runs(words, if self.runs_a_sample(words) { Origin::Sample } else { program.origin });
+
         let wrapped = wrappers::unwrap(words, stdin);
         let only_wraps =
             wrapped.role == Role::Transparent && !wrapped.inner.is_empty() && prefixes::is_installed(program);
@@ -150,15 +149,23 @@ impl Walker<'_> {
                 }
                 Inner::Script(text, arguments) => walker.other_shell(words, text, arguments, stdin),
                 Inner::Foreign(source) => {
-                    if source.downloaded {
-                        RUNS_A_DOWNLOAD.raise(words, &mut walker.findings);
-                    }
+                    walker.runs(words, source.origin);
+
                     Word::unknown()
                 }
             });
             printed.reduce(mixed).unwrap_or_default()
         };
         if program.is(&["builtin", "command"]) { follow(self) } else { self.apart(follow).0 }
+    }
+
+    /// The command `words` takes something from `origin` for code.
+    fn runs(&mut self, words: &[Word], origin: Origin) {
+        match origin {
+            Origin::Ordinary => {}
+            Origin::Download => RUNS_A_DOWNLOAD.raise(words, &mut self.findings),
+            Origin::Sample => RUNS_A_SAMPLE.raise(words, &mut self.findings),
+        }
     }
 
     fn other_shell(&mut self, outer: &[Word], text: &Word, arguments: &[Word], stdin: &Word) -> Word {
@@ -175,9 +182,8 @@ impl Walker<'_> {
 
     /// Follows shell text that the command `outer` is given.
     fn evaluate(&mut self, outer: &[Word], text: &Word, stdin: &Word) -> Word {
-        if text.downloaded {
-            RUNS_A_DOWNLOAD.raise(outer, &mut self.findings);
-        }
+        self.runs(outer, text.origin);
+
         if text.shape.contains(HOLES) {
             self.findings.unknown(&format!("What {} runs is only known at run time", show(outer)), self.settings);
         }
@@ -207,7 +213,7 @@ impl Walker<'_> {
             "shift" => self.scope.arguments = None,
             "set" if !operands().is_empty() => self.scope.arguments = None,
             "read" | "mapfile" | "readarray" | "getopts" => {
-                let line = Word { downloaded: stdin.downloaded, ..Word::unknown() };
+                let line = Word { origin: stdin.origin, ..Word::unknown() };
                 arguments.iter().for_each(|name| self.assign(&name.text, line.clone()));
             }
             "unset" => {
@@ -216,7 +222,7 @@ impl Walker<'_> {
                 arguments.iter().for_each(|name| self.scope.set(&name.text, Word::default()));
             }
             name if listed(DECLARING, name) => arguments.iter().for_each(|setting| self.declare(setting)),
-            name if listed(DOWNLOADERS, name) => return Word { downloaded: true, ..Word::unknown() },
+            name if listed(DOWNLOADERS, name) => return Word { origin: Origin::Download, ..Word::unknown() },
             "echo" => return likely(Word::joined(&operands())),
             "printf" if arguments.len() == 1 => {
                 return likely(Word { text: arguments[0].text.replace("\\n", "\n"), ..arguments[0].clone() });
@@ -233,6 +239,7 @@ impl Walker<'_> {
             }
             _ => {}
         }
-        Word { downloaded: words.iter().chain([stdin]).any(|word| word.downloaded), ..Word::unknown() }
+        let read = arguments.iter().map(|word| self.origin_of(word));
+        Word { origin: read.fold(program.origin.max(stdin.origin), Origin::max), ..Word::unknown() }
     }
 }

@@ -64,7 +64,7 @@ impl Scope {
         }
         for (name, value) in &other.variables {
             if !self.variables.get(name).is_some_and(|own| Rc::ptr_eq(own, value)) {
-                self.set(name, Word { downloaded: value.downloaded, ..Word::unknown() });
+                self.set(name, Word { origin: value.origin, ..Word::unknown() });
             }
         }
     }

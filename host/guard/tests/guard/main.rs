@@ -2,6 +2,7 @@
 
 mod hostile;
 mod lists;
+mod samples;
 mod settings;
 
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! Keeps the hidden and protected paths covered for one child, and looks over what it made.
+//! Keeps the hidden and protected paths and the samples covered for one child, and looks over what it made.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 use toolcrib_confine::{Child, Cover, Shown};
-use toolcrib_policy::{Error, Lifetime, Origin, Patterns};
+use toolcrib_policy::{Error, Lifetime, Origin, Patterns, quote};
 use toolcrib_workspace::{Survey, Suspect, Version, Workspace, fingerprint};
 
 use crate::frame::Frame;
@@ -62,6 +62,8 @@ pub(super) struct Covering {
     unmasked: Unmasked,
     hidden: BTreeMap<PathBuf, u64>,
     protected: BTreeMap<PathBuf, u64>,
+    samples: BTreeMap<PathBuf, u64>,
+
     /// The protected paths that are not this child's work.
     settled: Arc<Settled>,
     known: HashSet<Version>,
@@ -105,6 +107,7 @@ impl Covering {
                 unmasked,
                 hidden,
                 protected,
+                samples: survey.samples.clone(),
                 settled,
                 known,
                 writers,
@@ -119,10 +122,10 @@ impl Covering {
 
     /// `more` are hidden paths that no survey finds.
     pub(super) fn covers(&self, more: &[PathBuf]) -> Result<Vec<Cover>, Error> {
-        let covers = self.covers_for(self.hidden.keys().chain(more), self.protected.keys());
+        let covers = self.covers_for(self.hidden.keys().chain(more), self.protected.keys(), self.samples.keys());
         if covers.len() > MOST_COVERS {
             return Err(Error::limit(format!(
-                "The workspace has over {MOST_COVERS} hidden and protected paths and folders above them, too many to cover. Narrow the patterns under [files]."
+                "The workspace has over {MOST_COVERS} hidden and protected paths, samples and folders above them, too many to cover. Narrow the patterns under [files]."
             )));
         }
         Ok(covers.into_iter().collect())
@@ -135,7 +138,7 @@ impl Covering {
         if std::mem::replace(&mut self.generation, generation) == generation && !sweep {
             return Vec::new();
         }
-        let Survey { hidden, mut protected, .. } = self.unmasked.survey(&self.workspace);
+        let Survey { hidden, mut protected, samples, .. } = self.unmasked.survey(&self.workspace);
         // The child cannot replace a covered path, so one that is replaced is the user's work. A new
         // one may be the child's own `git init`, and is left to the sweep.
         protected.retain(|path, _| self.protected.contains_key(path) || self.workspace.was_approved(path));
@@ -144,7 +147,8 @@ impl Covering {
                 now.iter().filter(|(path, inode)| before.get(*path) != Some(inode)).map(|(path, _)| path.clone()),
             )
         };
-        for cover in self.covers_for(fresh(&hidden, &self.hidden).iter(), fresh(&protected, &self.protected).iter()) {
+        let fresh = [fresh(&hidden, &self.hidden), fresh(&protected, &self.protected), fresh(&samples, &self.samples)];
+        for cover in self.covers_for(fresh[0].iter(), fresh[1].iter(), fresh[2].iter()) {
             // If this fails, the child has been ended.
             let _ = child.cover(&cover);
         }
@@ -152,7 +156,7 @@ impl Covering {
         settled.retain(|path| protected.contains_key(path));
         settled.extend(protected.keys().filter(|path| !self.protected.contains_key(*path)).cloned());
         drop(settled);
-        (self.hidden, self.protected) = (hidden, protected);
+        (self.hidden, self.protected, self.samples) = (hidden, protected, samples);
         if !sweep {
             return Vec::new();
         }
@@ -189,6 +193,15 @@ impl Covering {
         notes
     }
 
+    /// What to say if the child's shell could not execute something.
+    pub(super) fn samples_note(&self) -> Option<String> {
+        let first = self.samples.keys().find(|path| self.holder(path).is_some())?;
+        let first = quote(&first.strip_prefix(self.workspace.root()).unwrap_or(first).to_string_lossy());
+        Some(format!(
+            "This may be the sandbox, not a bug in the code: samples, such as {first}, cannot be executed. The user can change `samples` under [files]."
+        ))
+    }
+
     /// The innermost shown folder that `path` lies in.
     fn holder(&self, path: &Path) -> Option<&Shown> {
         self.shown
@@ -201,10 +214,12 @@ impl Covering {
         &self,
         hidden: impl Iterator<Item = &'a PathBuf>,
         protected: impl Iterator<Item = &'a PathBuf>,
+        samples: impl Iterator<Item = &'a PathBuf>,
     ) -> BTreeSet<Cover> {
         let mut covers = BTreeSet::new();
         let hidden = hidden.map(|path| (path, Cover::Hide as fn(PathBuf) -> Cover));
-        for (path, cover) in hidden.chain(protected.map(|path| (path, Cover::Protect as _))) {
+        let protected = protected.map(|path| (path, Cover::Protect as _));
+        for (path, cover) in hidden.chain(protected).chain(samples.map(|path| (path, Cover::NoExec as _))) {
             // A scope may itself lie in a protected folder.
             covers.extend(
                 self.shown

@@ -24,6 +24,8 @@ const TICK: Duration = Duration::from_millis(50);
 /// What a pipe can hold at the most. More after the end comes from a process that got away.
 const LAST_BYTES: usize = 1 << 20;
 const MOST_NOTES: usize = 20;
+/// A shell's status for a program that it found and could not execute.
+const NOT_EXECUTABLE: toolcrib_confine::Exit = toolcrib_confine::Exit::Code(126);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
@@ -217,6 +219,9 @@ impl Running {
             self.note(format!("Still running when the command exited, and ended with it: {}. Start what must go on as a background job.", names.join(", ")));
         }
         attached.covering.iter().flat_map(|covering| covering.sweep(true)).for_each(|note| self.note(note));
+        if ended.exit == NOT_EXECUTABLE {
+            attached.covering.iter().flat_map(Covering::samples_note).for_each(|note| self.note(note));
+        }
         let notes = self.notes();
         (*self.outside.lock(), *self.notes.lock()) = ((None, None), notes);
         drop(attached);

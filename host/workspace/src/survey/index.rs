@@ -2,7 +2,7 @@
 //!
 //! It goes by ambient path, and yields only names. Whoever acts on one opens it without following symlinks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::FileType;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::os::unix::fs::FileTypeExt;
@@ -36,6 +36,8 @@ pub(super) enum Mark {
 #[derive(Debug, Default)]
 pub(super) struct Index {
     pub(super) marks: BTreeMap<PathBuf, Mark>,
+    /// Apart from the marks, since a sample may have one too.
+    pub(super) samples: BTreeSet<PathBuf>,
     pub(super) generation: u64,
     trees: Vec<PathBuf>,
     /// None if watches cannot be had, or were not enough. Every refresh is then a scan.
@@ -48,6 +50,7 @@ impl Index {
             Some(changed) => changed.iter().for_each(|path| self.examine(workspace, path)),
             None => {
                 (self.marks, self.watches, self.trees) = (BTreeMap::new(), Watches::new(), trees.clone());
+                self.samples.clear();
                 self.generation += 1;
                 trees.into_iter().for_each(|tree| self.scan(workspace, tree));
             }
@@ -60,6 +63,9 @@ impl Index {
             self.marks.remove(&known);
             self.generation += 1;
         }
+        let samples = self.samples.len();
+        self.samples.retain(|sample| !sample.starts_with(path));
+        self.generation += u64::from(self.samples.len() < samples);
         // These count only beside a HEAD, which a survey looks into for itself.
         let git_parts = ["config", "config.worktree", "commondir", "hooks", "objects"];
         self.generation += u64::from(git_parts.iter().any(|name| path.ends_with(name)));
@@ -101,6 +107,10 @@ impl Index {
         let inside = path.strip_prefix(&workspace.root).ok().and_then(|path| path.to_string_lossy().parse().ok());
         let Some(relative) = inside.or_else(|| RelPath::outside(Path::new(&*path.to_string_lossy()))) else { return };
         let (name, rules) = (relative.name(), &workspace.rules);
+        if !relative.is_root() && rules.is_sample_entry(&relative) {
+            self.samples.insert(path.to_owned());
+            self.generation += 1;
+        }
         let holds_protected = || {
             PathRules::PROTECTED_PATHS
                 .iter()
