@@ -198,6 +198,8 @@ fn avl() {
     assert!(agent.ok("fs.exec.list", json!({})).contains(&format!("{id} was killed")));
 
     agent.has("web_bing", json!({ "query": "vec" }), "https://docs.test/vec");
+    project.write("report.txt", "It calls 203.0.113[.]9 at night.");
+    agent.has("sec_ioc_extract", json!({ "path": "report.txt" }), "203.0.113.9");
     let todo = json!({ "content": "Ship", "status": "completed", "activeForm": "Shipping" });
     agent.has("TodoWrite", json!({ "todos": [todo] }), "1 of 1 done");
     agent.ok("EnterPlanMode", json!({}));

@@ -35,4 +35,4 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
 
 /// The built-in packs that are loaded by category.
 pub const UNLISTED: &str =
-    "browser, code, gate, gh, git, lint, market, mcp, memory, plugin, sast, skill, sys, test, time, web";
+    "browser, code, gate, gh, git, lint, market, mcp, memory, plugin, sast, sbom, sec, skill, sys, test, time, vt, web";
