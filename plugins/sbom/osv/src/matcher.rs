@@ -152,5 +152,5 @@ impl<'a> Matcher<'a> {
 
 fn name_in(entry: &Affected) -> Option<(Ecosystem, &str)> {
     let package = entry.package.as_ref()?;
-    Some((Ecosystem::named(&package.ecosystem)?, &package.name))
+    Some((Ecosystem::named(package.ecosystem.trim())?, package.name.trim()))
 }

@@ -31,6 +31,10 @@ pub(super) fn each(path: &str, mut take: impl FnMut(&str, &mut dyn FnMut() -> By
     while let Some(entry) = entries.next_entry().map_err(|error| error.to_string())? {
         count += 1;
         let name = String::from_utf8_lossy(entry.file_path().as_ref()).into_owned();
+        // Entries are passed over by name, and no checksum covers a name. Its second copy does.
+        if !name.ends_with(".json") && !is_named_twice(&archive, &entry).unwrap_or(false) {
+            return Err("it is damaged".to_owned());
+        }
         take(&name, &mut || unpacked(&archive, &entry).map_err(|error| error.to_string()));
     }
     match archive.entries_hint() {
@@ -52,4 +56,9 @@ fn unpacked(archive: &ZipArchive<Ranged>, entry: &ZipFileHeaderRecord) -> Outcom
         other => return Err(format!("it is compressed with {other}").into()),
     };
     Ok(bytes.filter(|bytes| rawzip::crc32(bytes) == entry.crc32()).ok_or("it is damaged")?)
+}
+
+fn is_named_twice(archive: &ZipArchive<Ranged>, entry: &ZipFileHeaderRecord) -> Outcome<bool> {
+    let (local, mut buffer) = (archive.get_entry(entry.wayfinder())?, vec![0; RECOMMENDED_BUFFER_SIZE]);
+    Ok(local.local_header(&mut buffer)?.file_path().as_ref() == entry.file_path().as_ref())
 }

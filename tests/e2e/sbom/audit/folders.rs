@@ -31,7 +31,7 @@ fn records_are_found_in_any_layout() {
     for other in ["README.md", "modified_id.csv", ".github/ci.yml", "._T-2.json"] {
         project.write(&format!("osv/{other}"), "words");
     }
-    let both = "archive.writestr('T-4.json', flaw.replace('ID', 'T-4')); \
+    let both = "archive.writestr('npm/', ''); archive.writestr('README', ''); archive.writestr('T-4.json', flaw.replace('ID', 'T-4')); \
         archive.writestr('npm/T-5.json', flaw.replace('ID', 'T-5'), zipfile.ZIP_STORED)";
     zip(&project, "osv/all.zip", both);
     let all = audit(&project, json!({}));

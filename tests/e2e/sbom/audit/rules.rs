@@ -85,7 +85,7 @@ fn a_version_is_affected_if_any_list_range_or_entry_for_its_package_says_so() {
         entry("PyPI", "zope-inter-face", ranges("introduced=3.5 fixed=5")),
         entry("PyPI", "other", ranges("introduced=0 fixed=3.1")),
         entry("npm", "zope-inter-face", ranges("introduced=0")),
-        entry("crates.io", "Serde-Json", ranges("introduced=0")),
+        entry("crates.io", "Serde-Json ", ranges("introduced=0")),
         entry("npm", "jsonstream", ranges("introduced=0")),
         json!({ "ranges": [commits] }),
     ]);
