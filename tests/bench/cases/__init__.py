@@ -7,6 +7,7 @@ from ..sides import Sides
 from . import (
     call,
     command,
+    digest,
     embedded,
     glob,
     grep,
@@ -20,6 +21,8 @@ from . import (
     search,
     service,
     start,
+    strings,
+    yara,
 )
 
 CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit | Share]]] = {
@@ -38,7 +41,21 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit | Share
     "index": index.run,
     "recall": recall.run,
     "recollect": recollect.run,
+    "hash": digest.run,
+    "strings": strings.run,
+    "yara": yara.run,
 }
 
-# These read no file, so the tree is not fetched for them.
-WITHOUT_TREE = {"call", "embedded", "service", "languages", "search", "installed", "recollect"}
+# These do not read the tree, so it is not fetched for them.
+WITHOUT_TREE = {
+    "call",
+    "embedded",
+    "service",
+    "languages",
+    "search",
+    "installed",
+    "recollect",
+    "hash",
+    "strings",
+    "yara",
+}
