@@ -94,13 +94,12 @@ fn a_file_that_cannot_be_read_is_a_gap() {
 #[test]
 fn a_damaged_archive_gives_its_finding_or_a_gap() {
     let (project, mut rng) = (project(&[A], &[record("T-0", "npm", "z", "introduced=0")]), Rng::with_seed(4));
-    let mut archives = Vec::new();
-    for method in ["ZIP_STORED", "ZIP_DEFLATED"] {
-        zip(&project, "whole.zip", &format!("archive.writestr('1.json', flaw, zipfile.{method})"));
-        archives.push(project.bytes("whole.zip"));
-    }
+    let script = "import sys, zipfile\nfor n in range(400):\n \
+        with zipfile.ZipFile(f'osv/{n}.zip', 'w', [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED][n % 2]) as archive:\n  \
+        archive.writestr('1.json', sys.argv[1].replace('ID', f'T-{n}'))";
+    Ran::of(project.program("python3").args(["-c", script, &flaw("ID")]), b"").ok();
     for at in 0..400 {
-        let mut bytes = archives[at % 2].clone();
+        let mut bytes = project.bytes(&format!("osv/{at}.zip"));
         let place = rng.usize(..bytes.len());
         if at % 5 == 0 {
             bytes.truncate(place)
@@ -109,15 +108,11 @@ fn a_damaged_archive_gives_its_finding_or_a_gap() {
         }
         project.write(&format!("osv/{at}.zip"), bytes);
     }
-    // Each archive holds one record, so each adds one to the count or is named.
     let audit = audit(&project, json!({}));
-    let unread: usize = audit.list("gaps", &["count"]).iter().map(|count| count.parse::<usize>().unwrap()).sum();
-    assert!(
-        unread > 100 && audit.text.contains(&format!("({} npm records", 1 + 400 - unread)),
-        "{unread} {}",
-        audit.text
-    );
-    assert_eq!(audit.list("findings", &["id", "fixed"]), ["ID 2.0.0"]);
+    let (found, named) = (audit.list("findings", &["id", "fixed"]), audit.list("gaps", &["subjects"]).concat());
+    let is_lost = |at: &usize| !found.contains(&format!("T-{at} 2.0.0")) && !named.contains(&format!("osv/{at}.zip"));
+    assert_eq!((0..400).filter(is_lost).collect::<Vec<_>>(), [0; 0]);
+    assert!((20..200).contains(&found.len()), "{}", audit.text);
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn a_package_that_cannot_be_looked_up_is_a_gap() {
         ("pkg:npm/a", "version", "- a: No pinned version"),
         ("pkg:npm/a@1.2", "version", "- a 1.2: Not one exact version by npm's rules"),
         ("pkg:pypi/a@2019-bad", "version", "PyPI's rules"),
-        ("pkg:golang/example.com/a@master", "version", "Go's rules"),
+        ("pkg:golang/example.com/a@v1.2", "version", "Go's rules"),
         ("pkg:gem/a@1.0.0", "ecosystem", "The ecosystem gem is not supported"),
         ("pkg:npm/a@1.0.0?repository_url=https://npm.example.com", "source", "From npm.example.com."),
     ] {
