@@ -70,10 +70,10 @@ pub enum Cover {
     Pin(PathBuf),
     /// Change it, or anything in it.
     Protect(PathBuf),
-    /// Read it. It is there, and opening it fails: an empty file could pass for the real one.
-    Hide(PathBuf),
     /// Execute it or anything in it, or load that as a library.
     NoExec(PathBuf),
+    /// Read it. It is there, and opening it fails: an empty file could pass for the real one.
+    Hide(PathBuf),
 }
 
 /// A command.

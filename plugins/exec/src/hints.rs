@@ -34,7 +34,7 @@ pub(crate) fn suspect(output: &str, any_hidden: impl FnOnce(&[String]) -> bool) 
         )
     } else if says(recent, &["device or resource busy", "ebusy"]) {
         (
-            "hidden and protected files, and the folders above them, cannot be replaced, renamed or removed",
+            "hidden and protected files, what `samples` under [files] names, and the folders above them cannot be replaced, renamed or removed",
             "do that part",
         )
     } else if !paths.is_empty() && any_hidden(&paths) {

@@ -27,7 +27,7 @@ fn a_sample_cannot_be_executed_or_loaded() {
         }
         shell.blocked(&unseen("$(ls /lib*/ld-linux*.so.? | head -1) samples/a SECRET"), "failed to map segment");
         shell.blocked(&unseen("cp /bin/echo samples/new && samples/new SECRET"), "Permission denied");
-        shell.blocked("mv samples other", "busy");
+        shell.blocked("mv samples other", "what `samples` under [files] names");
         shell.blocked("ln samples/a hard", "cross-device");
 
         assert!(shell.run("cmp samples/a /bin/echo && rm samples/new && docs/samples/c fine").contains("fine"));
@@ -46,12 +46,24 @@ fn a_folder_of_samples_that_appears_during_a_job_or_lies_behind_a_link_is_covere
         let job =
             shell.start("echo ready; until [ -e samples/a ] && ! [ -x samples/a ]; do sleep 0.05; done; echo covered");
         user.outside("mkdir new && cp /bin/echo new/a && mv new samples");
-        let text = shell.0.ok("exec_tail", json!({ "id": job["id"], "wait": 60 }));
+        let text = shell.0.ok("exec_tail", json!({ "id": job["id"], "offset": "ready\n".len(), "wait": 60 }));
         assert!(text.contains("covered"), "{text}");
 
         user.outside("mkdir store && mv samples store/found && ln -s store/found samples");
         shell.blocked("store/found/a SECRET", "Permission denied");
         shell.blocked("mv store other", "busy");
+    }
+}
+
+#[test]
+fn a_sample_may_lie_in_a_hidden_folder_and_a_hidden_file_among_samples() {
+    for user in users(&[("samples/.env", "SECRET")]) {
+        with_programs(&user, "private/a.bin");
+        user.config("files.samples = ['/samples', '*.bin']\nfiles.hidden = ['/private']");
+        let mut shell = user.shell();
+        assert!(shell.run("echo fine").contains("fine"));
+        shell.blocked(&unseen("private/a.bin SECRET"), "Permission denied");
+        shell.blocked("cat samples/.env", "Permission denied");
     }
 }
 
