@@ -41,7 +41,12 @@ pub(crate) fn shown(text: &str, most: usize) -> String {
 
 pub(crate) fn unknown(indicator: &Indicator) -> Report {
     let mut report = Report::about(indicator.kind, &indicator.text);
-    let next = if matches!(indicator.kind, Kind::File | Kind::Url) { " vt.submit can have it scanned." } else { "" };
+    let next = match indicator.kind {
+        Kind::File => " vt.submit can have it scanned.",
+        // `203.0.113.7:443` is read as a URL, though it is the address that has a record.
+        Kind::Url => " Look up its host alone, which may be known, or have vt.submit scan it.",
+        Kind::Domain | Kind::Address => "",
+    };
     report.lines.push(format!("Not known to VirusTotal. That is no verdict: new malware is unknown too.{next}"));
     report.data["known"] = json!(false);
     report

@@ -106,6 +106,7 @@ fn what_is_unknown_unscanned_or_unflagged_is_never_called_clean() {
     let agent = vt.project.agent();
     for (written, words) in [
         (MD5, "Not known to VirusTotal. That is no verdict"),
+        ("203.0.113.7:443", "Look up its host alone"),
         ("new.test", "No engine has given a verdict."),
         ("quiet.test", "No engine flags it, which does not prove it safe."),
     ] {
