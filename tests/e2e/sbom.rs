@@ -10,6 +10,7 @@ mod folders;
 mod go;
 mod node;
 mod python;
+mod sources;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

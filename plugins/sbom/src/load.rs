@@ -87,15 +87,6 @@ fn files(path: &str) -> Result<Option<String>, String> {
     match read(path) {
         Ok((_, text)) => Ok(Some(text)),
         Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
-        // As when a lock names a wheel, where a folder would have a manifest.
-        Err(_)
-            if path
-                .rsplit_once('/')
-                .and_then(|(outer, _)| workspace::stat(outer).ok())
-                .is_some_and(|outer| outer.kind == Kind::File) =>
-        {
-            Ok(None)
-        }
         Err(error) => Err(error.message),
     }
 }

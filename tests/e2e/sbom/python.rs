@@ -18,6 +18,14 @@ pub(super) fn uv(project: &Project, args: &[&str]) -> String {
     printed(uv.arg("--find-links").arg(repository(WHEELS)))
 }
 
+/// Copies a real wheel into the project. Returns its version and its file.
+pub(super) fn wheel(project: &Project, name: &str) -> (String, String) {
+    let mut files = std::fs::read_dir(repository(WHEELS)).unwrap().map(|file| file.unwrap().file_name());
+    let file = files.find(|file| file.to_str().unwrap().starts_with(name)).unwrap().into_string().unwrap();
+    project.write(&file, std::fs::read(repository(WHEELS).join(&file)).unwrap());
+    (file.split('-').nth(1).unwrap().to_owned(), file)
+}
+
 pub(super) fn locked_by_uv() -> Project {
     let project = Project::new(&[
         (
@@ -91,14 +99,8 @@ fn an_environment_is_as_pip_lists_it_even_saved_by_powershell() {
 #[test]
 fn includes_constraints_and_wheels_are_as_pip_takes_them() {
     let project = Project::new(&[]);
-    let wheel = |name: &str| {
-        let mut files = std::fs::read_dir(repository(WHEELS)).unwrap().map(|file| file.unwrap().file_name());
-        let file = files.find(|file| file.to_str().unwrap().starts_with(name)).unwrap().into_string().unwrap();
-        project.write(&file, std::fs::read(repository(WHEELS).join(&file)).unwrap());
-        (file.split('-').nth(1).unwrap().to_owned(), file)
-    };
     let [(pytest, _), (pluggy, _), (packaging, _), (_, iniconfig), (pygments, _)] =
-        ["pytest", "pluggy", "packaging", "iniconfig", "pygments"].map(wheel);
+        ["pytest", "pluggy", "packaging", "iniconfig", "pygments"].map(|name| wheel(&project, name));
     let top = format!(
         "--no-index\n-f .\n-r more/base.txt # ours\nPyTest[dev] == \\\n  {pytest} ; os_name != 'x'\n./{iniconfig}\n"
     );

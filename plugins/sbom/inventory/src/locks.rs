@@ -26,6 +26,8 @@ const PUBLIC: [&str; 6] = [
     "pypi.python.org/simple",
 ];
 
+const PACKED: [&str; 7] = [".whl", ".zip", ".tgz", ".tar", ".tar.gz", ".tar.bz2", ".tar.xz"];
+
 /// One lock's packages, known by their places in `nodes`.
 #[derive(Default)]
 pub(crate) struct Lock {
@@ -78,9 +80,12 @@ impl Lock {
         node
     }
 
+    /// A folder is the project's own code. An archive beside it is a release, as likely as not someone else's.
     fn local(&self, relative: &str) -> Source {
         let relative = relative.strip_prefix("file://").or(relative.strip_prefix("file:")).unwrap_or(relative);
-        Source::Path(paths::join(self.folder(), relative))
+        let path = paths::join(self.folder(), relative);
+        let is_packed = PACKED.iter().any(|end| relative.ends_with(end));
+        if is_packed { Source::Url(format!("file:{path}")) } else { Source::Path(path) }
     }
 
     fn need(&mut self, from: usize, to: Option<usize>, name: &str, must_be_there: bool) {
@@ -94,7 +99,7 @@ impl Lock {
     fn set_registry(&mut self, node: usize, url: &str) {
         let url = without_secrets(url.trim_end_matches('/'));
         let is_own = url.split_once("://").is_some_and(|(scheme, rest)| scheme != "file" && !PUBLIC.contains(&rest));
-        self.nodes[node].registry = is_own.then_some(url);
+        self.nodes[node].registry = is_own.then(|| without_tokens(&url));
     }
 
     fn add_hash(&mut self, node: usize, hash: Option<Hash>) {
@@ -186,6 +191,19 @@ fn without_secrets(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
     let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
     format!("{scheme}://{}{path}", authority.rsplit('@').next().unwrap_or_default())
+}
+
+/// Gemfury and Cloudsmith put the token in a registry's path. Only its shape tells it from a name.
+fn without_tokens(url: &str) -> String {
+    const SHORTEST: usize = 16;
+    let is_token = |part: &str| {
+        let is_mixed = part.contains(char::is_uppercase) && part.contains(char::is_lowercase);
+        let is_unbroken = part.chars().all(char::is_alphanumeric) && part.contains(char::is_numeric);
+        part.len() >= SHORTEST && (is_mixed || is_unbroken)
+    };
+    // The first three parts are the scheme, nothing and the host.
+    let parts = url.split('/').enumerate().map(|(at, part)| if at > 2 && is_token(part) { "REDACTED" } else { part });
+    parts.collect::<Vec<_>>().join("/")
 }
 
 fn archive(url: &str) -> Source {

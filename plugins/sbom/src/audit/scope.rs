@@ -72,7 +72,7 @@ impl Scope {
                 }
             }
         }
-        scope.add_go(inventory, args.go.as_deref())?;
+        scope.add_go(inventory, args.go.as_deref(), gaps)?;
         if scope.packages.is_empty() && scope.unfit == 0 {
             gaps.add(Kind::Inventory, "The inventory lists no public dependency", None);
         }
@@ -91,11 +91,11 @@ impl Scope {
     }
 
     /// go.mod gives only the lowest release that may build it.
-    fn add_go(&mut self, inventory: &Inventory, release: Option<&str>) -> Result<()> {
+    fn add_go(&mut self, inventory: &Inventory, release: Option<&str>, gaps: &mut Gaps) -> Result<()> {
         let Some(release) = release else {
             let go = || inventory.components.iter().filter(|one| one.ecosystem == inventory::Ecosystem::Go);
             if go().next().is_some() && go().all(|module| module.name != "stdlib") {
-                self.notes.push("Go's standard library is left out. Pass go=VERSION, from `go version`.".to_owned());
+                gaps.add(Kind::Version, "Go's standard library. Pass go=VERSION, from `go version`", None);
             }
             return Ok(());
         };
@@ -114,7 +114,7 @@ impl Scope {
 fn public(component: &Component, mirrors: &[String]) -> Result<Package, (Kind, String)> {
     let ecosystem = ecosystem(component).map_err(|reason| (Kind::Ecosystem, reason))?;
     if component.source != Source::Registry {
-        return Err((Kind::Source, "Taken from git or an address, so not looked up by name".to_owned()));
+        return Err((Kind::Source, "Taken from git or an archive, so not looked up by name".to_owned()));
     }
     if let Some(host) = component.registry.as_deref().map(host)
         && !PUBLIC.contains(&host.as_str())

@@ -36,7 +36,7 @@ fn agrees(kind: &str, ecosystem: &str, name: &str, versions: &[String], signs: &
         }
     }
     let purls: Vec<String> = versions.iter().map(|version| purl(kind, name, version)).collect();
-    let audit = audit(&project(&purls, &records), json!({}));
+    let audit = audit(&project(&purls, &records), json!({ "go": (ecosystem == "Go").then_some("1.22.3") }));
     let found = BTreeSet::from_iter(audit.list("findings", &["version", "id"]));
     assert_eq!(found.symmetric_difference(&wanted).take(10).collect::<Vec<_>>(), [""; 0], "{}", audit.text);
     assert_eq!(audit.data["complete"], true);

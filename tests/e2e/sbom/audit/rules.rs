@@ -59,14 +59,14 @@ fn ranges_follow_the_schema_in_each_ecosystems_order() {
             wanted.extend(case.starts_with('+').then(|| format!("T-{at} {version} {fix}")));
         }
     }
-    let audit = audit(&project(&purls, &records), json!({}));
+    let audit = audit(&project(&purls, &records), json!({ "go": "1.22.3" }));
     let mut found = audit.list("findings", &["id", "version", "fixed"]);
     found.sort();
     wanted.sort();
     assert_eq!(found, wanted);
     assert_eq!(
         (&audit.data["complete"], &audit.data["checked"]),
-        (&json!(true), &json!(purls.len())),
+        (&json!(true), &json!(purls.len() + ["stdlib", "toolchain"].len())),
         "{}",
         audit.text
     );
@@ -167,7 +167,7 @@ fn aliases_make_one_finding_and_the_worst_comes_first() {
 fn gos_standard_library_is_checked_at_the_release_that_is_named() {
     let records = [record("GO-1", "Go", "stdlib", "introduced=0 fixed=1.20.10 introduced=1.21.0-0 fixed=1.21.3")];
     let project = project(&["pkg:golang/example.com/a@v1.0.0"], &records);
-    assert!(audit(&project, json!({})).text.contains("standard library is left out. Pass go=VERSION"));
+    audit(&project, json!({})).is_incomplete("version", "- Go's standard library. Pass go=VERSION");
     for (release, found) in [("1.20", "v1.20.0 1.20.10"), ("go1.21rc2", "v1.21.0-rc.2 1.21.3")] {
         assert_eq!(audit(&project, json!({ "go": release })).list("findings", &["version", "fixed"]), [found]);
     }
