@@ -47,6 +47,12 @@ pub fn run(args: DisasmArgs) -> Result<Output> {
     if !raw && name != binary.arch {
         notes.push(format!("Read as {name}, though the file says {}.", binary.arch));
     }
+    if !raw && !span.region.access[2] {
+        notes.push(format!("{region} is not executable, so this may be data."));
+    }
+    if span.resolver {
+        notes.push("This is a resolver: it runs at load time, and returns the function that calls will reach.".into());
+    }
     if binary.unlinked {
         notes.push("It is not linked, so the addresses of other functions and of data are not filled in.".into());
     }
@@ -106,6 +112,7 @@ fn span(binary: &Binary, args: &DisasmArgs) -> Result<Span> {
                 let place = place.map_or("another file".into(), |place| shown(&place, 200));
                 format!("The code of {symbol} is not here, but in {place}.")
             }
+            Miss::ThreadLocal => format!("{symbol} is a thread-local variable, and has no code."),
             Miss::Section => "No section has that name. List them with sec.binary part=sections.".into(),
             Miss::Unmapped(at) if raw => format!("The file ends before position {at:#x}."),
             Miss::Unmapped(at) => {

@@ -13,6 +13,8 @@ pub struct Span {
     pub end: Option<u64>,
     /// Whether that end is only where the next symbol starts.
     pub guessed: bool,
+    /// Whether its symbol names the code that chooses a function at load time, as glibc's `memcpy` does.
+    pub resolver: bool,
     /// In an unlinked file, whose addresses repeat, the index of its section.
     pub section: Option<usize>,
 }
@@ -23,6 +25,8 @@ pub enum Miss {
     Symbol(Vec<String>),
     /// The symbol's code is in another library, or in this export of one.
     Elsewhere(Option<String>),
+    /// The symbol's value is a position among each thread's variables, and no address.
+    ThreadLocal,
     /// No section has the name.
     Section,
     /// Nothing is loaded at this address.
@@ -71,7 +75,8 @@ impl Binary {
         if length == 0 || offset >= self.source.end {
             return Err(Miss::Blank(start, region.name));
         }
-        Ok(Span { region, start, end: None, guessed: false, section: section.filter(|_| self.unlinked) })
+        let section = section.filter(|_| self.unlinked);
+        Ok(Span { region, start, end: None, guessed: false, resolver: false, section })
     }
 
     /// A section's header can lie about its bytes, since no loader reads it. Then the segment is what runs.
@@ -105,8 +110,12 @@ impl Binary {
             });
         }
         let (_, symbol) = best.ok_or(Miss::Symbol(near))?;
+        if symbol.traits.contains(&"thread-local") {
+            return Err(Miss::ThreadLocal);
+        }
         let start = symbol.address.ok_or(Miss::Elsewhere(symbol.forward.or(symbol.library)))?;
         let mut span = self.span_in(symbol.section.filter(|_| self.unlinked), Some(start))?;
+        span.resolver = symbol.traits.contains(&"resolver");
         span.guessed = symbol.size == 0;
         span.end = if span.guessed { self.next_symbol(&span) } else { start.checked_add(symbol.size) };
         Ok(span)

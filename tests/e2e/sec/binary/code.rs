@@ -140,6 +140,20 @@ fn a_function_stops_at_its_end_and_a_page_says_how_to_go_on() {
 }
 
 #[test]
+fn a_variable_or_a_resolver_does_not_pass_for_the_function() {
+    let source = "__thread int mine = 1; int coins = 7; int one(void) { return 1; }
+        void *choose(void) { return one; } int chosen(void) __attribute__((ifunc(\"choose\")));";
+    let project = Project::new(&[("till.c", source)]);
+    run(&project, "cc -shared -fPIC till.c -o till.so");
+    let (agent, of) = (project.agent(), |symbol| json!({ "path": "till.so", "symbol": symbol }));
+    agent.fails("sec.disasm", of("mine"), ErrorKind::NotFound, "mine is a thread-local variable");
+    assert_has(&agent.ok("sec.disasm", of("coins")), &[".data is not executable"]);
+    assert_has(&agent.ok("sec.disasm", of("chosen")), &["This is a resolver"]);
+    let plain = agent.ok("sec.disasm", of("one"));
+    assert!(!plain.contains("resolver") && !plain.contains("executable"), "{plain}");
+}
+
+#[test]
 fn raw_bytes_show_what_is_not_code() {
     let project = Project::new(&[]);
     project.write("x86", b"\x90\x06\x48\x31\xc0\xeb\xf9\xe8");
