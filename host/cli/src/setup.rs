@@ -23,6 +23,8 @@ pub(crate) const GRACE: Duration = Duration::from_secs(2);
 pub(crate) struct Setup {
     pub(crate) folders: Folders,
     pub(crate) config: Config,
+    /// The workspace's own config, which `config` includes.
+    pub(crate) workspace: Option<WorkspaceConfig>,
     /// The operator's host, and the tenant's name.
     tenant: Option<(Host, String)>,
 }
@@ -31,7 +33,7 @@ impl Setup {
     /// The user's own, for a command that takes no `--tenant`.
     pub(crate) fn load() -> Result<Self, Error> {
         let folders = Folders::from_env()?;
-        Ok(Self { config: folders.read_config()?, folders, tenant: None })
+        Ok(Self { config: folders.read_config()?, folders, workspace: None, tenant: None })
     }
 
     /// The user's, or that of `--tenant`.
@@ -43,13 +45,13 @@ impl Setup {
 
     /// The same with the default config, so that a broken one cannot stand in the way.
     pub(crate) fn unconfigured(global: &Global) -> Result<Self, Error> {
-        Ok(Self { folders: global.folders()?, config: Config::default(), tenant: None })
+        Ok(Self { folders: global.folders()?, config: Config::default(), workspace: None, tenant: None })
     }
 
     pub(crate) fn of_tenant(operator: &Host, name: &str) -> Result<Self, Error> {
         let folders = operator.folders().tenant(name)?;
         let config = folders.read_config_over(operator.config())?;
-        Ok(Self { folders, config, tenant: Some((operator.clone(), name.to_owned())) })
+        Ok(Self { folders, config, workspace: None, tenant: Some((operator.clone(), name.to_owned())) })
     }
 
     /// The same with the workspace's own config laid over it, and a warning of what was ignored.
@@ -61,7 +63,8 @@ impl Setup {
     pub(crate) fn in_workspace(mut self, root: &Path) -> Result<Self, Error> {
         if let Some(own) = WorkspaceConfig::read(&self.folders, root, &self.config)? {
             own.warning().into_iter().for_each(warn);
-            self.config = own.in_force;
+            self.config = own.in_force.clone();
+            self.workspace = Some(own);
         }
         Ok(self)
     }
