@@ -5,13 +5,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use toolcrib_policy::{Error, Refusal, Rule, ToolName, escape_controls, quote};
+use toolcrib_policy::{Error, Refusal, Rule, Ruling, ToolName, escape_controls, quote};
 use toolcrib_workspace::random_id;
 
 use crate::frame::{Frame, cancelled};
 use crate::inquiry::Inquired;
 use crate::standing::{self, Holder};
-use crate::{AuditKind, Inquiry, Reply};
+use crate::{AuditKind, Inquiry, Reply, rules};
 
 /// Puts a question to a person.
 ///
@@ -252,6 +252,11 @@ impl Frame {
             drop(session.host().0.registry.entry(tool.spec().name.pack()));
             if tool.owner.withdrawn.is_cancelled() {
                 return Err(tool.owner.withdrawal().into());
+            }
+        }
+        for Frame { tool, modes, .. } in self.upwards() {
+            if let Ruling::Deny(refusal) = rules::ruling(session, tool, modes) {
+                return Err(refusal.into());
             }
         }
         if session.modes() != self.modes {

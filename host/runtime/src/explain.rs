@@ -91,7 +91,7 @@ impl Explainer<'_> {
         self.allowed(Rule::Grant, format!("{name} is {tier}, and its pack is granted {} tools", owner.grant.tier));
         let authority = rules::authority(self.session, self.tool, &modes, None)?;
         self.allowed(Rule::Mode, format!("{} mode admits it", modes[0].name()));
-        match rules::ruling(config, self.tool, &modes) {
+        match rules::ruling(self.session, self.tool, &modes) {
             Ruling::Allow { rule, why } => self.allowed(rule, why),
             Ruling::Ask { rule, why, may_stand, .. } => self.asks(rule, why, &rules::subjects(name, may_stand)),
             Ruling::Deny(refusal) => return Err(refusal.into()),

@@ -18,6 +18,7 @@ use toolcrib_policy::{Config, Error, Glance, Grant, Manifest, Origin, Refusal, R
 use watch::Watch;
 
 use crate::engine::{Code, Engine, Prepared};
+use crate::rules::Followed;
 use crate::{Pack, Servers, Session};
 
 #[derive(Default)]
@@ -28,6 +29,7 @@ pub(crate) struct Registry {
     pub(crate) served: Option<Arc<Served>>,
     pub(crate) installed: Option<Arc<Installed>>,
     pub(crate) watch: Arc<Watch>,
+    pub(crate) rules: Arc<Followed>,
 }
 
 pub(crate) struct Registered {
@@ -78,11 +80,18 @@ impl Registry {
         let (installed, served) =
             (self.installed.as_ref().map(Arc::downgrade), self.served.as_ref().map(Arc::downgrade));
         if installed.is_some() || served.is_some() {
+            let (rules, watch) = (self.rules.clone(), Arc::downgrade(&self.watch));
             let _ = self.watch.look.set(Box::new(move || {
+                watch.upgrade().into_iter().for_each(|watch| watch.report(false, rules.look()));
                 let installed = installed.as_ref().and_then(Weak::upgrade).map(|installed| installed.look(|_| ()));
                 served.as_ref().and_then(Weak::upgrade).map(|served| served.look(|_| ())).or(installed).is_some()
             }));
         }
+    }
+
+    /// Notices a change to the rules, which changes what is listed.
+    pub(crate) fn look_at_rules(&self) {
+        self.watch.report(false, self.rules.look());
     }
 
     pub(crate) fn fixed(&self) -> impl Iterator<Item = &Arc<Registered>> {
@@ -91,6 +100,7 @@ impl Registry {
 
     /// Those that the host was built with, and then the servers and the installed ones as they are now.
     pub(crate) fn entries(&self) -> Vec<Entry> {
+        self.look_at_rules();
         let mut served = self.served.as_ref().map(|served| served.look(Clone::clone)).unwrap_or_default();
         served.retain(|name, _| !self.fixed.contains_key(name));
         let is_taken = |name: &str| self.fixed.contains_key(name) || served.contains_key(name);
@@ -166,13 +176,13 @@ impl Entry {
     pub(crate) fn glances(&self, session: &Session) -> Vec<Glance> {
         match self {
             Self::Installed(shelved) if !shelved.is_ruled && session.is_bound_by_its_mode_alone() => {
-                let (Ok(grant), mode, config) = (shelved.grant(), session.mode(), session.host().config()) else {
-                    return Vec::new();
-                };
+                let (Ok(grant), mode) = (shelved.grant(), session.mode()) else { return Vec::new() };
                 let is_denied = |tool: &str| {
-                    config.tool_patterns().next().is_some()
-                        && !ToolName::new(&shelved.name, tool)
-                            .is_ok_and(|name| config.check_not_denied(&name, &mode).is_ok())
+                    session.host().with_rules(|config| {
+                        config.tool_patterns().next().is_some()
+                            && !ToolName::new(&shelved.name, tool)
+                                .is_ok_and(|name| config.check_not_denied(&name, &mode).is_ok())
+                    })
                 };
                 let usable = shelved.record.current.tools.iter().filter(|(tool, glance)| {
                     glance.tier <= grant.tier && mode.allows(self.name(), glance, Origin::Installed) && !is_denied(tool)
@@ -290,6 +300,6 @@ fn check_usable(
     }
     session.modes().into_iter().try_for_each(|mode| {
         mode.admits(spec, origin)?;
-        session.host().config().check_not_denied(&spec.name, &mode)
+        session.host().with_rules(|config| config.check_not_denied(&spec.name, &mode))
     })
 }

@@ -1,9 +1,13 @@
 //! Decides whether a call may start, must ask first, or is denied.
 
+mod followed;
+
 use toolcrib_policy::{
-    Authority, Config, Error, Manifest, Mode, PackName, Refusal, Ruling, ToolName, ToolPattern, did_you_mean, quote,
+    Authority, Config, Error, Manifest, Mode, PackName, Refusal, Rule, Ruling, ToolName, ToolPattern, did_you_mean,
+    quote,
 };
 
+pub(crate) use self::followed::Followed;
 use crate::approval::Question;
 use crate::frame::Frame;
 use crate::listing::is_named;
@@ -14,7 +18,7 @@ const LONGEST_DETAIL: usize = 1 << 20;
 
 /// Records what lets the call through. The caller records a refusal.
 pub(crate) async fn check(frame: &Frame, arguments: &str) -> Result<(), Error> {
-    match ruling(frame.session().host().config(), &frame.tool, &frame.modes) {
+    match ruling(frame.session(), &frame.tool, &frame.modes) {
         Ruling::Allow { rule, why } => {
             frame.recorder.record(|| AuditKind::Allowed { rule, message: why });
             Ok(())
@@ -27,8 +31,32 @@ pub(crate) async fn check(frame: &Frame, arguments: &str) -> Result<(), Error> {
     }
 }
 
-/// The strictest of the modes' rulings.
-pub(crate) fn ruling(config: &Config, tool: &Tool, modes: &[Mode]) -> Ruling {
+/// The strictest of the modes' rulings, by the rules as they are now.
+pub(crate) fn ruling(session: &Session, tool: &Tool, modes: &[Mode]) -> Ruling {
+    let host = session.host();
+    host.0.registry.look_at_rules();
+    host.with_rules(|config| match check_followed(session, config, tool) {
+        Ok(()) => strictest(config, tool, modes),
+        Err(error) => Ruling::Deny(Refusal::new(
+            Rule::Rules,
+            format!("Toolcrib's config was changed, and is now wrong: {}", error.message.trim_end_matches('.')),
+            "The user has to correct it. No restart is needed.",
+        )),
+    })
+}
+
+/// What a host checks of its rules when it starts.
+fn check_followed(session: &Session, config: &Config, tool: &Tool) -> Result<(), Error> {
+    let (host, followed) = (session.host(), &session.host().0.registry.rules);
+    followed.broken().map_or(Ok(()), Err)?;
+    if followed.is_on() && (&config.rules, &config.modes) != (&host.config().rules, &host.config().modes) {
+        check_names(config, tool.owner.pack.manifest())?;
+        session.0.dialect.map_or(Ok(()), |dialect| crate::dialect::check_config(host, dialect))?;
+    }
+    Ok(())
+}
+
+fn strictest(config: &Config, tool: &Tool, modes: &[Mode]) -> Ruling {
     let of = |mode| config.ruling(tool.spec(), tool.owner.pack.origin(), mode);
     modes[1..].iter().map(of).fold(of(&modes[0]), |own, above| match (&own, &above) {
         (Ruling::Deny(_), _) | (_, Ruling::Allow { .. }) => own,

@@ -1,13 +1,16 @@
 //! Catches a dialect's name in the config, where only real names count.
 
 use toolcrib_dialect::{Alias, Dialect};
-use toolcrib_policy::{Error, ToolName, quote};
+use toolcrib_policy::{Config, Error, ToolName, quote};
 
 use crate::Host;
 
 /// A rule or a hook for an absent pack is kept unchecked, so `deny = ["bash"]` would quietly deny nothing.
 pub(crate) fn check_config(host: &Host, dialect: Dialect) -> Result<(), Error> {
-    let config = host.config();
+    host.with_rules(|config| check(host, config, dialect))
+}
+
+fn check(host: &Host, config: &Config, dialect: Dialect) -> Result<(), Error> {
     let ruled = config.tool_patterns().map(|pattern| ("a rule", pattern.as_str()));
     let hooked = config.hooks.iter().flat_map(|hook| hook.tools.iter()).map(|name| ("a hook", name.as_str()));
     for (what, pattern) in ruled.chain(hooked) {
