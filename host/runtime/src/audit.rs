@@ -11,7 +11,7 @@ use crate::redaction::Redactor;
 use crate::{Answer, Pack, Session};
 
 const LONGEST_MESSAGE: usize = 2000;
-const LONGEST_RESULT: usize = 300;
+const LONGEST_RESULT: usize = 2000;
 
 /// Receives every [`AuditEvent`] of a host.
 pub trait AuditSink: Send + Sync {

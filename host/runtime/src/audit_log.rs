@@ -6,7 +6,10 @@
 
 #![allow(clippy::disallowed_methods, reason = "the host's own files, not the workspace's")]
 
+mod figures;
+mod lines;
 mod reading;
+mod recorded;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -22,6 +25,8 @@ use toolcrib_policy::Size;
 use toolcrib_workspace::create_private_folder;
 
 use crate::{AuditEvent, AuditKind, AuditSink, Folders};
+pub use figures::{Figures, ToolFigures};
+pub use lines::{LogCursor, LogPlace};
 pub use reading::{LogIndex, LoggedSession};
 
 const FORMAT: u64 = 1;

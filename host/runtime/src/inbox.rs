@@ -5,6 +5,7 @@
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use toolcrib_policy::{Error, quote};
@@ -13,6 +14,9 @@ use crate::{Answer, ApprovalRequest, Folders, Inquiry, Prompt, Reply, Session, r
 
 const QUESTION: &str = "question";
 const ANSWER: &str = "answer";
+const WATCHED: &str = "watched";
+/// How long a person still counts as watching after the last sign of them.
+const WATCHED_FOR: Duration = Duration::from_secs(5);
 
 /// The questions that wait, in all of one user's workspaces.
 #[derive(Clone, Debug)]
@@ -56,6 +60,30 @@ impl Inbox {
     /// The inbox in these folders.
     pub fn new(folders: &Folders) -> Self {
         Self(folders.data.join("pending"))
+    }
+
+    /// That inbox, and then each tenant's, with the tenant's name.
+    pub fn with_tenants(folders: &Folders) -> Vec<(Option<String>, Self)> {
+        let of_tenant = |name: String| folders.tenant(&name).ok().map(|folders| (Some(name), Self::new(&folders)));
+        [(None, Self::new(folders))].into_iter().chain(folders.tenants().into_iter().filter_map(of_tenant)).collect()
+    }
+
+    /// Says that a person has its questions before their eyes. Repeat it every second or so, while they do.
+    pub fn note_watched(&self) -> Result<(), Error> {
+        if self.watched_within(WATCHED_FOR / 4) {
+            return Ok(());
+        }
+        records::write(&self.0.join(WATCHED), &serde_json::Map::new())
+    }
+
+    /// Whether that was said just now, so that an answer is worth waiting for. It grants nothing.
+    pub fn is_watched(&self) -> bool {
+        self.watched_within(WATCHED_FOR)
+    }
+
+    fn watched_within(&self, time: Duration) -> bool {
+        let noted = self.0.join(WATCHED).metadata().and_then(|found| found.modified());
+        noted.is_ok_and(|noted| noted.elapsed().is_ok_and(|since| since < time))
     }
 
     /// Leaves one of `session`'s questions in its host's inbox.

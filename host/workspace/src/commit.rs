@@ -18,6 +18,7 @@ mod place;
 mod places;
 mod plan;
 mod preview;
+mod recorded;
 mod recover;
 mod undo;
 
@@ -29,6 +30,7 @@ pub use journal::{ChangeId, Summary};
 pub(crate) use place::is_staged;
 pub use places::{Move, Place};
 pub use preview::{Consent, Preview};
+pub use recorded::Recorded;
 pub use recover::Recovery;
 
 use crate::{ReadRecord, View};

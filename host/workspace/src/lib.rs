@@ -34,8 +34,8 @@ mod walk;
 mod workspace;
 
 pub use commit::{
-    Author, Change, ChangeId, Changeset, Committed, Consent, Effect, Expect, Move, Outcome, Place, Preview, Recovery,
-    Summary,
+    Author, Change, ChangeId, Changeset, Committed, Consent, Effect, Expect, Move, Outcome, Place, Preview, Recorded,
+    Recovery, Summary,
 };
 pub use private::{create_private_folder, random_id};
 pub use read::{Contents, File, Kind, Metadata};

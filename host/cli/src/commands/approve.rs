@@ -38,12 +38,8 @@ pub(super) fn approve(global: &Global, args: &Args) -> Outcome {
 
 /// The user's own inbox and each tenant's, or that of `--tenant` alone. There is at least one.
 fn inboxes(global: &Global) -> Result<Vec<(Option<String>, Inbox)>, Error> {
-    let folders = global.folders()?;
-    let mut all = vec![(global.tenant.clone(), Inbox::new(&folders))];
-    for name in folders.tenants() {
-        all.push((Some(name.clone()), Inbox::new(&folders.tenant(&name)?)));
-    }
-    Ok(all)
+    let all = Inbox::with_tenants(&global.folders()?).into_iter();
+    Ok(all.map(|(tenant, inbox)| (tenant.or_else(|| global.tenant.clone()), inbox)).collect())
 }
 
 fn place(workspace: &str, tenant: Option<&str>) -> String {

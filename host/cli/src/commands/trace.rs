@@ -4,7 +4,7 @@ mod figures;
 mod timeline;
 
 use serde_json::json;
-use toolcrib::{AuditLog, Error, LogIndex, LoggedSession, escape_controls, quote};
+use toolcrib::{AuditLog, Error, Figures, LogIndex, LoggedSession, escape_controls, quote};
 
 use super::Outcome;
 use crate::args::Global;
@@ -61,12 +61,13 @@ fn named<'a>(index: &'a LogIndex, start: &str) -> Result<&'a LoggedSession, Erro
 
 fn show(log: &AuditLog, session: &LoggedSession) -> Result<(String, serde_json::Value), Error> {
     let events = log.events(&session.id)?;
-    let tools = figures::by_tool(&events);
+    let mut counted = Figures::default();
+    events.iter().for_each(|event| counted.add(event));
+    let tools = counted.by_tool();
     let place = session.workspace.as_deref().map(|root| format!(" in {root}")).unwrap_or_default();
     let heading = one_line(&format!("Session {}{place}, from {}", session.id, to_seconds(&session.first)));
     let mark = if session.repeating { "\nMarked: it was last seen repeating one call." } else { "" };
     let text = format!("{heading}{mark}\n\n{}\n{}", timeline::of(&events), figures::table(&tools));
-    let tools: Vec<_> = tools.iter().map(figures::Figures::json).collect();
     Ok((text, json!({ "session": session, "events": events, "tools": tools })))
 }
 

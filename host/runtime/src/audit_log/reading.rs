@@ -1,16 +1,15 @@
-//! Reads the log back, a line at a time.
+//! Reads the log back: its sessions, and one session's events.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolcrib_policy::Error;
 
-use super::{AuditLog, FORMAT};
+use super::lines::Unended;
+use super::{AuditLog, FORMAT, LogCursor, LogPlace};
 
 /// What the log holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -58,14 +57,29 @@ struct Heading<'a> {
 impl AuditLog {
     /// Lists the sessions in every file that is kept.
     pub fn index(&self) -> Result<LogIndex, Error> {
-        let (mut index, mut places) = (LogIndex::default(), HashMap::<String, usize>::new());
-        self.each_line(|file, number, line| {
+        let mut index = LogIndex::default();
+        self.add_to(&mut index, &mut LogCursor::default(), Unended::Read).map(|()| index)
+    }
+
+    /// Adds to `index` what has been written since `cursor`, and moves that on. Both start from their defaults.
+    pub fn update(&self, index: &mut LogIndex, cursor: &mut LogCursor) -> Result<(), Error> {
+        if !self.still_has(cursor) {
+            (*index, *cursor) = Default::default();
+        }
+        self.add_to(index, cursor, Unended::Left)
+    }
+
+    fn add_to(&self, index: &mut LogIndex, cursor: &mut LogCursor, unended: Unended) -> Result<(), Error> {
+        let mut places: Option<HashMap<String, usize>> = None;
+        self.each_line(cursor, unended, |at, line| {
             let Some(heading) = serde_json::from_slice::<Heading<'_>>(line).ok().filter(|line| line.format == FORMAT)
             else {
                 index.unreadable += 1;
-                index.last_unreadable = Some((file.to_owned(), number));
+                index.last_unreadable = Some((self.path(at.file), at.line));
                 return;
             };
+            let places =
+                places.get_or_insert_with(|| index.sessions.iter().map(|known| known.id.clone()).zip(0..).collect());
             let place = places.get(heading.session).copied().unwrap_or_else(|| {
                 let (id, first) = (heading.session.to_owned(), heading.time.to_owned());
                 places.insert(id.clone(), index.sessions.len());
@@ -74,38 +88,48 @@ impl AuditLog {
             });
             index.sessions[place].count(heading);
         })?;
-        index.sessions.sort_by(|a, b| b.last.cmp(&a.last));
-        Ok(index)
+        if places.is_some() {
+            index.sessions.sort_by(|a, b| b.last.cmp(&a.last));
+        }
+        Ok(())
     }
 
     /// The lines of the session with this id, in the order of writing.
     pub fn events(&self, session: &str) -> Result<Vec<Value>, Error> {
-        let (mut events, id) = (Vec::new(), memchr::memmem::Finder::new(session));
-        self.each_line(|_, _, line| {
-            let event = id.find(line).and_then(|_| serde_json::from_slice::<Value>(line).ok());
-            events.extend(event.filter(|event| event["format"] == FORMAT && event["session"] == session));
-        })?;
+        let mut events = Vec::new();
+        self.each_event(session, &mut LogCursor::default(), Unended::Read, |_, event| events.push(event))?;
         Ok(events)
     }
 
-    fn each_line(&self, mut visit: impl FnMut(&Path, u64, &[u8])) -> Result<(), Error> {
-        let failed = |path: &Path, error| Error::failed(format!("Cannot read the audit log, at {path:?}: {error}."));
-        let numbers = unless_absent(self.numbers()).map_err(|error| failed(&self.folder, error))?;
-        let mut line = Vec::new();
-        for path in numbers.into_iter().flatten().map(|number| self.path(number)) {
-            // A host may have deleted the oldest since they were listed.
-            let Some(file) = unless_absent(File::open(&path)).map_err(|error| failed(&path, error))? else { continue };
-            let mut file = BufReader::with_capacity(1 << 16, file);
-            for number in 1.. {
-                line.clear();
-                match file.read_until(b'\n', &mut line).map_err(|error| failed(&path, error))? {
-                    0 => break,
-                    _ if line == b"\n" => {}
-                    _ => visit(&path, number, &line),
-                }
+    /// Visits those that have been written since `cursor`, and moves that on.
+    pub fn events_since(
+        &self,
+        session: &str,
+        cursor: &mut LogCursor,
+        visit: impl FnMut(LogPlace, Value),
+    ) -> Result<(), Error> {
+        self.each_event(session, cursor, Unended::Left, visit)
+    }
+
+    /// One of those again, unless its file has gone.
+    pub fn event_at(&self, place: LogPlace) -> Option<Value> {
+        serde_json::from_slice(&self.line_at(place).ok()?).ok()
+    }
+
+    fn each_event(
+        &self,
+        session: &str,
+        cursor: &mut LogCursor,
+        unended: Unended,
+        mut visit: impl FnMut(LogPlace, Value),
+    ) -> Result<(), Error> {
+        let id = memchr::memmem::Finder::new(session);
+        self.each_line(cursor, unended, |place, line| {
+            let event = id.find(line).and_then(|_| serde_json::from_slice::<Value>(line).ok());
+            if let Some(event) = event.filter(|event| event["format"] == FORMAT && event["session"] == session) {
+                visit(place, event);
             }
-        }
-        Ok(())
+        })
     }
 }
 
@@ -122,12 +146,5 @@ impl LoggedSession {
             "moved-on" => self.repeating = false,
             _ => {}
         }
-    }
-}
-
-fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
     }
 }

@@ -179,6 +179,14 @@ impl Journal {
         self.folder.join(id.to_string())
     }
 
+    /// An entry with its files' bytes.
+    pub(super) fn entry(&self, id: ChangeId) -> Result<Entry, Error> {
+        Entry::read(&self.path(id)).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::not_found(format!("There is no change {id}, or it is too old to undo.")),
+            _ => private_error(&format!("read change {id}"), &error),
+        })
+    }
+
     /// Newest first.
     pub(super) fn ids(&self) -> io::Result<Vec<ChangeId>> {
         let mut ids = Vec::new();

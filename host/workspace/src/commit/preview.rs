@@ -52,11 +52,7 @@ impl Preview {
         if protected.is_empty() {
             return Ok(None);
         }
-        let mut diff = String::new();
-        for (step, _) in steps {
-            let _ = writeln!(diff, "--- {}\n+++ {}", label(&step.path, &step.before), label(&step.path, &step.after));
-            diff += &if diff.len() < LONGEST_PREVIEW { hunks(step) } else { "[not shown]\n".to_owned() };
-        }
+        let diff = diff(steps.into_iter().map(|(step, _)| step));
         Ok(Some(Self { protected, diff, consent: Consent::to(plan) }))
     }
 }
@@ -81,6 +77,15 @@ impl Consent {
 
 fn outdated() -> Error {
     Error::conflict("A file changed while waiting for approval, so nothing was written. Read it again.")
+}
+
+pub(super) fn diff<'a>(steps: impl IntoIterator<Item = &'a Step>) -> String {
+    let mut diff = String::new();
+    for step in steps {
+        let _ = writeln!(diff, "--- {}\n+++ {}", label(&step.path, &step.before), label(&step.path, &step.after));
+        diff += &if diff.len() < LONGEST_PREVIEW { hunks(step) } else { "[not shown]\n".to_owned() };
+    }
+    diff
 }
 
 fn label(path: &RelPath, node: &Node) -> String {

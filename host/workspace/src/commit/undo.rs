@@ -1,16 +1,13 @@
 //! Reverts a commit, as a commit of its own.
 
 use std::collections::HashSet;
-use std::io;
 
 use toolcrib_policy::{Error, ErrorKind, RelPath};
 
-use super::journal::Entry;
 use super::node::{Node, Step};
 use super::plan::Plan;
 use super::{Author, ChangeId, Consent, Outcome};
 use crate::View;
-use crate::failure::private_error;
 
 impl View<'_> {
     /// Reverts a commit, unless one of its files changed since.
@@ -23,10 +20,7 @@ impl View<'_> {
         }
         let lock = self.lock()?;
         let id = id.map_or_else(|| self.latest(author), Ok)?;
-        let entry = Entry::read(&self.workspace.journal.path(id)).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Error::not_found(format!("There is no change {id}, or it is too old to undo.")),
-            _ => private_error(&format!("read change {id}"), &error),
-        })?;
+        let entry = self.workspace.journal.entry(id)?;
         let steps = self.reverse(id, &entry.steps).map_err(|error| Consent::explain(consent.as_ref(), error))?;
         let reads = author.reads.filter(|_| entry.session == author.session);
         let plan = Plan { steps, reverts: Some(id), tidy: entry.folders };
