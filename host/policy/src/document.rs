@@ -55,7 +55,7 @@ pub fn decode_document(bytes: &[u8]) -> Result<Cow<'_, str>, DocumentError> {
 }
 
 /// `text` in the encoding that `original` was saved in, with its byte order mark.
-pub(crate) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     let marked = encoding_rs::Encoding::for_bom(original).is_some();
     let text = if marked { format!("\u{feff}{text}") } else { text.to_owned() };
     match original {

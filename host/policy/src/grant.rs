@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Where a pack came from, which decides how far it can be trusted and how its grant is changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Origin {

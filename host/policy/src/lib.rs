@@ -47,7 +47,7 @@ pub use authority::Authority;
 pub use bounds::Bounds;
 pub use capabilities::{AdminArea, Capabilities, Secret, SecretScheme, Use};
 pub use config::{Config, FileSettings, McpSettings, PackSettings, ToolSettings};
-pub use document::{DocumentError, FormatOne, decode_document, parse as parse_document};
+pub use document::{DocumentError, FormatOne, decode_document, encode_like, parse as parse_document};
 pub use error::{Error, ErrorKind, Refusal, Rule};
 pub use glance::Glance;
 pub use grant::{Grant, Origin};

@@ -51,7 +51,10 @@ static MODES: LazyLock<[Mode; 5]> = LazyLock::new(|| {
         row("plan", Some("brainstorming"), Tier::Safe),
         Row { edits: Some(documents), ..row("discussion", Some("prepare"), Tier::Safe) },
         Row { packs: &["test", "lint", "sast", "gate"], ..row("assess", None, Tier::Safe) },
-        Row { asks_at_spawn: &["exec", "gh", "git", "mcp", "plugin", "vt"], ..row("execute", None, Tier::Dangerous) },
+        Row {
+            asks_at_spawn: &["exec", "gh", "git", "machine", "mcp", "plugin", "vt"],
+            ..row("execute", None, Tier::Dangerous)
+        },
         Row { asks_from: None, ..row("auto", Some("autopilot"), Tier::Dangerous) },
     ]
     .map(|row| Mode(Arc::new(row)))
