@@ -5,6 +5,11 @@ import { api } from "./api.js";
 import { blank, failure, fill, h, notice, prose, tag } from "./dom.js";
 import { counted } from "./format.js";
 
+const ORIGINS = new Map([
+  ["installed", "Installed"],
+  ["server", "MCP servers"],
+  ["built-in", "Built in"],
+]);
 const INTRO =
   "A pack can do only what it was granted. Change that at a terminal, with `toolcrib grant` and `toolcrib revoke`.";
 
@@ -61,23 +66,16 @@ export function packsView() {
     const found = packs.filter((pack) =>
       [pack.name, pack.description, pack.tier, ...pack.tools, ...pack.allow].join(" ").toLowerCase().includes(words),
     );
-    /**
-     * @param {string} title
-     * @param {Pack[]} some
-     */
-    const group = (title, some) =>
-      some.length ? [h("h2", {}, title), h("div", { class: "panel" }, ...some.map(line))] : [];
+    const groups = [...Map.groupBy(found, ({ origin }) => origin)]
+      .sort(([a], [b]) => Number(a === "built-in") - Number(b === "built-in"))
+      .flatMap(([origin, some]) => [
+        h("h2", {}, ORIGINS.get(origin) ?? origin),
+        h("div", { class: "panel" }, ...some.map(line)),
+      ]);
     fill(
       body,
       found.length === 0 && blank("No pack matches", "Try a pack's name, a tool, a host or a program."),
-      ...group(
-        "Installed",
-        found.filter((pack) => pack.origin !== "built-in"),
-      ),
-      ...group(
-        "Built in",
-        found.filter((pack) => pack.origin === "built-in"),
-      ),
+      ...groups,
     );
   }
 
