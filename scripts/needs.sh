@@ -214,6 +214,8 @@ need_mcp_servers() {
 }
 
 need_ssh() {
+  need_program tcsh
+  need_program fish
   need_program ssh openssh-client
   [[ -x /usr/sbin/sshd ]] || install_debian openssh-server
 }
