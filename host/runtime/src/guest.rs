@@ -5,6 +5,7 @@ mod memory;
 mod printed;
 mod traps;
 
+use std::borrow::BorrowMut;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,7 +27,8 @@ pub(crate) use printed::Printed;
 
 /// An instance between calls.
 pub(crate) struct Guest {
-    store: Store<Context>,
+    /// Behind a trait, or proving that a session is `Send` takes an embedder's crate past the recursion limit.
+    store: Box<dyn BorrowMut<Store<Context>> + Send>,
     /// None for a plain component, which is never used twice.
     exports: Option<Builtin>,
 }
@@ -58,16 +60,17 @@ pub(crate) async fn run(
     kept: &mut Option<Guest>,
 ) -> Returned {
     let _ticking = prepared.started.ticker.keep_ticking();
-    let (mut store, mut exports) = match kept.take() {
+    let (mut boxed, mut exports) = match kept.take() {
         Some(Guest { store, exports: exports @ Some(_) }) => (store, exports),
-        _ => (new_store(prepared, frame)?, None),
+        _ => (Box::new(new_store(prepared, frame)?) as _, None),
     };
+    let store: &mut Store<Context> = (*boxed).borrow_mut();
     let context = store.data_mut();
     (context.frame, context.cpu_at_start) = (Some(frame.clone()), thread_cpu_time());
     let requests = context.faces.begin(frame);
     store.set_epoch_deadline(1);
 
-    let called = call(prepared, &mut store, &mut exports, frame, arguments).await;
+    let called = call(prepared, store, &mut exports, frame, arguments).await;
     drop(requests);
     let context = store.data_mut();
     let mut printed = context.printed.take();
@@ -77,9 +80,9 @@ pub(crate) async fn run(
     }
     let returned = called.map_err(|trap| context.faces.explain(frame, traps::explain(frame, &trap, &printed)))?;
     let returned = context.faces.end(frame, returned).await?;
-    context.unclaimed.claim(frame);
+    context.unclaimed.claim(frame).await;
     context.frame = None;
-    *kept = Some(Guest { store, exports });
+    *kept = Some(Guest { store: boxed, exports });
     Ok(returned)
 }
 
@@ -131,7 +134,8 @@ fn new_store(prepared: &Prepared, frame: &Frame) -> Result<Store<Context>, Error
 impl Guest {
     /// Whether dropping it would close a file or end a child.
     pub(crate) fn holds_handles(&self) -> bool {
-        !self.store.data().handles.is_empty()
+        let store: &Store<Context> = (*self.store).borrow();
+        !store.data().handles.is_empty()
     }
 }
 

@@ -2,13 +2,20 @@
 //!
 //! A [`Request`] is cleared (authority, the guard, the level of confinement), given the sandbox of
 //! its pack and authority, and started. A thread then looks after it until it ends.
+//!
+//! A job may also be on another machine. The pack then runs here, and what it asks of the job goes there as errands.
 
+mod away;
 mod clearance;
 mod covering;
 mod environment;
+mod errands;
 mod git_config;
+mod handle;
 mod jobs;
+mod kept;
 mod launch;
+mod plain;
 mod running;
 mod sharing;
 mod site;
@@ -19,9 +26,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+pub(crate) use away::stays_near;
 pub(crate) use environment::{is_models_key, variable, which};
+pub(crate) use errands::run_errand;
 pub(crate) use git_config::set_git_config;
-pub(crate) use jobs::{Job, Unclaimed};
+pub(crate) use handle::{Facts, Handle, KILL_WAIT, LONGEST_WAIT, list_jobs, start_job};
+pub(crate) use jobs::Unclaimed;
 pub(crate) use launch::{Output, start};
 pub(crate) use running::{Exit, Owned, Running};
 pub(crate) use sharing::programs_folder;
@@ -56,7 +66,11 @@ pub(crate) struct Processes {
     sites: site::Sites,
     writers: Arc<covering::Writers>,
     user_git: tokio::sync::OnceCell<environment::UserGit>,
-    pub(crate) jobs: jobs::Jobs,
+    jobs: jobs::Jobs,
+    tickets: errands::Tickets,
+    approved: away::Approved,
+    /// Done before the first look at a job of an earlier session.
+    secrets_learnt: std::sync::OnceLock<()>,
     pub(crate) loopback: Arc<crate::network::Loopback>,
     alive: Mutex<Vec<Weak<Running>>>,
     /// How many commands that could download have been started.

@@ -101,6 +101,18 @@ impl Redactor {
         }
     }
 
+    /// Overwrites them in a stretch of a log, whose offsets must stay as they are.
+    pub(crate) fn blank(&self, bytes: &mut [u8]) {
+        let Some(searcher) = self.searcher() else { return };
+        let Spans(spans) = Spans::of(&searcher, bytes);
+        spans.into_iter().for_each(|span| bytes[span].fill(b'*'));
+    }
+
+    /// How far a secret may reach past either end of such a stretch.
+    pub(crate) fn reach(&self) -> usize {
+        self.searcher().map_or(0, |searcher| searcher.max_pattern_len())
+    }
+
     /// Removes them from a valid JSON document, which stays valid. It goes by tokens, since a
     /// parsed document takes many times the room of its text and has a limit on its depth.
     pub(crate) fn redact_json(&self, json: &mut String) {
@@ -157,7 +169,7 @@ fn scalars(json: &str) -> impl Iterator<Item = Range<usize>> {
 
 impl Spans {
     /// Overlapping matches count, or one secret could leave the tail of another showing.
-    fn of(searcher: &AhoCorasick, text: &str) -> Self {
+    fn of(searcher: &AhoCorasick, text: &(impl AsRef<[u8]> + ?Sized)) -> Self {
         let mut spans = Self::default();
         for found in searcher.find_overlapping_iter(text) {
             match spans.0.last_mut() {

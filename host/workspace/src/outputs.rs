@@ -9,7 +9,7 @@ use toolcrib_policy::{Error, quote};
 
 use crate::failure::private_error;
 use crate::private::keep_newest;
-use crate::{create_private_folder, random_id};
+use crate::{Workspace, create_private_folder, random_id};
 
 pub(crate) const OUTPUT_PREFIX: &str = "output:";
 const KEPT: usize = 200;
@@ -20,6 +20,13 @@ const KEPT_BYTES: u64 = 256 << 20;
 #[derive(Debug)]
 pub(crate) struct Outputs {
     folder: PathBuf,
+}
+
+impl Workspace {
+    /// Gives an output a second name in the state folder, under which it stays when the output is dropped.
+    pub fn link_output(&self, id: &str, path: &Path) -> io::Result<()> {
+        fs::hard_link(self.outputs.folder.join(id), path)
+    }
 }
 
 impl Outputs {

@@ -9,7 +9,7 @@ use toolcrib_sdk::state::{self, Lifetime};
 use toolcrib_sdk::{Error, Output, Result, Value, json};
 
 use crate::TailArgs;
-use crate::report::{Report, describe, state};
+use crate::report::{Report, describe, is_lost, state};
 use crate::waiting::{Waiting, seconds};
 
 /// Output that pauses for this long is taken to be all there is for now.
@@ -65,8 +65,8 @@ fn row(job: &Job) -> String {
 pub(crate) fn kill(id: &str) -> Result<Output> {
     let job = process::kill_job(id.trim())?;
     let text = match job.exit {
-        Some(Exit::Killed) | None => format!("Job {} was killed, with all its processes.", job.id),
-        Some(_) => format!("Job {} was no longer running: it {}.", job.id, state(&job)),
+        Some(Exit::Killed) | None if !is_lost(&job) => format!("Job {} was killed, with all its processes.", job.id),
+        _ => format!("Job {} was no longer running: it {}.", job.id, state(&job)),
     };
     let notes = text::notes(&job.notes);
     Ok(Output::from(text + &notes).with_data(&describe(&job)))

@@ -33,7 +33,13 @@ pub(crate) fn read_from(job: &Job, offset: u64) -> Result<Stretch> {
     let first = read(job, offset, offset + half)?;
     let (head, tail) = (whole_lines_at_start(&first), whole_lines_at_end(&last));
     let left_out = end - offset - (head.len() + tail.len()) as u64;
-    let note = format!("[Cut: {left_out} bytes. The whole is saved: tools_output id={}]", job.id);
+    // The log of a job on another machine is not among this workspace's outputs.
+    let note = match job.id.contains(':') {
+        true => {
+            format!("[Cut: {left_out} bytes. Read on: exec_tail id={} offset={}]", job.id, offset + head.len() as u64)
+        }
+        false => format!("[Cut: {left_out} bytes. The whole is saved: tools_output id={}]", job.id),
+    };
     Ok(Stretch { text: format!("{}\n{note}\n{}", fold(head).trim_end_matches('\n'), fold(tail)), end, is_whole })
 }
 

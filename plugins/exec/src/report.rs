@@ -6,6 +6,10 @@ use toolcrib_sdk::{Error, ErrorKind, Output, Result, Value, json, workspace};
 use crate::hints;
 use crate::log::{self, Stretch};
 
+/// The host says these in a note that starts so.
+const LOST: &str = "Lost:";
+const UNCONFINED: &str = "Unconfined:";
+
 pub(crate) struct Report<'a> {
     job: &'a Job,
     output: Stretch,
@@ -80,6 +84,11 @@ impl<'a> Report<'a> {
     }
 }
 
+/// Whether nobody saw how it ended.
+pub(crate) fn is_lost(job: &Job) -> bool {
+    job.notes.iter().any(|note| note.starts_with(LOST))
+}
+
 /// What follows "the job".
 pub(crate) fn state(job: &Job) -> String {
     match job.exit {
@@ -87,6 +96,7 @@ pub(crate) fn state(job: &Job) -> String {
         Some(Exit::Code(code)) => format!("exited with code {code}"),
         Some(Exit::Signal(signal)) => format!("was ended by signal {signal}"),
         Some(Exit::TimedOut) => "timed out".to_owned(),
+        Some(Exit::Killed) if is_lost(job) => "was lost".to_owned(),
         Some(Exit::Killed) => "was killed".to_owned(),
     }
 }
@@ -98,9 +108,13 @@ pub(crate) fn describe(job: &Job) -> Value {
         Some(Exit::Code(code)) => json!({ "state": "exited", "exit_code": code }),
         Some(Exit::Signal(signal)) => json!({ "state": "signalled", "signal": signal }),
         Some(Exit::TimedOut) => json!({ "state": "timed-out" }),
+        Some(Exit::Killed) if is_lost(job) => json!({ "state": "lost" }),
         Some(Exit::Killed) => json!({ "state": "killed" }),
     };
     data["id"] = job.id.as_str().into();
+    if job.notes.iter().any(|note| note.starts_with(UNCONFINED)) {
+        data["unconfined"] = true.into();
+    }
     if !job.ports.is_empty() {
         data["ports"] = job.ports.iter().map(|(inner, outer)| json!({ "port": inner, "published": outer })).collect();
     }

@@ -1,7 +1,7 @@
 //! `toolcrib:pack/process`: its functions and jobs.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use toolcrib_policy::Use;
 use wasmtime::component::Resource;
@@ -12,13 +12,10 @@ use super::{Fault, length};
 use crate::frame::Frame;
 use crate::guest::Context;
 use crate::machine;
-use crate::processes::{self, Exit, Job, Output, Owned, Request};
+use crate::processes::{self, Exit, Facts, Handle, KILL_WAIT, LONGEST_WAIT, Output, Owned, Request};
 
 /// For `run` without a timeout.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
-/// No wait is longer, so that waiting cannot keep a call alive for ever.
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
-const KILL_WAIT: Duration = Duration::from_secs(10);
 
 pub(super) fn wait_time(milliseconds: u64) -> Duration {
     Duration::from_millis(milliseconds).min(LONGEST_WAIT)
@@ -35,8 +32,8 @@ impl Context {
         Ok((self.frame().clone(), self.release(handle).map_err(Fault::Trap)?))
     }
 
-    fn job(&self, id: &str) -> Result<Arc<Job>, Fault> {
-        Ok(self.frame().session().0.processes.jobs.find(self.frame(), id)?)
+    fn job(&self, id: &str) -> Result<(Handle, Arc<Frame>), Fault> {
+        Ok((Handle::find(self.frame(), id)?, self.frame().clone()))
     }
 
     /// Facts of the machine are for a tool that may run programs, which could learn them anyway.
@@ -72,7 +69,7 @@ impl api::Host for Context {
     }
 
     fn root(&mut self) -> Result<String, Fault> {
-        self.check_runs_programs().map(|()| self.frame().session().root().to_string_lossy().into_owned())
+        self.check_runs_programs().map(|()| self.frame().session().folder().to_string_lossy().into_owned())
     }
 
     fn follows_venv(&mut self) -> wasmtime::Result<bool> {
@@ -103,59 +100,43 @@ impl api::Host for Context {
 
     async fn start_job(&mut self, handle: Resource<HeldCommand>) -> Result<api::Job, Fault> {
         let (frame, request) = self.take_request(handle)?;
-        Ok(describe(&*frame.session().0.processes.jobs.start(&frame, request, &mut self.unclaimed).await?))
+        Ok(processes::start_job(&frame, request, &mut self.unclaimed).await?.into())
     }
 
-    fn jobs(&mut self) -> Result<Vec<api::Job>, Fault> {
-        Ok(self.frame().session().0.processes.jobs.visible(self.frame())?.iter().map(|job| describe(job)).collect())
+    async fn jobs(&mut self) -> Result<Vec<api::Job>, Fault> {
+        let frame = self.frame().clone();
+        Ok(processes::list_jobs(&frame).await?.into_iter().map(Into::into).collect())
     }
 
     async fn wait_job(&mut self, id: String, log_size: Option<u64>, timeout: u64) -> Result<api::Job, Fault> {
-        let (job, frame) = (self.job(&id)?, self.frame().clone());
-        patiently(
-            &frame,
-            job.running.wait(wait_time(timeout), |status| log_size.is_some_and(|size| status.log_size > size)),
-        )
-        .await;
-        Ok(describe(&job))
+        let (job, frame) = self.job(&id)?;
+        Ok(patiently(&frame, job.wait(&frame, log_size, wait_time(timeout))).await?.into())
     }
 
-    fn read_job(&mut self, id: String, offset: u64, most: u32) -> Result<Vec<u8>, Fault> {
-        Ok(self.job(&id)?.read(offset, length(most).min(self.frame().limits().file_size.bytes()))?)
+    async fn read_job(&mut self, id: String, offset: u64, most: u32) -> Result<Vec<u8>, Fault> {
+        let (job, frame) = self.job(&id)?;
+        Ok(job.read(&frame, offset, length(most).min(frame.limits().file_size.bytes())).await?)
     }
 
     async fn job_listens(&mut self, id: String, port: u16) -> Result<bool, Fault> {
-        let (job, frame) = (self.job(&id)?, self.frame().clone());
+        let (job, frame) = self.job(&id)?;
         Ok(job.listens(&frame, port).await?)
     }
 
     async fn kill_job(&mut self, id: String) -> Result<api::Job, Fault> {
-        let job = self.job(&id)?;
-        job.kill(self.frame())?;
-        job.running.wait(KILL_WAIT, |_| false).await;
-        Ok(describe(&job))
+        let (job, frame) = self.job(&id)?;
+        Ok(job.kill(&frame).await?.into())
     }
 
-    fn forget_job(&mut self, id: String) -> Result<(), Fault> {
-        Ok(self.frame().session().0.processes.jobs.forget(self.frame(), &self.job(&id)?)?)
+    async fn forget_job(&mut self, id: String) -> Result<(), Fault> {
+        let (job, frame) = self.job(&id)?;
+        Ok(job.forget(&frame).await?)
     }
 }
 
-fn describe(job: &Job) -> api::Job {
-    let status = job.running.status();
-    api::Job {
-        id: job.id.clone(),
-        command: job.command.clone(),
-        started: job
-            .started
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .ok()
-            .and_then(|time| time.as_nanos().try_into().ok())
-            .unwrap_or(0),
-        exit: status.exit.map(Into::into),
-        log_size: status.log_size,
-        ports: job.running.ports.clone(),
-        notes: job.running.notes(),
+impl From<Facts> for api::Job {
+    fn from(Facts { id, command, started, exit, log_size, ports, notes }: Facts) -> Self {
+        Self { id, command, started, exit: exit.map(Into::into), log_size, ports, notes }
     }
 }
 

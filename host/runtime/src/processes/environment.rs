@@ -52,7 +52,7 @@ impl UserGit {
         if !session.host().0.user_ignore_file {
             return Self { config: SYSTEM_CONFIG.to_owned(), excludes: String::new() };
         }
-        let root = session.root();
+        let root = session.folder();
         let mut git = Trusted::outside(root, "git");
         git.current_dir(root).args([
             "config",
@@ -99,20 +99,11 @@ impl Environment {
                 Some((name.clone(), is_passed(frame, &name).then(|| read_variable(frame, &name))??))
             }),
         );
-        if let Some((name, _)) = request
-            .env
-            .iter()
-            .find(|(name, value)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0'))
-        {
-            return Err(Error::invalid(format!(
-                "{} cannot be set: a variable's name has no `=`, and neither it nor its value a NUL.",
-                quote(name)
-            )));
-        }
+        check_variables(request)?;
         env.set(request.env.iter().cloned());
 
         let path = env.0.get(&OsString::from("PATH")).cloned().unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
-        let first = request.path_first.iter().rev().map(|folder| frame.session().root().join(folder));
+        let first = request.path_first.iter().rev().map(|folder| frame.session().folder().join(folder));
         let path = std::env::join_paths(first.chain(std::env::split_paths(&path)));
         env.set([("PATH", path.map_err(|_| Error::invalid("A folder on the PATH cannot have a colon in its name."))?)]);
         Ok(env)
@@ -138,6 +129,31 @@ impl Environment {
 
     pub(super) fn to_list(&self) -> Vec<(OsString, OsString)> {
         self.0.clone().into_iter().collect()
+    }
+}
+
+pub(super) fn check_variables(request: &Request) -> Result<(), Error> {
+    let is_bad =
+        |(name, value): &&(String, String)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0');
+    request.env.iter().find(is_bad).map_or(Ok(()), |(name, _)| {
+        Err(Error::invalid(format!(
+            "{} cannot be set: a variable's name has no `=`, and neither it nor its value a NUL.",
+            quote(name)
+        )))
+    })
+}
+
+/// Teaches the session the secrets that it would learn by starting a command, for the log of one that it did not start.
+pub(super) fn learn_secrets(frame: &Frame) {
+    let (session, workspace) = (frame.session(), frame.workspace());
+    for name in session.host().variable_names().iter().filter(|name| is_passed(frame, name)) {
+        read_variable(frame, name);
+    }
+    let expose = &session.host().config().exec.expose;
+    if *expose != Default::default() {
+        let exposed = workspace.survey(expose).exposed;
+        let files = exposed.iter().filter_map(|path| workspace.read_exposed(path));
+        files.for_each(|file| session.0.redactor.add_values_of(&file));
     }
 }
 

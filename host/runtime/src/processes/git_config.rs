@@ -10,7 +10,7 @@ pub(crate) async fn set_git_config(frame: &Frame, folder: &str, key: &str, value
     frame.authority.check_program("git")?;
     // The config belongs to the whole repository, and a mode's patterns do not cover it.
     frame.authority.check_write(&RelPath::root())?;
-    let (root, folder) = (frame.session().root(), working_folder(frame, folder)?);
+    let (root, folder) = (frame.session().folder(), working_folder(frame, folder)?);
     let git = async |arguments: &[&str]| {
         let mut git = Trusted::outside(root, "git");
         git.current_dir(&folder).env("GIT_CEILING_DIRECTORIES", root.parent().unwrap_or(root));

@@ -1,14 +1,15 @@
 //! Children that the host owns and names, so that they can outlive the call that started them.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
-use toolcrib_policy::{Capabilities, Error, PackName, Refusal, Rule, Tier, Use, quote};
+use serde::{Deserialize, Serialize};
+use toolcrib_link::Machine;
+use toolcrib_policy::{Capabilities, Error, PackName, Use};
 
-use super::{Output, Request, Running};
+use super::{Facts, Output, Request, Running, away, kept, plain};
 use crate::frame::Frame;
 
 const KEPT_AFTER_EXIT: Duration = Duration::from_secs(3600);
@@ -21,27 +22,40 @@ pub(crate) struct Jobs(Mutex<Vec<Arc<Job>>>);
 
 pub(crate) struct Job {
     pub(crate) id: String,
-    pub(crate) command: String,
-    pub(crate) started: SystemTime,
+    command: String,
+    started: SystemTime,
     pub(crate) running: Arc<Running>,
-    log: File,
-    pack: PackName,
-    /// Its log may show whatever this can read.
-    held: Capabilities,
+    pub(super) log: File,
+    /// The id of its log among the saved outputs.
+    pub(super) output: String,
+    pub(super) owner: Owner,
     /// Whether the call that started it is still waiting for it.
     foreground: Mutex<bool>,
     seen_ended: Mutex<Option<Instant>>,
 }
 
+/// Whose a job is.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Owner {
+    pack: PackName,
+    /// Its log may show whatever this can read.
+    held: Capabilities,
+}
+
 /// The jobs that the running call started. Unless the call returns by itself, they end with it.
 #[derive(Default)]
-pub(crate) struct Unclaimed(Vec<Arc<Job>>);
+pub(crate) struct Unclaimed {
+    here: Vec<Arc<Job>>,
+    pub(super) away: Vec<away::Lease>,
+}
 
 impl Jobs {
-    pub(crate) async fn start(
+    /// Starts it here, or as a plain command on `plain`.
+    pub(super) async fn start(
         &self,
         frame: &Arc<Frame>,
         request: Request,
+        plain: Option<&Machine>,
         unclaimed: &mut Unclaimed,
     ) -> Result<Arc<Job>, Error> {
         let (foreground, mut command) = (request.foreground, request.line.to_string());
@@ -50,66 +64,58 @@ impl Jobs {
             self.check_room(frame)?;
         }
         let workspace = &frame.session().0.workspace;
-        let (id, [writer, log]) = workspace.create_output()?;
-        let started =
-            super::start(frame, request, Output::Log(writer)).await.inspect_err(|_| workspace.remove_output(&id));
+        let (output, [writer, log]) = workspace.create_output()?;
+        let (id, started) = match plain {
+            Some(machine) => (away::job_id(&machine.id, &output), plain::start(frame, machine, request, writer).await),
+            None => {
+                (output.clone(), super::start(frame, request, Output::Log(writer)).await.map(|(running, _)| running))
+            }
+        };
+        let running = started.inspect_err(|_| workspace.remove_output(&output))?;
+        if frame.session().host().keeper().is_some() && !running.ports.is_empty() {
+            running
+                .note("Its ports are on that machine's own 127.0.0.1. The user can forward them with `ssh -L`.".into());
+        }
         let (pack, held) = (frame.tool.owner.pack.manifest().name.clone(), frame.authority.held().clone());
         // It counts from when there is room for it, which is checked again now that time has passed.
-        let (running, seen_ended) = (started?.0, Mutex::default());
         let job = Arc::new(Job {
             id,
             command,
             started: SystemTime::now(),
             running,
             log,
-            pack,
-            held,
+            output,
+            owner: Owner { pack, held },
             foreground: Mutex::new(true),
-            seen_ended,
+            seen_ended: Mutex::default(),
         });
         self.prune();
         self.0.lock().push(job.clone());
-        unclaimed.0.retain(|job| job.running.status().exit.is_none());
-        unclaimed.0.push(job.clone());
+        unclaimed.here.retain(|job| job.running.status().exit.is_none());
+        unclaimed.here.push(job.clone());
         if !foreground {
             self.send_to_background(frame, &job)?;
+            kept::keep(frame, &job);
         }
         Ok(job)
     }
 
     /// The jobs of the call's own pack, which saw nothing that the call may not.
-    pub(crate) fn visible(&self, frame: &Frame) -> Result<Vec<Arc<Job>>, Error> {
-        let held = frame.authority.held();
-        if !held.has(Use::Programs) {
+    pub(super) fn visible(&self, frame: &Frame) -> Result<Vec<Arc<Job>>, Error> {
+        if !frame.authority.held().has(Use::Programs) {
             frame.authority.check_program("any program")?;
         }
         self.prune();
-        let is_visible = |job: &&Arc<Job>| {
-            job.pack == frame.tool.owner.pack.manifest().name
-                && job.held.read.iter().all(|path| held.read.contains(path))
-                && job.held.folders.iter().all(|folder| held.folders.contains(folder))
-                && job.held.env.iter().all(|name| held.env.contains(name))
-        };
-        Ok(self.0.lock().iter().filter(is_visible).cloned().collect())
+        Ok(self.0.lock().iter().filter(|job| job.owner.admits(frame)).cloned().collect())
     }
 
-    pub(crate) fn find(&self, frame: &Frame, id: &str) -> Result<Arc<Job>, Error> {
-        let jobs = self.visible(frame)?;
-        jobs.iter().find(|job| job.id == id).cloned().ok_or_else(|| {
-            let known: Vec<_> = jobs.iter().map(|job| job.id.as_str()).collect();
-            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-            Error::not_found(format!("There is no job {}. This session has: {known}.", quote(id)))
-        })
+    pub(super) fn has(&self, id: &str) -> bool {
+        self.0.lock().iter().any(|job| job.id == id)
     }
 
-    pub(crate) fn forget(&self, frame: &Frame, job: &Arc<Job>) -> Result<(), Error> {
-        job.check_tier(frame, "forget")?;
-        if job.running.status().exit.is_none() {
-            return Err(Error::conflict(format!("Job {} is still running. End it first.", job.id)));
-        }
-        self.0.lock().retain(|known| !Arc::ptr_eq(known, job));
-        frame.session().0.workspace.remove_output(&job.id);
-        Ok(())
+    pub(super) fn forget(&self, frame: &Frame, id: &str) {
+        let mut jobs = self.0.lock();
+        jobs.extract_if(.., |job| job.id == id).for_each(|job| frame.session().0.workspace.remove_output(&job.output));
     }
 
     fn check_room(&self, frame: &Frame) -> Result<(), Error> {
@@ -118,7 +124,8 @@ impl Jobs {
 
     fn room_among(jobs: &[Arc<Job>], frame: &Frame) -> Result<(), Error> {
         let most = frame.limits().jobs;
-        if jobs.iter().filter(|job| job.running.status().exit.is_none() && !*job.foreground.lock()).count() >= most {
+        let own = jobs.iter().filter(|job| job.running.status().exit.is_none() && !*job.foreground.lock()).count();
+        if own + kept::running_besides(frame, |id| jobs.iter().any(|job| job.id == id)) >= most {
             return Err(Error::limit(format!(
                 "{most} background jobs are already running (`jobs` under [limits]). End one first."
             )));
@@ -148,54 +155,49 @@ impl Jobs {
     }
 }
 
+impl Owner {
+    /// Whether the call is of the same pack, and may see all that the job saw.
+    pub(super) fn admits(&self, frame: &Frame) -> bool {
+        let held = frame.authority.held();
+        self.pack == frame.tool.owner.pack.manifest().name
+            && self.held.read.iter().all(|path| held.read.contains(path))
+            && self.held.folders.iter().all(|folder| held.folders.contains(folder))
+            && self.held.env.iter().all(|name| held.env.contains(name))
+    }
+}
+
 impl Job {
-    pub(crate) fn read(&self, offset: u64, most: usize) -> Result<Vec<u8>, Error> {
-        let left = usize::try_from(self.running.status().log_size.saturating_sub(offset)).unwrap_or(usize::MAX);
-        let mut bytes = vec![0; most.min(left)];
-        self.log
-            .read_exact_at(&mut bytes, offset)
-            .map_err(|error| Error::failed(format!("The job's log cannot be read: {error}.")))?;
-        Ok(bytes)
-    }
-
-    pub(crate) async fn listens(&self, frame: &Frame, port: u16) -> Result<bool, Error> {
-        self.check_tier(frame, "connect to")?;
-        match &self.running.network {
-            Some(network) => Ok(network.connect(port).await.is_ok()),
-            None => Err(Error::failed(
-                "This job has no network of its own, so its ports cannot be watched. Wait for a pattern instead.",
-            )),
+    pub(super) fn facts(&self) -> Facts {
+        let (status, started) = (self.running.status(), self.started.duration_since(SystemTime::UNIX_EPOCH));
+        Facts {
+            id: self.id.clone(),
+            command: self.command.clone(),
+            started: started.ok().and_then(|time| time.as_nanos().try_into().ok()).unwrap_or(0),
+            exit: status.exit,
+            log_size: status.log_size,
+            ports: self.running.ports.clone(),
+            notes: self.running.notes(),
         }
-    }
-
-    pub(crate) fn kill(&self, frame: &Frame) -> Result<(), Refusal> {
-        self.check_tier(frame, "end")?;
-        frame.note_effect();
-        self.running.kill();
-        Ok(())
-    }
-
-    /// A safe tool may only watch another tier's job. Whatever the job could notice, it could send on.
-    fn check_tier(&self, frame: &Frame, action: &str) -> Result<(), Refusal> {
-        if frame.authority.tier() == Tier::Safe && !self.running.is_safe() {
-            let cause = format!("{} is a safe tool, and may not {action} job {}", frame.name(), self.id);
-            return Err(Refusal::new(Rule::Tier, cause, "A sensitive tool can."));
-        }
-        Ok(())
     }
 }
 
 impl Unclaimed {
     /// The call has returned, so what still runs goes on in the background, if there is room.
-    pub(crate) fn claim(&mut self, frame: &Frame) {
-        for job in self.0.drain(..).filter(|job| *job.foreground.lock() && job.running.status().exit.is_none()) {
-            let _ = frame.session().0.processes.jobs.send_to_background(frame, &job);
+    pub(crate) async fn claim(&mut self, frame: &Arc<Frame>) {
+        let jobs = &frame.session().0.processes.jobs;
+        for job in self.here.drain(..).filter(|job| *job.foreground.lock() && jobs.has(&job.id)) {
+            if job.running.status().exit.is_some() || jobs.send_to_background(frame, &job).is_ok() {
+                kept::keep(frame, &job);
+            }
+        }
+        for lease in std::mem::take(&mut self.away) {
+            lease.release(frame).await;
         }
     }
 }
 
 impl Drop for Unclaimed {
     fn drop(&mut self) {
-        self.0.iter().for_each(|job| job.running.kill());
+        self.here.iter().for_each(|job| job.running.kill());
     }
 }

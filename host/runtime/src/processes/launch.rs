@@ -48,11 +48,7 @@ pub(crate) async fn start(
     let (words, folder) = (words(&request)?, working_folder(frame, &request.folder)?);
     let mut env = Environment::new(frame, &request)?;
     let level = clear(frame, &request, &folder).await?;
-    if processes.running().len() >= MOST_CHILDREN {
-        return Err(Error::limit(format!(
-            "This session already has {MOST_CHILDREN} commands running. Wait for some, or end them."
-        )));
-    }
+    check_room(frame)?;
     let site = processes.sites.get(frame, request.read_only, level)?;
     let user_git = processes.user_git.get_or_init(|| UserGit::of(session)).await;
 
@@ -131,15 +127,29 @@ pub(crate) async fn start(
         frame.note_effect();
     }
     let running = Running::look_after(child, pumped, attached).map_err(failed)?;
-    processes.alive.lock().push(Arc::downgrade(&running));
-    // Closing the session may just have missed it.
-    if session.0.closed.is_cancelled() {
-        running.kill();
-    }
+    enrol(frame, &running);
     Ok((running, ends))
 }
 
-fn words(request: &Request) -> Result<Vec<OsString>, Error> {
+pub(super) fn check_room(frame: &Frame) -> Result<(), Error> {
+    if frame.session().0.processes.running().len() >= MOST_CHILDREN {
+        return Err(Error::limit(format!(
+            "This session already has {MOST_CHILDREN} commands running. Wait for some, or end them."
+        )));
+    }
+    Ok(())
+}
+
+/// Makes it one of the children that end with the session.
+pub(super) fn enrol(frame: &Frame, running: &Arc<Running>) {
+    frame.session().0.processes.alive.lock().push(Arc::downgrade(running));
+    // Closing the session may just have missed it.
+    if frame.session().0.closed.is_cancelled() {
+        running.kill();
+    }
+}
+
+pub(super) fn words(request: &Request) -> Result<Vec<OsString>, Error> {
     let words = match &request.line {
         Line::Words(words) => words.clone(),
         Line::Shell(text) => {

@@ -3,14 +3,17 @@
 use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::AsFd;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec};
+use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 use toolcrib_confine::Child;
-use toolcrib_policy::{Size, Tier, quote};
+use toolcrib_policy::{Error, Size, Tier, quote};
 
 use super::covering::Covering;
 use super::site::Site;
@@ -27,7 +30,8 @@ const MOST_NOTES: usize = 20;
 /// A shell's status for a program that it found and could not execute.
 const NOT_EXECUTABLE: toolcrib_confine::Exit = toolcrib_confine::Exit::Code(126);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Exit {
     Code(i32),
     Signal(i32),
@@ -71,8 +75,15 @@ pub(super) struct Attachments {
     site: Arc<Site>,
 }
 
+#[derive(Default)]
 pub(crate) struct Running {
-    child: Child,
+    /// A plain command on another machine has none.
+    child: Option<Child>,
+    pub(super) stopping: CancellationToken,
+    /// Why a plain command never started.
+    pub(super) failure: OnceLock<Error>,
+    /// Whether it goes on when its session is closed.
+    pub(super) is_kept: AtomicBool,
     /// Its tool, then each that called it.
     tools: Vec<Tool>,
     status: watch::Sender<Status>,
@@ -111,20 +122,22 @@ impl Running {
         mut attached: Attachments,
     ) -> io::Result<Arc<Self>> {
         let running = Arc::new(Self {
-            child,
+            child: Some(child),
             tools: std::mem::take(&mut attached.tools),
-            status: watch::Sender::default(),
-            stopped: Mutex::default(),
-            notes: Mutex::default(),
             outside: Mutex::new((attached.visit.take(), attached.loan.take())),
-            captured: Mutex::default(),
             ports: attached.published.iter().map(|(inside, published)| (*inside, published.outside)).collect(),
             network: attached.site.sandbox.network(),
+            ..Self::default()
         });
         pipes.iter().try_for_each(|(pipe, _)| rustix::io::ioctl_fionbio(pipe, true))?;
         let this = running.clone();
         std::thread::Builder::new().name("toolcrib-child".into()).spawn(move || this.attend(pipes, attached))?;
         Ok(running)
+    }
+
+    /// For a command that is no process here. Its runner heeds `stopping`, and calls `take` and `end`.
+    pub(super) fn elsewhere(frame: &Frame) -> Self {
+        Self { tools: frame.upwards().map(|frame| frame.tool.clone()).collect(), ..Self::default() }
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -170,7 +183,8 @@ impl Running {
     }
 
     pub(super) fn may_go_on(&self, session: &Session) -> bool {
-        !session.0.closed.is_cancelled() && self.tools.iter().all(|tool| tool.check_usable(session).is_ok())
+        (self.is_kept.load(Relaxed) || !session.0.closed.is_cancelled())
+            && self.tools.iter().all(|tool| tool.check_usable(session).is_ok())
     }
 
     pub(super) fn is_safe(&self) -> bool {
@@ -179,13 +193,15 @@ impl Running {
 
     fn stop(&self, why: Exit) {
         self.stopped.lock().get_or_insert(why);
-        self.child.kill();
+        self.child.iter().for_each(Child::kill);
+        self.stopping.cancel();
     }
 
     fn attend(&self, mut pipes: Vec<(PipeReader, Sink)>, mut attached: Attachments) {
+        let Some(child) = &self.child else { return };
         let (mut buffer, mut next_tick) = (vec![0; 64 << 10], Instant::now() + TICK);
         loop {
-            let readable = [self.child.as_fd()].into_iter().chain(pipes.iter().map(|(pipe, _)| pipe.as_fd()));
+            let readable = [child.as_fd()].into_iter().chain(pipes.iter().map(|(pipe, _)| pipe.as_fd()));
             let mut events: Vec<_> = readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
             let _ = rustix::event::poll(&mut events, Timespec::try_from(TICK).ok().as_ref());
             if !events[0].revents().is_empty() {
@@ -200,14 +216,14 @@ impl Running {
                 attached
                     .covering
                     .iter_mut()
-                    .flat_map(|covering| covering.keep_up(&self.child))
+                    .flat_map(|covering| covering.keep_up(child))
                     .for_each(|note| self.note(note));
                 // Without watches this is a scan of the tree, which must not take all the time there is.
                 next_tick = Instant::now() + TICK.max(started.elapsed() * 4);
             }
         }
 
-        let ended = self.child.wait();
+        let ended = child.wait();
         for (pipe, sink) in &mut pipes {
             let mut taken = 0;
             while let Some(count @ 1..) = self.pump(pipe, sink, &mut buffer).filter(|_| taken < LAST_BYTES) {
@@ -230,16 +246,24 @@ impl Running {
             (toolcrib_confine::Exit::Code(code), _) => Exit::Code(code),
             (toolcrib_confine::Exit::Signal(signal), stopped) => stopped.unwrap_or(Exit::Signal(signal)),
         };
+        self.end(exit);
+    }
+
+    pub(super) fn end(&self, exit: Exit) {
         self.status.send_modify(|status| status.exit = Some(exit));
     }
 
     /// Moves what one read gives, and returns how much that was; none at the end of the stream.
     fn pump(&self, pipe: &mut PipeReader, sink: &mut Sink, buffer: &mut [u8]) -> Option<usize> {
-        let bytes = match pipe.read(buffer) {
-            Ok(0) => return None,
-            Ok(count) => &buffer[..count],
-            Err(_) => return Some(0),
-        };
+        match pipe.read(buffer) {
+            Ok(0) => None,
+            Ok(count) => self.take(&buffer[..count], sink),
+            Err(_) => Some(0),
+        }
+    }
+
+    /// Returns how much that was; none if the command had to be ended for it.
+    pub(super) fn take(&self, bytes: &[u8], sink: &mut Sink) -> Option<usize> {
         let fitting = |used: u64, room: u64| {
             &bytes[..bytes.len().min(usize::try_from(room.saturating_sub(used)).unwrap_or(usize::MAX))]
         };

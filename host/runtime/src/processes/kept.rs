@@ -1,0 +1,214 @@
+//! In a machine's daemon: background jobs that outlive their session, since near may be back as another.
+//!
+//! Each has a folder in the workspace's state, with its `record`, its `log`, and a `lock` that is held until the record
+//! says how it ended. Other sessions go by these files alone, so they also find the jobs of another release's daemon,
+//! and can tell that a daemon died.
+
+#![expect(clippy::disallowed_methods, reason = "Toolcrib's own state, not the workspace's files")]
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use toolcrib_packfile::{read_bounded, save_with};
+use toolcrib_policy::Error;
+use toolcrib_workspace::create_private_folder;
+
+use super::handle::LOST;
+use super::jobs::{Job, Owner};
+use super::{Exit, Facts, environment};
+use crate::frame::Frame;
+
+const FORMAT: u32 = 1;
+const LARGEST_RECORD: u64 = 1 << 20;
+const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
+/// An ended job goes when it is this old, or when the later ones reach either other bound.
+const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
+const MOST_ENDED: usize = 100;
+const MOST_BYTES: u64 = 1 << 30;
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    format: u32,
+    owner: Owner,
+    job: Facts,
+}
+
+pub(crate) struct Kept {
+    folder: PathBuf,
+    record: Record,
+    pub(super) log: File,
+}
+
+/// Where the call's jobs are kept, if they are. An installed pack's must end when the user withdraws it, which only
+/// a connected session would hear of.
+fn home(frame: &Frame) -> Option<PathBuf> {
+    let keeps = frame.session().host().keeper().is_some() && frame.is_all_built_in();
+    keeps.then(|| frame.session().0.workspace.state_folder().join("jobs"))
+}
+
+fn folders(frame: &Frame) -> impl Iterator<Item = PathBuf> {
+    home(frame).and_then(|home| home.read_dir().ok()).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+pub(super) fn is_id(id: &str) -> bool {
+    (1..=32).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+pub(super) fn keep(frame: &Frame, job: &Arc<Job>) {
+    let (Some(home), Some(keeper)) = (home(frame), frame.session().host().keeper()) else { return };
+    prune(frame);
+    let folder = home.join(&job.id);
+    let begin = || {
+        create_private_folder(&folder)?;
+        let lock = File::create(folder.join("lock"))?;
+        lock.lock()?;
+        frame.session().0.workspace.link_output(&job.output, &folder.join("log"))?;
+        save(&folder, job).map(|()| lock)
+    };
+    let lock = match begin() {
+        Ok(lock) => lock,
+        Err(error) => {
+            return job.running.note(format!("It ends with this session, since it cannot be recorded: {error}."));
+        }
+    };
+    job.running.is_kept.store(true, Relaxed);
+    // Its proxy goes by its session's approvals.
+    let (held, job) = ((lock, keeper.hold(), frame.session().clone()), job.clone());
+    tokio::spawn(async move {
+        while job.running.wait(BETWEEN_LOOKS * 2, |_| false).await.exit.is_none() {
+            if folder.join("stop").exists() {
+                job.running.kill();
+            }
+        }
+        // If this fails, the job is reported as lost.
+        let _ = save(&folder, &job);
+        drop(held);
+    });
+}
+
+fn save(folder: &Path, job: &Job) -> io::Result<()> {
+    let record = serde_json::to_vec(&Record { format: FORMAT, owner: job.owner.clone(), job: job.facts() })?;
+    save_with(&folder.join("record"), 0o600, |file| file.write_all(&record))
+}
+
+fn load(folder: &Path) -> Option<Record> {
+    let record: Record = serde_json::from_slice(&read_bounded(&folder.join("record"), LARGEST_RECORD).ok()??).ok()?;
+    (record.format == FORMAT).then_some(record)
+}
+
+fn is_attended(folder: &Path) -> bool {
+    File::open(folder.join("lock")).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// Oldest first.
+pub(super) fn list(frame: &Frame) -> Vec<Facts> {
+    prune(frame);
+    let mut jobs: Vec<_> = folders(frame).filter_map(|folder| Some(Kept::open(frame, folder)?.facts())).collect();
+    jobs.sort_by_key(|job| job.started);
+    jobs
+}
+
+pub(super) fn running_besides(frame: &Frame, is_own: impl Fn(&str) -> bool) -> usize {
+    let is_other = |folder: &PathBuf| !folder.file_name().is_some_and(|id| is_own(&id.to_string_lossy()));
+    folders(frame).filter(is_other).filter(|folder| is_attended(folder)).count()
+}
+
+pub(super) fn forget(frame: &Frame, id: &str) {
+    if let Some(home) = home(frame).filter(|_| is_id(id)) {
+        let _ = fs::remove_dir_all(home.join(id));
+    }
+}
+
+fn prune(frame: &Frame) {
+    let measure = |folder: PathBuf| {
+        let found = [&folder, &folder.join("log")].map(|path| path.metadata().ok());
+        let changed = found.iter().flatten().filter_map(|found| found.modified().ok()).max();
+        (changed.unwrap_or_else(SystemTime::now), found[1].as_ref().map_or(0, fs::Metadata::len), folder)
+    };
+    let ended = folders(frame).filter(|folder| !is_attended(folder)).map(measure).collect();
+    for folder in stale(ended, SystemTime::now()) {
+        let _ = fs::remove_dir_all(folder);
+    }
+}
+
+/// Of jobs by the time of their end and the size of their log. The latest is never too large.
+fn stale<T>(mut ended: Vec<(SystemTime, u64, T)>, now: SystemTime) -> Vec<T> {
+    ended.sort_by_key(|(time, ..)| std::cmp::Reverse(*time));
+    let mut total = 0_u64;
+    let judge = |(later, (time, size, job)): (usize, (SystemTime, u64, T))| {
+        total = total.saturating_add(size);
+        let is_old = now.duration_since(time).is_ok_and(|age| age > KEPT_FOR);
+        (is_old || later >= MOST_ENDED || (later > 0 && total > MOST_BYTES)).then_some(job)
+    };
+    ended.into_iter().enumerate().filter_map(judge).collect()
+}
+
+impl Kept {
+    pub(super) fn find(frame: &Frame, id: &str) -> Option<Self> {
+        Self::open(frame, home(frame).filter(|_| is_id(id))?.join(id))
+    }
+
+    fn open(frame: &Frame, folder: PathBuf) -> Option<Self> {
+        let record = load(&folder).filter(|record| record.owner.admits(frame))?;
+        frame.session().0.processes.secrets_learnt.get_or_init(|| environment::learn_secrets(frame));
+        Some(Self { log: File::open(folder.join("log")).ok()?, folder, record })
+    }
+
+    pub(super) fn id(&self) -> &str {
+        &self.record.job.id
+    }
+
+    pub(super) fn facts(&self) -> Facts {
+        // In this order, a job that ends meanwhile is not taken for lost, and an ended one has all of its log.
+        let is_attended = is_attended(&self.folder);
+        let mut job = load(&self.folder).map_or_else(|| self.record.job.clone(), |record| record.job);
+        job.log_size = self.log.metadata().map_or(job.log_size, |found| found.len());
+        if job.exit.is_none() && !is_attended {
+            job.exit = Some(Exit::Killed);
+            job.notes.push(format!(
+                "{LOST} the machine restarted, or Toolcrib was ended there, while this ran. It was not run again. Its log is whole up to then."
+            ));
+        }
+        job
+    }
+
+    pub(super) async fn wait(&self, most: Duration, has_grown: impl Fn(u64) -> bool) -> Facts {
+        let began = std::time::Instant::now();
+        loop {
+            let (job, left) = (self.facts(), most.saturating_sub(began.elapsed()));
+            if job.exit.is_some() || has_grown(job.log_size) || left.is_zero() {
+                return job;
+            }
+            tokio::time::sleep(left.min(BETWEEN_LOOKS)).await;
+        }
+    }
+
+    /// Asks the daemon that has it.
+    pub(super) fn kill(&self) -> Result<(), Error> {
+        fs::write(self.folder.join("stop"), "")
+            .map_err(|error| Error::failed(format!("Job {} cannot be told to stop: {error}.", self.id())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ended_jobs_go_by_age_number_and_size() {
+        let now = SystemTime::now();
+        let gone = |jobs: &[(u64, u64)]| {
+            stale(jobs.iter().map(|&(age, size)| (now - Duration::from_secs(age), size, age)).collect(), now)
+        };
+        let week = KEPT_FOR.as_secs();
+        assert_eq!(gone(&[(week + 1, 0), (week - 1, 0)]), [week + 1]);
+        assert_eq!(gone(&Vec::from_iter((0..102).rev().map(|age| (age, 0)))), [100, 101]);
+        assert_eq!(gone(&[(3, 1), (1, MOST_BYTES - 1), (2, 1)]), [3]);
+        assert_eq!(gone(&[(1, MOST_BYTES * 2), (2, 0)]), [2]);
+    }
+}
