@@ -78,6 +78,8 @@ pub(crate) enum Command {
     Trust(crate::commands::trust::Args),
     /// Print a session's timeline and each tool's figures
     Trace(crate::commands::trace::Args),
+    /// Serve a local page to watch sessions and answer their questions
+    Console(crate::commands::console::Args),
     /// Make, try and look into packs
     #[command(subcommand)]
     Pack(crate::commands::pack::Command),
@@ -110,6 +112,9 @@ pub(crate) enum Command {
     /// Put other MCP servers behind the sandbox, the rules and the audit log
     #[command(subcommand)]
     Mcp(crate::commands::mcp::Command),
+    /// Add, list and check the other machines that tools may use, over ssh
+    #[command(subcommand)]
+    Machine(crate::commands::machine::Command),
     /// Keep secrets, which the host adds to packs' requests
     #[command(subcommand)]
     Secret(crate::commands::secret::Command),
@@ -132,6 +137,12 @@ pub(crate) struct Serve {
     /// List every tool, however many there are
     #[arg(long)]
     pub(crate) all_tools: bool,
+    /// Serve another machine's host, which started this over ssh
+    #[arg(long, hide = true, conflicts_with = "http")]
+    pub(crate) far: bool,
+    /// Be the process that outlives the connection
+    #[arg(long, hide = true, requires = "far")]
+    pub(crate) daemon: bool,
     #[command(flatten)]
     pub(crate) packs: PackFlags,
 }

@@ -3,12 +3,14 @@
 pub(crate) mod approve;
 mod call;
 mod connect;
+pub(crate) mod console;
 mod doctor;
 mod explain;
 pub(crate) mod grant;
 pub(crate) mod install;
 pub(crate) mod installed;
 pub(crate) mod key;
+pub(crate) mod machine;
 pub(crate) mod market;
 pub(crate) mod mcp;
 pub(crate) mod pack;
@@ -50,6 +52,7 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Approve(args) => approve::approve(global, &args),
         Command::Trust(args) => trust::trust(global, &args),
         Command::Trace(args) => trace::trace(global, &args),
+        Command::Console(args) => console::console(global, &args),
         Command::Pack(command) => pack::run(global, &command),
         Command::Key(command) => key::run(&command),
         Command::Market(command) => market::run(global, &command),
@@ -64,6 +67,7 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Lock(args) => sync::lock(global, &args),
         Command::Sync(args) => sync::sync(global, &args),
         Command::Mcp(command) => mcp::run(global, command),
+        Command::Machine(command) => machine::run(global, command),
         Command::Secret(command) => secret::run(global, &command),
         Command::Config => config(global),
         Command::Doctor => Ok(doctor::doctor(global)),

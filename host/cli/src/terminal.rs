@@ -114,7 +114,7 @@ impl Approver for Terminal {
 }
 
 /// Not one of tokio's threads, which the end of the program would wait for.
-async fn on_a_thread<T: Send + 'static>(read: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+pub(crate) async fn on_a_thread<T: Send + 'static>(read: impl FnOnce() -> T + Send + 'static) -> Option<T> {
     let (answer, answered) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || drop(answer.send(read())));
     answered.await.ok()

@@ -4,6 +4,7 @@ use std::io::ErrorKind::NotFound;
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
+use toolcrib_link::Machines;
 use toolcrib_market::Store;
 use toolcrib_packfile::read_bounded;
 use toolcrib_policy::{Config, DocumentError, Error, Overlay, quote};
@@ -93,6 +94,16 @@ impl Folders {
     /// The config file, which need not exist.
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
+    }
+
+    /// The user's other machines.
+    pub fn machines(&self) -> Machines {
+        Machines::new(&self.config, &self.data, &self.cache)
+    }
+
+    /// Their registry, which need not exist.
+    pub fn machines_file(&self) -> PathBuf {
+        self.machines().file()
     }
 
     /// Makes the data folder, and says why it cannot be written if it cannot. No commit can be made then.

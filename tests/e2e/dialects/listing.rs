@@ -116,7 +116,9 @@ fn the_command_line_takes_a_dialect() {
     let explained = raven(&["--json", "explain", "exec", "command=ls", "run_in_background=true"]).json();
     assert_eq!(explained["tool"], "exec.start");
 
-    raven(&["call", "ops_connection_add"]).fails(2, "`ops_connection_add` stands for machine.add");
+    assert!(
+        raven(&["call", "ops_connection_add", "id=lab", "destination=lab", "plain=true"]).ok().contains("This would")
+    );
     project.cli(&["call", "read_file", "file_path=a.txt"]).fails(2, "There is no tool `read_file`");
     project.cli(&["serve", "--dialect", "ravn"]).fails(2, "Did you mean `raven`?");
 }

@@ -36,6 +36,7 @@ pub(super) fn doctor(global: &Global) -> Report {
     if let Some(host) = check_host(&mut findings, global) {
         check_confinement(&mut findings, &host);
         check_browser(&mut findings, &host);
+        check_machines(&mut findings, host.folders());
         check_workspace(&mut findings, global, &host);
     }
     let Findings(findings) = findings;
@@ -152,6 +153,25 @@ fn check_browser(findings: &mut Findings, host: &Host) {
         (Some(found), _) if toolcrib::support().level == Confinement::Full => findings.ok("browser", found.display()),
         (Some(found), _) => findings.warn("browser", format!("{}, but it needs full confinement.", found.display())),
     }
+}
+
+/// No connection is made: a machine that is off would hold up the rest.
+fn check_machines(findings: &mut Findings, folders: &Folders) -> Option<()> {
+    let machines = findings.require("machines", folders.machines().list().map_err(|failure| failure.raw))?;
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    if !machines.is_empty() && !std::env::split_paths(&path).any(|folder| folder.join("ssh").is_file()) {
+        findings.warn("machines", "No ssh is on the PATH. Install OpenSSH's client (`apt install openssh-client`).");
+    }
+    for machine in machines {
+        let facts = machine.entry().facts.as_ref();
+        if machine.entry().plain || facts.is_some_and(|facts| facts.confinement == Some(Confinement::Full)) {
+            findings.ok("machines", machine.summary());
+        } else {
+            let again = format!("`toolcrib machine check {}` looks again.", machine.id);
+            findings.warn("machines", format!("{}. {again}", machine.summary()));
+        }
+    }
+    Some(())
 }
 
 fn check_workspace(findings: &mut Findings, global: &Global, host: &Host) -> Option<()> {

@@ -1,0 +1,76 @@
+//! The `machines` area of the `admin` import.
+//!
+//! A model names a destination and a port, never a file or an option of ssh's. Nothing is run or reached until a person
+//! has agreed, and what comes back has no address in it.
+
+use std::num::NonZeroU16;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolcrib_link::{Consent, Entry, Machine};
+use toolcrib_policy::{Error, Refusal, Rule, Tier, quote};
+
+use crate::approval::Question;
+use crate::frame::Frame;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Addition {
+    id: String,
+    destination: String,
+    port: Option<NonZeroU16>,
+    description: Option<String>,
+    folder: Option<String>,
+    #[serde(default)]
+    plain: bool,
+}
+
+pub(crate) fn query(frame: &Frame, operation: &str) -> Result<Value, Error> {
+    expect(operation, "list")?;
+    let machines = frame.session().host().machines().list()?;
+    Ok(json!({ "machines": machines.iter().map(Machine::view).collect::<Value>() }))
+}
+
+/// Says what adding a machine would do. If it `is_confirmed`, asks a person and adds it.
+pub(crate) async fn change(
+    frame: &Frame,
+    operation: &str,
+    arguments: &str,
+    is_confirmed: bool,
+) -> Result<Value, Error> {
+    expect(operation, "add")?;
+    if frame.authority.tier() != Tier::Dangerous {
+        let cause = format!("{} is not a dangerous tool, and may not add a machine", frame.name());
+        return Err(Refusal::new(Rule::Tier, cause, "Use machine.add.").into());
+    }
+    frame.check_not_a_tenant("log in with the operator's ssh keys")?;
+    let Addition { id, destination, port, description, folder, plain } = serde_json::from_str(arguments)
+        .map_err(|error| Error::invalid(format!("The arguments are wrong: {error}.")))?;
+    let mut entry = Entry::new(destination.try_into()?);
+    let [description, folder] = [description, folder].map(|text| text.filter(|text| !text.is_empty()));
+    (entry.port, entry.description, entry.folder, entry.plain) = (port, description, folder, plain);
+    let machine = Machine::new(&id, entry)?;
+
+    let machines = frame.session().host().machines().clone().outside(frame.session().folder());
+    if !is_confirmed {
+        let Consent { what, detail, .. } = machines.preview(&machine).await?;
+        return Ok(json!({ "state": "preview", "summary": what, "screen": detail }));
+    }
+    // A copy over a slow line is not idleness. Each of its steps has a time limit of its own.
+    let _paused = frame.top.idle.pause();
+    let added = machines.add(machine, None, |consent| ask(frame, consent)).await?;
+    Ok(json!({ "state": "done", "machine": added.view() }))
+}
+
+/// Asks a person, in every mode and whatever they have answered before.
+pub(crate) async fn ask(frame: &Frame, Consent { what, detail, remedy, .. }: Consent) -> Result<(), Error> {
+    let text = format!("{} wants to {what}", frame.name());
+    frame.ask(Question { rule: Rule::Grant, text, detail, remedy, subjects: Vec::new() }).await?;
+    frame.note_effect();
+    Ok(())
+}
+
+fn expect(operation: &str, known: &str) -> Result<(), Error> {
+    let unknown = || Error::invalid(format!("{} is not an operation on machines: use `{known}`.", quote(operation)));
+    (operation == known).then_some(()).ok_or_else(unknown)
+}
