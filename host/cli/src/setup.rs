@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use toolcrib::{
     Config, DIALECTS, Dialect, Error, Folders, Grant, Host, HostBuilder, Mode, Pack, SecretStore, SessionBuilder,
-    WorkspaceConfig, did_you_mean, quote,
+    WorkspaceConfig, did_you_mean, quote, split_root,
 };
 use toolcrib_mcp::Gateway;
 
@@ -130,11 +130,37 @@ impl Global {
         Ok(folders)
     }
 
+    /// The machine and the path, if `--root` is `ID:PATH` and no folder here has that name.
+    pub(crate) fn remote(&self) -> Option<(&str, &str)> {
+        self.root.as_deref().and_then(|root| split_root(root).filter(|_| !root.is_dir()))
+    }
+
+    /// The workspace as the audit log names it, wherever it is.
+    pub(crate) fn root_name(&self) -> Result<PathBuf, Error> {
+        if self.remote().is_none() {
+            return self.root();
+        }
+        Ok(self.workspace(&Host::builder(self.folders()?).build()?)?.open()?.root().to_owned())
+    }
+
+    /// A session in the workspace, wherever it is, that no other flag has a say in.
+    pub(crate) fn workspace(&self, host: &Host) -> Result<SessionBuilder, Error> {
+        match self.remote() {
+            Some((machine, path)) => Ok(host.session_on(machine, path)),
+            None => Ok(host.session(self.root()?)),
+        }
+    }
+
     /// The workspace's real path. Clients often start a server in home or in `/`, and an agent must
     /// not get all of that by accident.
     pub(crate) fn root(&self) -> Result<PathBuf, Error> {
         let given = self.root.as_deref().unwrap_or(Path::new("."));
         let shown = quote(&given.to_string_lossy());
+        if self.remote().is_some() {
+            return Err(Error::invalid(format!(
+                "{shown} is on another machine, and this command works only on a folder of this one. Change `--root`."
+            )));
+        }
         let root = given
             .canonicalize()
             .map_err(|error| Error::invalid(format!("Cannot open the workspace {shown}: {error}. Check `--root`.")))?;
@@ -148,11 +174,16 @@ impl Global {
     }
 
     pub(crate) fn session(&self, host: &Host) -> Result<SessionBuilder, Error> {
-        self.session_in(host, self.root()?)
+        self.flagged(host, self.workspace(host)?)
     }
 
     pub(crate) fn session_in(&self, host: &Host, root: PathBuf) -> Result<SessionBuilder, Error> {
-        let session = host.session(root).mode(self.mode(host.config())?);
+        self.flagged(host, host.session(root))
+    }
+
+    fn flagged(&self, host: &Host, session: SessionBuilder) -> Result<SessionBuilder, Error> {
+        // Without the flag, a remote workspace's own config may yet lower the mode.
+        let session = if self.mode.is_some() { session.mode(self.mode(host.config())?) } else { session };
         Ok(self.dialect()?.into_iter().fold(session, SessionBuilder::dialect))
     }
 
@@ -173,6 +204,15 @@ impl Global {
 
 /// Runs `work` to its end. Guests have threads of their own, so one is enough for the rest.
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
+    block_on_both(work, async {})
+}
+
+/// The same for work that may reach other machines. They are told that it is over, however it ended.
+pub(crate) fn block_on_host<T>(host: &Host, work: impl Future<Output = T>) -> Result<T, Error> {
+    block_on_both(work, host.disconnect())
+}
+
+fn block_on_both<T>(work: impl Future<Output = T>, last: impl Future<Output = ()>) -> Result<T, Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Error::failed(format!("Cannot start: {error}.")))?;
     let result = runtime.block_on(async {
@@ -183,6 +223,7 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
             result = work => Ok(result),
         }
     });
+    runtime.block_on(last);
     runtime.shutdown_timeout(GRACE);
     result
 }

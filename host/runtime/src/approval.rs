@@ -99,6 +99,7 @@ pub enum Answer {
 }
 
 /// What the host wants to ask.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Question {
     pub(crate) rule: Rule,
     pub(crate) text: String,
@@ -153,6 +154,9 @@ impl Frame {
     ///
     /// Any task may ask, and several at once. A question ends with the call.
     pub(crate) async fn ask(&self, question: Question) -> Result<(), Error> {
+        if let Some(near) = self.upstream() {
+            return near.ask(self, question).await;
+        }
         if !self.is_settled(&question) {
             tokio::select! {
                 biased;

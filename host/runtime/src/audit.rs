@@ -218,6 +218,9 @@ pub(crate) struct Recorder {
 impl Recorder {
     /// With no sink and no stream, the event is not even made.
     pub(crate) fn record(&self, kind: impl FnOnce() -> AuditKind) {
+        if let Some(near) = &self.session.0.upstream {
+            return near.record(self.call, kind().redacted(&self.session.0.redactor));
+        }
         if !self.is_heard() {
             return;
         }

@@ -9,7 +9,6 @@
 mod figures;
 mod lines;
 mod reading;
-mod recorded;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};

@@ -1,6 +1,6 @@
 //! What would happen to a call, worked out by the checks that a real one meets. Nothing runs.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolcrib_guard::Verdict;
 use toolcrib_policy::{
@@ -39,7 +39,7 @@ pub struct Check {
 }
 
 /// From the mildest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Decision {
     /// It goes ahead.
@@ -49,6 +49,9 @@ pub enum Decision {
     /// It is refused.
     Deny,
 }
+
+/// A call's tool, its authority and its arguments.
+type Left = (Tool, Authority, Value);
 
 struct Explainer<'a> {
     session: &'a Session,
@@ -61,7 +64,16 @@ impl Session {
     /// Says what would happen to a call, and why. No pack code or hook runs, and nothing is written.
     ///
     /// Arguments may be left out. Those named `path` and `paths`, and the `command` of `exec`, are judged.
+    /// In a remote workspace that takes [`Self::fetch_explanation`].
     pub fn explain(&self, tool: &str, arguments: Value) -> Result<Explanation, Error> {
+        let (mut explanation, left) = self.explain_near(tool, arguments)?;
+        let note = "The workspace's machine was not asked, so no path or command was judged.";
+        explanation.notes.extend(left.map(|_| note.to_owned()));
+        Ok(explanation)
+    }
+
+    /// The same, with what is left for a remote workspace's machine to [judge](Self::judge).
+    pub(crate) fn explain_near(&self, tool: &str, arguments: Value) -> Result<(Explanation, Option<Left>), Error> {
         let (name, arguments) = listing::unwrap_dispatch(tool.to_owned(), arguments, &self.host().config().limits)?;
         let (name, arguments) = match self.0.dialect {
             Some(dialect) => {
@@ -72,18 +84,28 @@ impl Session {
         };
         let tool = self.host().0.registry.find(&name)?.ok_or_else(|| self.unknown_tool(&name))?;
         let mut explainer = Explainer { session: self, tool: &tool, checks: Vec::new(), notes: Vec::new() };
-        if let Err(refusal) = explainer.walk(arguments) {
-            explainer.refused(refusal);
+        let mut left = None;
+        match explainer.walk(arguments) {
+            Ok((authority, arguments)) if self.machine().is_some() => left = Some((tool.clone(), authority, arguments)),
+            Ok((authority, arguments)) => explainer.judge(&authority, &arguments),
+            Err(refusal) => explainer.refused(refusal),
         }
         let Explainer { checks, notes, .. } = explainer;
         let decision = checks.iter().map(|check| check.decision).max().unwrap_or(Decision::Deny);
-        Ok(Explanation { tool: tool.spec().name.clone(), decision, checks, notes })
+        Ok((Explanation { tool: tool.spec().name.clone(), decision, checks, notes }, left))
+    }
+
+    /// The checks that take the workspace's files, and their notes.
+    pub(crate) fn judge(&self, tool: &Tool, authority: &Authority, arguments: &Value) -> (Vec<Check>, Vec<String>) {
+        let mut explainer = Explainer { session: self, tool, checks: Vec::new(), notes: Vec::new() };
+        explainer.judge(authority, arguments);
+        (explainer.checks, explainer.notes)
     }
 }
 
 impl Explainer<'_> {
     /// Stops at a refusal that leaves nothing more to judge.
-    fn walk(&mut self, arguments: Value) -> Result<(), Error> {
+    fn walk(&mut self, arguments: Value) -> Result<(Authority, Value), Error> {
         let (spec, owner, modes) = (self.tool.spec(), &self.tool.owner, self.session.modes());
         let (name, tier, manifest, origin) = (&spec.name, spec.tier, owner.pack.manifest(), owner.pack.origin());
         let config = self.session.host().config();
@@ -108,14 +130,18 @@ impl Explainer<'_> {
             let power = if hook.when == HookTime::Before { ", and may deny, ask or change the arguments" } else { "" };
             self.notes.push(format!("The hook {} would run {} the call{power}.", quote(&hook.command), hook.when));
         }
+        Ok((authority, arguments))
+    }
+
+    fn judge(&mut self, authority: &Authority, arguments: &Value) {
+        let (name, origin) = (&self.tool.spec().name, self.tool.owner.pack.origin());
         for given in [&arguments["path"], &arguments["paths"]] {
             let paths = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
-            paths.iter().filter_map(Value::as_str).for_each(|path| self.path(&authority, path));
+            paths.iter().filter_map(Value::as_str).for_each(|path| self.path(authority, path));
         }
         if let (Origin::BuiltIn, "exec", Some(command)) = (origin, name.pack(), arguments["command"].as_str()) {
-            self.command(command, &arguments);
+            self.command(command, arguments);
         }
-        Ok(())
     }
 
     fn path(&mut self, authority: &Authority, path: &str) {

@@ -39,6 +39,8 @@ pub(crate) struct Frame {
 pub(crate) struct Tally {
     pub(crate) attempts: AtomicU32,
     pub(crate) had_effect: AtomicBool,
+    /// Whether it runs at the other end of a link to a machine.
+    pub(crate) is_elsewhere: AtomicBool,
     pub(crate) last_rule: Mutex<Option<Rule>>,
     pub(crate) refusals: Mutex<HashMap<Rule, u32>>,
 }
@@ -130,6 +132,21 @@ impl Frame {
     pub(crate) fn output_cap(&self) -> usize {
         let most = self.limits().result_chars;
         self.tool.spec().output_cap.map_or(most, |cap| cap.min(most)).get()
+    }
+
+    /// Checked before the pipeline does, since parsed JSON takes many times the room of its text.
+    pub(crate) fn check_argument_text(&self, text: &str) -> Result<(), Error> {
+        let most = self.limits().arguments;
+        if text.len() > most.bytes() {
+            return Err(Error::limit(format!("Arguments may be {most} at most (`arguments` under [limits]).")));
+        }
+        Ok(())
+    }
+
+    /// The arguments of a call that this one makes.
+    pub(crate) fn parse_arguments(&self, text: &str) -> Result<serde_json::Value, Error> {
+        self.check_argument_text(text)?;
+        text.parse().map_err(|error| Error::invalid(format!("The arguments are not JSON: {error}.")))
     }
 
     /// Works on the files as this call may see them.

@@ -24,7 +24,7 @@ pub(crate) fn judge(
 ) -> Verdict {
     let home = std::env::home_dir();
     let disposable = if confined { vec!["/tmp".into()] } else { Vec::new() };
-    let place = Place { root: session.root(), folder, home: home.as_deref(), disposable: &disposable, variables };
+    let place = Place { root: session.folder(), folder, home: home.as_deref(), disposable: &disposable, variables };
     let command = match line {
         Line::Shell(text) => Command::Shell(text),
         Line::Words(words) => Command::Words(words),

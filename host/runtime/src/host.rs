@@ -7,20 +7,26 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use toolcrib_link::Machines;
+use toolcrib_link::channel::Keeper;
 use toolcrib_market::Client;
-use toolcrib_policy::{Config, Error, Grant, Origin, PackSettings, did_you_mean, quote};
+use toolcrib_policy::{Config, Error, Grant, Origin, PackSettings, quote};
 
 use crate::engine::Engine;
 use crate::events::Broadcast;
 use crate::model::Endpoint;
 use crate::registry::Registry;
+use crate::remote::Lines;
 use crate::slots::Slots;
-use crate::{AuditSink, Folders, HttpStandIn, Model, NativePack, Pack, SecretSource, Servers, SessionBuilder};
+use crate::{
+    AuditSink, Folders, HttpStandIn, Model, NativePack, Pack, SecretSource, Servers, SessionBuilder, WorkspaceConfig,
+};
 
 /// The engine, the packs and the limits. Cloning it is cheap, and clones share all of them.
 #[derive(Clone)]
 pub struct Host(pub(crate) Arc<Shared>);
 
+#[derive(Clone)]
 pub(crate) struct Shared {
     pub(crate) folders: Folders,
     pub(crate) config: Config,
@@ -29,7 +35,7 @@ pub(crate) struct Shared {
     pub(crate) engine: Arc<Engine>,
     pub(crate) slots: Arc<Slots>,
     pub(crate) is_tenant: bool,
-    pub(crate) events: Broadcast,
+    pub(crate) events: Arc<Broadcast>,
     pub(crate) model: Option<Arc<dyn Model>>,
     pub(crate) calls_bring_a_model: bool,
     pub(crate) egress: Arc<toolcrib_egress::Egress>,
@@ -37,7 +43,11 @@ pub(crate) struct Shared {
     pub(crate) secrets: Option<Arc<dyn SecretSource>>,
     pub(crate) http_stand_in: Option<Arc<dyn HttpStandIn>>,
     variables: Option<BTreeMap<String, String>>,
-    pub(crate) calls_made: AtomicU64,
+    pub(crate) calls_made: Arc<AtomicU64>,
+    machines: Machines,
+    pub(crate) lines: Arc<Lines>,
+    /// Only a machine's daemon has one.
+    keeper: Option<Keeper>,
 }
 
 /// What [`Host::pack_changes`] returns.
@@ -68,6 +78,9 @@ struct Parts {
     secrets: Option<Arc<dyn SecretSource>>,
     http_stand_in: Option<Arc<dyn HttpStandIn>>,
     variables: Option<BTreeMap<String, String>>,
+    machines: Option<Machines>,
+    keeper: Option<Keeper>,
+    engine: Option<Arc<Engine>>,
 }
 
 impl Host {
@@ -89,6 +102,24 @@ impl Host {
     /// Where it keeps its files.
     pub fn folders(&self) -> &Folders {
         &self.0.folders
+    }
+
+    /// The other machines that it can use.
+    pub fn machines(&self) -> &Machines {
+        &self.0.machines
+    }
+
+    /// What keeps a machine's daemon from ending. None in any other host.
+    pub(crate) fn keeper(&self) -> Option<&Keeper> {
+        self.0.keeper.as_ref()
+    }
+
+    /// The same host under a remote workspace's own config. Slots, events, links and installed packs stay shared.
+    pub(crate) fn tightened(&self, workspace: WorkspaceConfig) -> Result<Self, Error> {
+        let config = workspace.in_force.clone();
+        let (registry, egress) = (self.0.registry.tightened(workspace), egress(&config)?);
+        registry.check_names(&config)?;
+        Ok(Self(Arc::new(Shared { config, registry, egress, ..Shared::clone(&self.0) })))
     }
 
     /// Each pack that it was built with, and its grant, by name. The installed ones are in [`Folders::store`].
@@ -142,6 +173,10 @@ impl Host {
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
         variable(&self.0.variables, name)
     }
+}
+
+fn egress(config: &Config) -> Result<Arc<toolcrib_egress::Egress>, Error> {
+    Ok(Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?))
 }
 
 fn variable(given: &Option<BTreeMap<String, String>>, name: &str) -> Option<String> {
@@ -261,6 +296,19 @@ impl HostBuilder {
         self
     }
 
+    /// Uses these machines instead of [`Folders::machines`]. A program that is not `toolcrib` names the binary to copy
+    /// to them this way.
+    pub fn machines(mut self, machines: Machines) -> Self {
+        self.parts.machines = Some(machines);
+        self
+    }
+
+    /// For a machine's daemon, whose hosts share the engine of its first.
+    pub(crate) fn far(mut self, keeper: Keeper, first: Option<&Host>) -> Self {
+        (self.parts.keeper, self.parts.engine) = (Some(keeper), first.map(|first| first.0.engine.clone()));
+        self
+    }
+
     pub(crate) fn under(mut self, operator: &Host) -> Self {
         self.parts.operator = Some(operator.clone());
         self
@@ -281,9 +329,12 @@ impl HostBuilder {
                     Slots::share_of(&operator.slots, limits, share.unwrap_or(limits.tenant_share)),
                 )
             }
-            None => (Arc::new(Engine::new(&folders, &config.limits)), Slots::new(&config.limits)),
+            None => {
+                let engine = parts.engine.unwrap_or_else(|| Arc::new(Engine::new(&folders, &config.limits)));
+                (engine, Slots::new(&config.limits))
+            }
         };
-        let egress = Arc::new(toolcrib_egress::Egress::new(&config.network, |name| std::env::var(name).ok())?);
+        let egress = egress(&config)?;
         let model = match (model, &config.model) {
             (None, Some(settings)) => {
                 let endpoint =
@@ -294,6 +345,9 @@ impl HostBuilder {
         };
         Ok(Host(Arc::new(Shared {
             egress,
+            machines: parts.machines.unwrap_or_else(|| folders.machines()),
+            lines: Arc::default(),
+            keeper: parts.keeper,
             folders,
             config,
             user_ignore_file,
@@ -301,14 +355,14 @@ impl HostBuilder {
             engine,
             slots: Arc::new(slots),
             is_tenant: operator.is_some(),
-            events: Broadcast::default(),
+            events: Arc::default(),
             model,
             calls_bring_a_model: parts.calls_bring_a_model,
             audit,
             secrets,
             http_stand_in,
             variables,
-            calls_made: AtomicU64::new(0),
+            calls_made: Arc::default(),
         })))
     }
 }
@@ -346,19 +400,12 @@ impl Parts {
             let grant = Grant::as_requested(manifest, manifest.highest_tier()).narrowed(&settings);
             registry.add(pack, grant)?;
         }
-        // A narrowing that applied to nothing would leave the user believing in it.
-        if let Some(name) = config.packs.keys().find(|name| registry.entry(name.as_str()).is_none()) {
-            let near = did_you_mean(name.as_str(), registry.fixed().map(|entry| entry.pack.manifest().name.as_str()));
-            return Err(Error::invalid(format!(
-                "The config has [packs.{name}], which is not a built-in pack.{near} Narrow an installed one with `toolcrib revoke`."
-            )));
-        }
         self.packs.drain(..).try_for_each(|(pack, grant)| registry.add(pack.with_default_settings()?, grant))?;
         for native in &self.native {
             let (pack, grant) = native.granted(Origin::Native)?;
             registry.add(pack, grant)?;
         }
-        registry.fixed().try_for_each(|entry| crate::rules::check_names(config, entry.pack.manifest()))?;
+        registry.check_names(config)?;
         registry.follow(self.installed.then(|| folders.store()), self.servers.take(), config);
         Ok(registry)
     }

@@ -93,6 +93,9 @@ impl Frame {
     /// Parks the call until the user answers. An option comes back as the pack wrote it.
     pub(crate) async fn inquire(&self, question: &str, options: &[String]) -> Result<String, Error> {
         let inquiry = self.worded(question, options)?;
+        if let Some(near) = self.upstream() {
+            return near.inquire(self, question, options).await;
+        }
         let text = tokio::select! {
             biased;
             () = self.top.cancel.cancelled() => return Err(cancelled()),
@@ -170,13 +173,9 @@ impl Frame {
 }
 
 fn read_chain<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ToolName>, D::Error> {
-    let read = |name: &String| {
-        let (pack, tool) = ToolName::split(name)?;
-        ToolName::new(&pack.parse().ok()?, tool).ok()
-    };
-    Vec::deserialize(from)?
+    Vec::<String>::deserialize(from)?
         .iter()
-        .map(read)
+        .map(|name| crate::listing::parse_name(name))
         .collect::<Option<_>>()
         .ok_or_else(|| de::Error::custom("not a tool's name"))
 }

@@ -30,6 +30,7 @@
 //! | Let packs use your model | [`Model`] |
 //! | Follow what happens | [`Host::events`], [`AuditSink`] |
 //! | Serve many customers from one engine | [`Host::tenant`] |
+//! | Work in a folder on another machine | [`Host::session_on`] |
 //! | Give a sub-agent less | [`Session::sub_session`], [`Bounds`] |
 //! | Run prompts written for another harness | [`SessionBuilder::dialect`], [`Session::run_tagged`] |
 //! | Keep the list of tools short | [`Session::definitions`], [`Session::preload`] |
@@ -62,6 +63,7 @@ mod inquiry;
 mod instances;
 mod listing;
 mod machine;
+mod machines;
 mod managing;
 mod model;
 mod native;
@@ -73,6 +75,7 @@ mod processes;
 mod records;
 mod redaction;
 mod registry;
+mod remote;
 mod repeats;
 mod results;
 mod rules;
@@ -92,7 +95,7 @@ mod watching;
 pub use approval::{Answer, ApprovalRequest, Approver, Prompt};
 pub use async_trait::async_trait;
 pub use audit::{AuditEvent, AuditKind, AuditSink, HookOutcome};
-pub use audit_log::{AuditLog, LogIndex, LoggedSession};
+pub use audit_log::{AuditLog, Figures, LogCursor, LogIndex, LogPlace, LoggedSession, ToolFigures};
 pub use call::{Call, CallError, Image, Output, Progress};
 pub use definitions::Shape;
 pub use events::Events;
@@ -107,6 +110,7 @@ pub use native::{Child, Command, Http, HttpResponse, NativeCall, NativeHandler, 
 pub use network::{HttpReply, HttpRequest, HttpStandIn};
 pub use pack::Pack;
 pub use plain::Adopted;
+pub use remote::{serve_far, split_root};
 pub use secrets::{FoundSecret, SecretKey, SecretSource, SecretStore};
 pub use serde_json::{Value, json};
 pub use servers::{Managing, Servers};
@@ -117,12 +121,13 @@ pub use tokio_util::sync::CancellationToken;
 pub use toolcrib_confine::{Support, is_shown_to_every_command, support};
 pub use toolcrib_dialect::tagged::TaggedCall;
 pub use toolcrib_dialect::{DIALECTS, Dialect};
+pub use toolcrib_link as link;
 pub use toolcrib_market as market;
 pub use toolcrib_policy::{
     Bounds, Capabilities, Config, Confinement, DocumentError, Error, ErrorKind, Grant, HookSettings, HookTime,
-    Lifetime, Limits, Manifest, Mode, ModelSettings, Origin, PackName, Param, ParamType, Params, Refusal, Retry, Rule,
-    Secret, SecretScheme, Size, Span, Tier, ToolName, ToolSpec, Use, VersionRange, decode_document, did_you_mean,
-    escape_controls, parse_document, quote,
+    Lifetime, Limits, Manifest, Mode, ModelSettings, Origin, Overlay, PackName, Param, ParamType, Params, Refusal,
+    Retry, Rule, Ruling, Secret, SecretScheme, Size, Span, Tier, ToolName, ToolSpec, Use, VersionRange,
+    decode_document, did_you_mean, escape_controls, parse_document, quote,
 };
-pub use toolcrib_workspace::{Change, ChangeId, Effect, Recovery, Summary};
+pub use toolcrib_workspace::{Change, ChangeId, Effect, Recorded, Recovery, Summary};
 pub use trust::{Trust, WorkspaceConfig, WorkspaceDocument};

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value, json};
 use toolcrib_dialect::Alias;
 use toolcrib_policy::{
@@ -25,10 +25,11 @@ pub(crate) static DISPATCHER: LazyLock<(ToolName, Params)> = LazyLock::new(|| {
 });
 
 /// A tool as a model is told of it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ToolInfo {
     /// Its full name, which rules and the audit log use.
+    #[serde(deserialize_with = "read_name")]
     pub name: ToolName,
     /// The name that a model is told, and calls it by.
     pub wire_name: String,
@@ -47,7 +48,7 @@ pub struct ToolInfo {
 }
 
 /// A pack that has a tool for a session.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PackInfo {
     /// Its name.
@@ -60,7 +61,24 @@ pub struct PackInfo {
     pub keywords: Vec<String>,
 }
 
+/// A tool's full name, as it is written.
+pub(crate) fn parse_name(name: &str) -> Option<ToolName> {
+    let (pack, tool) = ToolName::split(name)?;
+    ToolName::new(&pack.parse().ok()?, tool).ok()
+}
+
+fn read_name<'de, D: Deserializer<'de>>(from: D) -> Result<ToolName, D::Error> {
+    parse_name(&String::deserialize(from)?).ok_or_else(|| de::Error::custom("not a tool's name"))
+}
+
 impl Session {
+    /// A pack that has a tool for this session.
+    pub(crate) fn usable_pack(&self, name: &str) -> Result<crate::Pack, Error> {
+        let entry = self.host().0.registry.entry(name).filter(|entry| !entry.glances(self).is_empty());
+        let entry = entry.ok_or_else(|| Error::not_found(format!("This session has no pack {}.", quote(name))))?;
+        Ok(entry.registered()?.pack.clone())
+    }
+
     /// Every tool that the grants, the mode and the rules allow, by pack. Show a model those that are `listed`.
     pub fn tools(&self) -> Vec<ToolInfo> {
         self.describe(|_, _| true)

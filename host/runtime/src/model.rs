@@ -6,7 +6,7 @@ mod wire;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolcrib_policy::{Error, Span};
 
@@ -43,7 +43,7 @@ pub trait Model: Send + Sync {
 }
 
 /// What a pack asks of the model. The secrets that its session knows are redacted from it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Chat {
     /// The conversation, oldest first.
@@ -59,7 +59,7 @@ pub struct Chat {
 }
 
 /// One turn of a [`Chat`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "lowercase")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each field is what its name says")]
@@ -79,7 +79,7 @@ pub enum Message {
 }
 
 /// A tool that a [`Chat`] offers.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct OfferedTool {
     /// Its name.
@@ -91,7 +91,7 @@ pub struct OfferedTool {
 }
 
 /// A call that the model asks for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ToolCall {
     /// What its result will be given under.
@@ -103,7 +103,7 @@ pub struct ToolCall {
 }
 
 /// The model's answer.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Completion {
     /// What it said.

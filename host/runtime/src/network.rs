@@ -35,6 +35,7 @@ use loopback::Route;
 pub(crate) use served::Site;
 pub use stand_in::{HttpReply, HttpRequest, HttpStandIn};
 pub(crate) use visits::Visit;
+pub(crate) use weak::WeakRecorder;
 
 /// Among a command's own files, the one with every trusted certificate authority.
 const AUTHORITIES: &str = "authorities.pem";

@@ -10,7 +10,9 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use toolcrib_packfile::{ASSET_SECTION, Outline, add_section, check_import, read_bounded};
-use toolcrib_policy::{Error, Grant, Limits, MANIFEST_SECTION, Manifest, Origin, Refusal, ToolSpec, quote};
+use toolcrib_policy::{
+    Error, Grant, Limits, MANIFEST_SECTION, Manifest, Origin, Refusal, ToolSpec, did_you_mean, quote,
+};
 
 use crate::native::Implemented;
 use crate::plain::{self, Exports};
@@ -145,6 +147,11 @@ impl Pack {
     /// One of those files.
     pub fn asset(&self, name: &str) -> Option<&[u8]> {
         self.file.assets.get(name).map(|place| &self.bytes()[place.clone()])
+    }
+
+    pub(crate) fn copy_of_asset(&self, name: &str) -> Result<Vec<u8>, Error> {
+        let missing = || format!("The pack has no asset {}.{}", quote(name), did_you_mean(name, self.assets()));
+        Ok(self.asset(name).ok_or_else(|| Error::not_found(missing()))?.to_vec())
     }
 
     /// Whether its tools are the exports of a component that was not written for Toolcrib.

@@ -21,7 +21,9 @@ use crate::dialect::{Spoken, Translated};
 use crate::frame::{Frame, IdleClock, Top, cancelled};
 use crate::listing::{check_depth, unwrap_dispatch};
 use crate::registry::Tool;
-use crate::{AuditKind, Call, CallError, Dialect, Output, Session, guest, hooks, native, repeats, results, rules};
+use crate::{
+    AuditKind, Call, CallError, Dialect, Output, Session, guest, hooks, native, remote, repeats, results, rules,
+};
 
 /// The waits before each retry of a `transient` failure.
 const BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
@@ -44,6 +46,9 @@ pub(crate) fn dispatch(
     arguments: Value,
 ) -> Pin<Box<dyn Future<Output = Outcome> + Send>> {
     Box::pin(async move {
+        if let Some(near) = frame.upstream() {
+            return near.dispatch(&frame, tool, &arguments).await;
+        }
         check_depth(frame.dispatchers().count() + 1, frame.limits())?;
         let (top, mut call) = (&frame.top, Call::new(tool, arguments).cancel_with(frame.top.cancel.clone()));
         (call.progress, call.model, call.context) = (top.progress.clone(), top.model.clone(), top.context.clone());
@@ -116,6 +121,9 @@ pub(crate) fn call_nested(
     arguments: Value,
 ) -> Pin<Box<dyn Future<Output = Outcome> + Send>> {
     Box::pin(async move {
+        if let Some(near) = caller.upstream() {
+            return near.call(&caller, tool, &arguments).await;
+        }
         let mut passage = Passage::new(caller.session(), &tool, Some(&caller));
         let outcome = passage.run(tool, arguments, &caller.top, Some(&caller)).await;
         caller.top.idle.restart();
@@ -165,6 +173,7 @@ impl Passage {
         if let Ok((name, _)) = &unwrapped {
             host.0.registry.preload(name).await;
         }
+        let is_settled = self.recorder.session.0.is_settled.load(Relaxed);
         let admitted = unwrapped.and_then(|(name, arguments)| self.admit(&name, arguments, top, caller));
         self.recorder.started(&excerpt);
         match &admitted {
@@ -172,6 +181,10 @@ impl Passage {
             Ok((frame, arguments)) => repeats::note(frame, arguments),
             Err(error) => repeats::note_turned_away(&self.recorder, top, &excerpt, error),
         }
+        let admitted = match admitted {
+            Ok((frame, arguments)) if !is_settled => self.admit_again(frame, &arguments).await,
+            admitted => admitted,
+        };
         let (frame, arguments) = admitted.inspect_err(|error| self.recorder.refusal(error))?;
         self.frame = Some(frame.clone());
         if !matches!(frame.tool.owner.pack.origin(), Origin::Installed | Origin::Server) {
@@ -220,7 +233,7 @@ impl Passage {
     ) -> Result<(Arc<Frame>, Arc<str>), Error> {
         let session = self.recorder.session.clone();
         let limits = &session.host().config().limits;
-        let found = self.unlisted.take().map_or_else(|| session.host().0.registry.find(name), |tool| Ok(Some(tool)));
+        let found = self.unlisted.clone().map_or_else(|| session.host().0.registry.find(name), |tool| Ok(Some(tool)));
         let tool = found?.ok_or_else(|| session.unknown_tool(name))?;
         let (spec, pack) = (tool.spec(), &tool.owner.pack);
         (self.recorder.name, self.recorder.pack) = (spec.name.to_string(), Some(pack.clone()));
@@ -235,6 +248,12 @@ impl Passage {
         let (recorder, caller, top) = (self.recorder.clone(), caller.cloned(), top.clone());
         let (approved, tally) = Default::default();
         Ok((Arc::new(Frame { recorder, tool, modes, authority, caller, top, approved, tally }), arguments.into()))
+    }
+
+    /// A remote workspace's own config is known only once a call has connected, and it holds for that call too.
+    async fn admit_again(&mut self, frame: Arc<Frame>, arguments: &str) -> Result<(Arc<Frame>, Arc<str>), Error> {
+        remote::settle(frame.session(), Some(&frame)).await?;
+        self.admit(frame.name().as_str(), arguments.parse().unwrap_or_default(), &frame.top, frame.caller.as_ref())
     }
 
     fn end(mut self, mut outcome: Outcome) -> Outcome {
@@ -295,6 +314,14 @@ async fn attempt(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
     if let Some(handler) = frame.tool.handler() {
         return native::run(handler, frame, &arguments).await;
     }
+    if remote::is_forwarded(frame, &arguments) {
+        return remote::forward(frame, &arguments).await;
+    }
+    run_instance(frame, arguments).await
+}
+
+/// Runs it here.
+pub(crate) async fn run_instance(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
     let (session, owner) = (frame.session(), &frame.tool.owner);
     // `fs` calls out only for a note on a change that it has made, which is not worth many seconds.
     let is_fs =
@@ -312,8 +339,9 @@ async fn attempt(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
 
     let frame = frame.clone();
     let top = frame.top.clone();
-    // A native tool has no thread to lend.
-    let nested = frame.caller.as_ref().is_some_and(|caller| caller.tool.handler().is_none());
+    // A native tool has no thread to lend, and neither has one on another machine.
+    let has_thread = |caller: &Arc<Frame>| !caller.tally.is_elsewhere.load(Relaxed) && caller.tool.handler().is_none();
+    let nested = frame.caller.as_ref().is_some_and(has_thread);
     let work = async move {
         if !nested {
             let recovered = frame.session().recover().map(|all| all.iter().map(ToString::to_string).collect());

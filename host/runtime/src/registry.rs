@@ -13,15 +13,17 @@ use served::Served;
 use tokio::sync::{Mutex, OwnedMutexGuard, oneshot};
 use tokio_util::sync::CancellationToken;
 use toolcrib_market::Store;
-use toolcrib_policy::{Config, Error, Glance, Grant, Manifest, Origin, Refusal, Rule, ToolName, ToolSpec, quote};
+use toolcrib_policy::{
+    Config, Error, Glance, Grant, Manifest, Origin, Refusal, Rule, ToolName, ToolSpec, did_you_mean, quote,
+};
 
 use watch::Watch;
 
 use crate::engine::{Code, Engine, Prepared};
-use crate::rules::Followed;
-use crate::{Pack, Servers, Session};
+use crate::rules::{self, Followed};
+use crate::{Pack, Servers, Session, WorkspaceConfig};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Registry {
     /// Those that the host was built with. Each hides a server or an installed pack of its name.
     fixed: BTreeMap<String, Arc<Registered>>,
@@ -87,6 +89,33 @@ impl Registry {
                 served.as_ref().and_then(Weak::upgrade).map(|served| served.look(|_| ())).or(installed).is_some()
             }));
         }
+    }
+
+    /// The same packs under a workspace's config, which may narrow the built-in ones and add to the rules.
+    pub(crate) fn tightened(&self, workspace: WorkspaceConfig) -> Self {
+        let mut fixed = self.fixed.clone();
+        for (name, settings) in &workspace.in_force.packs {
+            fixed.entry(name.to_string()).and_modify(|owner| {
+                let grant = owner.grant.clone().narrowed(settings);
+                *owner = Registered::new(owner.pack.clone(), grant, owner.keeper.clone(), owner.withdrawn.clone());
+            });
+        }
+        Self { fixed, rules: Arc::new(self.rules.under(workspace)), ..self.clone() }
+    }
+
+    /// Refuses a narrowing, a rule or a hook that applies to nothing, which would leave the user believing in it.
+    pub(crate) fn check_names(&self, config: &Config) -> Result<(), Error> {
+        let built_in = || {
+            let packs = self.fixed().map(|entry| &entry.pack).filter(|pack| pack.origin() == Origin::BuiltIn);
+            packs.map(|pack| pack.manifest().name.as_str())
+        };
+        if let Some(name) = config.packs.keys().find(|name| !built_in().any(|known| known == name.as_str())) {
+            let near = did_you_mean(name.as_str(), built_in());
+            return Err(Error::invalid(format!(
+                "The config has [packs.{name}], which is not a built-in pack.{near} Narrow an installed one with `toolcrib revoke`."
+            )));
+        }
+        self.fixed().try_for_each(|entry| rules::check_names(config, entry.pack.manifest()))
     }
 
     /// Notices a change to the rules, which changes what is listed.

@@ -8,6 +8,7 @@ mod sub_agent;
 use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -21,6 +22,7 @@ pub(crate) use self::requested::{Forwarded, Requested};
 pub use self::sub_agent::SubAgent;
 use crate::instances::Instances;
 use crate::processes::Processes;
+use crate::remote::{Remote, Seats, Upstream};
 use crate::stores::Stores;
 use crate::{Approver, Call, CallError, Dialect, Host, Output, pipeline};
 
@@ -52,6 +54,14 @@ pub(crate) struct State {
     pub(crate) closed: CancellationToken,
     /// Cancelled when the last clone goes.
     pub(crate) dropped: (CancellationToken, DropGuard),
+    /// Where its workspace really is, if `workspace` only stands in for one on another machine.
+    pub(crate) remote: Option<Arc<Remote>>,
+    /// False until a remote workspace's own config is in force.
+    pub(crate) is_settled: AtomicBool,
+    pub(crate) seats: Seats,
+    /// On a machine: the way to the session that this one stands for.
+    pub(crate) upstream: Option<Upstream>,
+    is_mode_chosen: bool,
     requested: Arc<Requested>,
     modes: Mutex<Modes>,
     /// The session whose mode and rules hold here too, if this is a sub-session.
@@ -74,6 +84,10 @@ pub struct SessionBuilder {
     parent: Option<Session>,
     /// The session that it shares a workspace with, and ends with.
     source: Option<Session>,
+    machine: Option<String>,
+    /// The id of the session that it stands for, and the way there.
+    near: Option<(String, Upstream)>,
+    is_mode_chosen: bool,
 }
 
 impl SessionBuilder {
@@ -90,12 +104,19 @@ impl SessionBuilder {
             bounds,
             parent,
             source,
+            machine: None,
+            near: None,
+            is_mode_chosen: false,
         }
+    }
+
+    pub(crate) fn on(self, machine: &str) -> Self {
+        Self { machine: Some(machine.to_owned()), ..self }
     }
 
     /// Starts in this mode instead of the config's.
     pub fn mode(mut self, mode: Mode) -> Self {
-        self.modes = mode.into();
+        (self.modes, self.is_mode_chosen) = (mode.into(), true);
         self
     }
 
@@ -134,31 +155,48 @@ impl SessionBuilder {
     /// Opens the workspace.
     pub fn open(self) -> Result<Session, Error> {
         self.dialect.map_or(Ok(()), |dialect| crate::dialect::check_config(&self.host, dialect))?;
-        if let Some(workspace) = self.source.as_ref().map(|source| source.0.workspace.clone()) {
-            return Ok(self.start(workspace));
+        if let Some(source) = self.source.clone() {
+            return Ok(self.start_beside(&source));
         }
+        let path = self.root.to_string_lossy();
+        let remote = self.machine.as_ref().map(|machine| Remote::new(&self.host, machine, &path)).transpose()?;
         let shared = &self.host.0;
         let mut options = WorkspaceOptions::new(&shared.folders.data);
         for folders in shared.folders.private() {
-            options.private.extend([folders.config.clone(), folders.config_file(), folders.cache.clone()]);
+            options.private.extend([folders.config.clone(), folders.config_file(), folders.machines_file()]);
+            options.private.push(folders.cache.clone());
             options.private.extend(folders.store.iter().cloned().chain(folders.hidden_keys()));
         }
         options.locks = shared.folders.operator.as_ref().map(|operator| operator.data.clone());
         options.private.extend(options.locks.clone());
+        // Whoever could change these would run unconfined when another host next connected here.
+        options
+            .private
+            .extend(self.host.keeper().and(std::env::home_dir()).map(|home| home.join(toolcrib_link::FAR_FOLDER)));
         options.files = shared.config.files.clone();
         // A hook runs unconfined, so a tool must not be able to change its script.
         options.scripts = shared.config.hooks.iter().flat_map(|hook| hook.paths()).map(str::to_owned).collect();
         options.folders = shared.config.folders.clone();
         options.limits = shared.config.limits.clone();
         options.user_ignore_file = shared.user_ignore_file;
-        let workspace = Workspace::open_ambient(&self.root, &options)?;
-        Ok(self.start(Arc::new(workspace)))
+        if let Some(remote) = &remote {
+            (options.name, options.folders) = (Some(remote.root.clone()), Default::default());
+        }
+        let folder = remote.as_ref().map_or(&*self.root, |remote| &remote.stand_in);
+        let workspace = Workspace::open_ambient(folder, &options)?;
+        Ok(self.start(Arc::new(workspace), remote))
     }
 
-    fn start(self, workspace: Arc<Workspace>) -> Session {
-        let dropped = CancellationToken::new();
+    fn start_beside(self, source: &Session) -> Session {
+        self.start(source.0.workspace.clone(), source.0.remote.clone())
+    }
+
+    fn start(self, workspace: Arc<Workspace>, remote: Option<Arc<Remote>>) -> Session {
+        let (dropped, (id, upstream)) = (CancellationToken::new(), self.near.unzip());
+        let is_settled =
+            remote.is_none() || self.source.as_ref().is_some_and(|source| source.0.is_settled.load(Relaxed));
         let session = Session(Arc::new(State {
-            id: random_id(),
+            id: id.unwrap_or_else(random_id),
             host: self.host,
             workspace,
             approver: self.approver,
@@ -178,6 +216,11 @@ impl SessionBuilder {
             bounds: self.bounds,
             closed: self.source.as_ref().map(|source| source.0.closed.child_token()).unwrap_or_default(),
             dropped: (dropped.clone(), dropped.drop_guard()),
+            remote,
+            is_settled: is_settled.into(),
+            seats: Seats::default(),
+            upstream,
+            is_mode_chosen: self.is_mode_chosen,
             requested: Arc::default(),
             modes: Mutex::new(self.modes),
             parent: self.parent,
@@ -208,13 +251,18 @@ impl Session {
         &self.0.id
     }
 
-    /// Its host.
+    /// Its host. In a remote workspace, that has the workspace's own config laid over its own from the first call on.
     pub fn host(&self) -> &Host {
-        &self.0.host
+        self.0.remote.as_ref().and_then(|remote| remote.tightened.get()).unwrap_or(&self.0.host)
     }
 
-    /// The real path of its workspace.
+    /// The real path of its workspace, or `ID:PATH` for one on another machine.
     pub fn root(&self) -> &Path {
+        self.0.remote.as_ref().map_or(self.folder(), |remote| &remote.root)
+    }
+
+    /// Where its commands and hooks start on this machine. For a remote workspace it is empty.
+    pub(crate) fn folder(&self) -> &Path {
         self.0.workspace.root()
     }
 
@@ -242,6 +290,7 @@ impl Session {
                 if session.lineage().any(|above| Arc::ptr_eq(&above.0, &self.0)) {
                     session.drop_instances();
                     session.0.processes.end_unusable(session);
+                    session.0.seats.tell_modes(session);
                 }
             });
         }
@@ -254,6 +303,7 @@ impl Session {
         self.each_descendant(&|session| {
             session.drop_instances();
             session.0.processes.end_unusable(session);
+            session.0.seats.close();
         });
     }
 
@@ -261,6 +311,7 @@ impl Session {
     pub(crate) fn end_withdrawn(&self) {
         self.0.instances.drop_withdrawn();
         self.0.kept.drop_withdrawn();
+        self.host().0.lines.end_withdrawn();
         self.0.processes.end_unusable(self);
     }
 
@@ -279,7 +330,12 @@ impl Session {
     /// A new session in the same workspace, the present mode and the same bounds, which has read and loaded nothing.
     pub fn subdivide(&self) -> Self {
         let (parent, modes) = (self.0.parent.clone(), self.0.modes.lock().clone());
-        SessionBuilder { parent, modes, ..self.sub_session() }.start(self.0.workspace.clone())
+        SessionBuilder { parent, modes, ..self.sub_session() }.start_beside(self)
+    }
+
+    /// On a machine: sets up a session in the same workspace, which stands for the one of this id in the user's host.
+    pub(crate) fn standing_for(&self, id: String, upstream: Upstream) -> SessionBuilder {
+        SessionBuilder { parent: None, near: Some((id, upstream)), ..self.sub_session() }
     }
 
     /// Sets up a session for a sub-agent, which can never do more than this one.
@@ -313,6 +369,7 @@ impl Session {
             bounds: bounds.clone(),
             parent: Some(self.clone()),
             source: Some(self.clone()),
+            is_mode_chosen: self.0.is_mode_chosen,
             ..host.session(self.root())
         }
     }
@@ -335,8 +392,11 @@ impl Session {
         self.0.parent.is_none() && self.0.bounds == Bounds::default() && self.0.modes.lock().left.is_empty()
     }
 
-    /// The workspace's latest commits, by any session, newest first.
+    /// The workspace's latest commits, by any session, newest first. For a remote one, use [`Self::fetch_history`].
     pub fn history(&self, count: usize) -> Result<Vec<Summary>, Error> {
+        if let Some(machine) = self.machine() {
+            return Err(Error::failed(format!("The history is on the machine `{machine}`. Use `fetch_history`.")));
+        }
         self.0.workspace.history(count)
     }
 

@@ -59,6 +59,21 @@ pub(crate) fn holds(session: &Session, holder: &Holder, subjects: &[String]) -> 
     !subjects.is_empty() && subjects.iter().all(|subject| for_session(subject) || for_always(subject))
 }
 
+/// All that `holder` has a standing approval for.
+pub(crate) fn subjects(session: &Session, holder: &Holder) -> Vec<String> {
+    let always = session.standing_approvals().into_iter().filter(|approval| approval.packs == holder.0);
+    let remembered = session.0.remembered.0.lock();
+    let for_session = remembered.iter().filter(|(own, _)| own == holder).map(|(_, subject)| subject.clone());
+    for_session.chain(always.map(|approval| approval.subject)).collect()
+}
+
+/// On a machine: takes near's word for what `holder` has now.
+pub(crate) fn replace(session: &Session, holder: &Holder, subjects: Vec<String>) {
+    let mut remembered = session.0.remembered.0.lock();
+    remembered.retain(|(own, _)| own != holder);
+    remembered.extend(subjects.into_iter().map(|subject| (holder.clone(), subject)));
+}
+
 pub(crate) fn keep_for_session(session: &Session, holder: &Holder, subjects: &[String]) {
     session.0.remembered.0.lock().extend(subjects.iter().map(|subject| (holder.clone(), subject.clone())));
 }

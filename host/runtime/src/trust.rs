@@ -16,9 +16,9 @@ pub(crate) use self::documents::document;
 use crate::{Folders, records};
 
 const FOLDER: &str = ".toolcrib";
-const FILE: &str = "config.toml";
+pub(crate) const FILE: &str = "config.toml";
 /// A person has to be able to read it all before trusting it.
-const LARGEST: u64 = 64 << 10;
+pub(crate) const LARGEST: u64 = 64 << 10;
 
 /// A workspace's `.toolcrib/config.toml`, as it was when it was read.
 #[derive(Clone, Debug)]
@@ -69,14 +69,22 @@ impl WorkspaceConfig {
             return Ok(None);
         }
         let Some(bytes) = read_plain(root, FILE)? else { return Ok(None) };
+        Self::of(path, &bytes, user, Some(pin_file(folders, root)?)).map(Some)
+    }
+
+    /// The config of the workspace at `root` on another machine, which is never trusted.
+    pub(crate) fn remote(root: &Path, bytes: &[u8], user: &Config) -> Result<Self, Error> {
+        Self::of(root.join(FOLDER).join(FILE), bytes, user, None)
+    }
+
+    fn of(path: PathBuf, bytes: &[u8], user: &Config, pin: Option<PathBuf>) -> Result<Self, Error> {
         let wrong = |error: DocumentError| Error::invalid(format!("{}: {error}", path.display()));
-        let overlay = Overlay::parse(&bytes, user).map_err(wrong)?;
-        let (digest, pin) = (Version::of(&bytes).to_string(), pin_file(folders, root)?);
-        let trust = Trust::of(&pin, &digest);
+        let (overlay, digest) = (Overlay::parse(bytes, user).map_err(wrong)?, Version::of(bytes).to_string());
+        let trust = pin.as_ref().map_or(Trust::Untrusted, |pin| Trust::of(pin, &digest));
         let (tightened, needs_trust) = overlay.untrusted(user).map_err(wrong)?;
         let in_force = if trust == Trust::Trusted { overlay.trusted(user).map_err(wrong)? } else { tightened };
-        let text = decode_document(&bytes).map_err(wrong)?.into_owned();
-        Ok(Some(Self { path, text, digest, trust, in_force, needs_trust, pin }))
+        let text = decode_document(bytes).map_err(wrong)?.into_owned();
+        Ok(Self { path, text, digest, trust, in_force, needs_trust, pin: pin.unwrap_or_default() })
     }
 
     /// Trusts the bytes that were read, whatever the file holds by now. This is the person's to call.
@@ -128,7 +136,7 @@ fn state_folder(folders: &Folders, root: &Path) -> Result<PathBuf, Error> {
 }
 
 /// A file of the workspace's own folder, if it is there.
-fn read_plain(root: &Path, name: &str) -> Result<Option<Vec<u8>>, Error> {
+pub(crate) fn read_plain(root: &Path, name: &str) -> Result<Option<Vec<u8>>, Error> {
     let path = root.join(FOLDER).join(name);
     let absent = |error: io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
     if path.symlink_metadata().is_err_and(absent) {

@@ -22,6 +22,8 @@ use crate::survey::Surveyor;
 pub struct WorkspaceOptions {
     /// Where journals and saved outputs go. Hosts that share a workspace must share this too.
     pub data: PathBuf,
+    /// What its state is kept under, if the folder only stands in for a workspace on another machine.
+    pub name: Option<PathBuf>,
     /// The data folder that has the lock on commits, if it is another's. Tenants share their operator's.
     pub locks: Option<PathBuf>,
     /// Toolcrib's other folders and files, which are hidden wherever they lie.
@@ -45,6 +47,7 @@ impl WorkspaceOptions {
         let (files, folders, limits) = Default::default();
         Self {
             data: data.into(),
+            name: None,
             locks: None,
             private: Vec::new(),
             scripts: Vec::new(),
@@ -104,7 +107,7 @@ impl Workspace {
             }
         }
 
-        let key = Version::of(root.as_os_str().as_encoded_bytes()).to_string();
+        let key = Version::of(options.name.as_ref().unwrap_or(&root).as_os_str().as_encoded_bytes()).to_string();
         let state_in = |data: &Path| data.join("workspaces").join(&key[..24]);
         let state = state_in(&options.data);
         Ok(Self {

@@ -110,7 +110,7 @@ fn revoke(session: &Session, id: &str) -> Outcome {
 
 /// No config is read, so a broken one cannot stand in the way of revoking.
 fn session(global: &Global) -> Result<Session, Report> {
-    Ok(Setup::unconfigured(global)?.host().build()?.session(global.root()?).open()?)
+    Ok(global.workspace(&Setup::unconfigured(global)?.host().build()?)?.open()?)
 }
 
 fn date(seconds: u64) -> impl std::fmt::Display {

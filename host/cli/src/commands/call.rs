@@ -10,7 +10,7 @@ use toolcrib::{Error, Host, Output, Session, Size, TaggedResult, ToolName, decod
 use super::Outcome;
 use crate::args::{Call, Global, Run};
 use crate::report::{Report, parsed};
-use crate::setup::{Setup, block_on};
+use crate::setup::{Setup, block_on_host};
 use crate::terminal;
 
 /// In place of a tool: the calls are on stdin, as tagged text.
@@ -41,7 +41,7 @@ pub(super) fn run(global: &Global, run: &Run) -> Outcome {
 
 /// Makes one call in a session of its own.
 pub(super) fn once(global: &Global, host: &Host, tool: &str, arguments: Value) -> Outcome {
-    let (text, json) = shown(block_on(session(global, host)?.call(tool, arguments))??);
+    let (text, json) = shown(block_on_host(host, session(global, host)?.call(tool, arguments))??);
     Ok(Report::done(text, json))
 }
 
@@ -68,7 +68,7 @@ fn shown(Output { text, data, images, .. }: Output) -> (String, Value) {
 fn each_tagged(global: &Global, host: &Host, call: &Call) -> Outcome {
     let session = session(global, host)?;
     let reply = read_tagged(&session, call)?;
-    let ended = at_least_one(block_on(session.run_tagged(&reply))??)?;
+    let ended = at_least_one(block_on_host(host, session.run_tagged(&reply))??)?;
     let (total, mut text, mut results) = (ended.len(), String::new(), Vec::new());
     for TaggedResult { name, outcome, .. } in ended {
         if total > 1 {

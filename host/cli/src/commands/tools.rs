@@ -20,7 +20,8 @@ pub(super) fn tools(global: &Global, name: Option<&str>) -> Outcome {
     let dialect = global.dialect()?;
     let is_alias = |name: &str| dialect.is_some_and(|dialect| dialect.alias(name).is_some());
     // Listing touches no file, so it may be done from anywhere, home included.
-    let session = global.session_in(&host, global.root.clone().unwrap_or_else(|| "/".into()))?.open()?;
+    let session = if global.root.is_some() { global.session(&host) } else { global.session_in(&host, "/".into()) };
+    let session = session?.open()?;
     let tools = match name {
         None => session.tools(),
         Some(name) if is_pack(name) && !is_alias(name) => session.tools_of(name)?,

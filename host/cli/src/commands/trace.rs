@@ -28,7 +28,7 @@ pub(super) fn trace(global: &Global, args: &Args) -> Outcome {
     let (text, mut json) = match &args.session {
         Some(start) => show(&log, named(&index, start)?)?,
         None => {
-            let root = global.root()?;
+            let root = global.root_name()?;
             let root = root.to_string_lossy();
             let mut here = index.sessions.iter().filter(|session| session.workspace.as_deref() == Some(&root));
             if args.list {

@@ -8,7 +8,7 @@ use toolcrib::Summary;
 use super::{Outcome, call};
 use crate::args::Global;
 use crate::report::Report;
-use crate::setup::Setup;
+use crate::setup::{Setup, block_on_host};
 
 const CHANGES_LISTED: usize = 30;
 const PATHS_NAMED: usize = 3;
@@ -19,7 +19,8 @@ pub(super) fn undo(global: &Global, id: Option<String>) -> Outcome {
 }
 
 pub(super) fn list(global: &Global) -> Outcome {
-    let changes = global.session(&Setup::for_workspace(global)?.host().build()?)?.open()?.history(CHANGES_LISTED)?;
+    let host = Setup::for_workspace(global)?.host().build()?;
+    let changes = block_on_host(&host, global.session(&host)?.open()?.fetch_history(CHANGES_LISTED))??;
     let text = if changes.is_empty() { "No changes yet.".to_owned() } else { changes.iter().map(line).collect() };
     Ok(Report::done(text, json!({ "changes": changes })))
 }

@@ -50,10 +50,10 @@ impl<'a> Run<'a> {
     /// Runs the command. Dropping the future ends it and what it started.
     pub(super) async fn reply(&self, arguments: &str, result: Option<Value>) -> Result<Reply, String> {
         let (input, timeout) = (self.input(arguments, result), self.hook.timeout);
-        let mut command = Trusted::outside(self.frame.session().root(), "/bin/sh");
+        let mut command = Trusted::outside(self.frame.session().folder(), "/bin/sh");
         // Python would otherwise import from the working folder, which tools can write.
         command.env("PYTHONSAFEPATH", "1");
-        command.arg("-c").arg(&self.hook.command).current_dir(self.frame.session().root());
+        command.arg("-c").arg(&self.hook.command).current_dir(self.frame.session().folder());
         // An encoder that writes only ASCII makes text up to six times as long.
         let most = MOST_PRINTED + 6 * arguments.len() as u64;
         let _paused = self.frame.top.idle.pause();

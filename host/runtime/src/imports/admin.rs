@@ -4,17 +4,18 @@ mod sub_session;
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use toolcrib_policy::{AdminArea, Error, quote};
+use toolcrib_policy::{AdminArea, Error};
 use wasmtime::component::Resource;
 
 use super::bindings::toolcrib::pack::admin as api;
 use super::{Fault, wit};
 use crate::frame::Frame;
 use crate::guest::Context;
-use crate::registry::Registered;
+use crate::remote::{Blob, Lookup};
 use crate::session::{SubAgent, modes, requests};
-use crate::{PackInfo, Session, ToolInfo, managing, pipeline, servers};
+use crate::{PackInfo, Session, ToolInfo, machines, managing, pipeline, servers};
 
 impl Context {
     /// The session, for a call that holds this area.
@@ -23,11 +24,14 @@ impl Context {
         Ok(self.frame().session())
     }
 
-    /// A pack that has a tool for this session.
-    fn usable_pack(&self, name: &str) -> Result<Arc<Registered>, Fault> {
-        let session = self.admin(AdminArea::Registry)?;
-        let entry = session.host().0.registry.entry(name).filter(|entry| !entry.glances(session).is_empty());
-        Ok(entry.ok_or_else(|| Error::not_found(format!("This session has no pack {}.", quote(name))))?.registered()?)
+    /// What `here` finds, or for a call on another machine what the user's host does.
+    fn look_up<T: DeserializeOwned + Send + 'static>(
+        &self,
+        lookup: Lookup,
+        here: impl FnOnce(&Session) -> Result<T, Error>,
+    ) -> Result<T, Fault> {
+        let session = self.admin(lookup.area())?;
+        Ok(self.frame().upstream().map_or_else(|| here(session), |near| near.look_up(self.frame(), lookup))?)
     }
 
     /// The call, if it may manage this area.
@@ -38,9 +42,7 @@ impl Context {
             }
             api::Area::Packs => {}
             api::Area::Servers => _ = self.admin(AdminArea::Servers)?,
-            api::Area::Machines => {
-                return Err(Error::failed("This version of Toolcrib does not support managing machines.").into());
-            }
+            api::Area::Machines => _ = self.admin(AdminArea::Machines)?,
         }
         Ok(self.frame().clone())
     }
@@ -56,7 +58,8 @@ async fn change(
 ) -> Result<String, Fault> {
     let answer = match area {
         api::Area::Servers => servers::change(&frame, operation, arguments, is_confirmed).await,
-        _ => managing::change(&frame, operation, arguments, is_confirmed).await,
+        api::Area::Machines => machines::change(&frame, operation, arguments, is_confirmed).await,
+        api::Area::Packs => managing::change(&frame, operation, arguments, is_confirmed).await,
     };
     Ok(answer?.to_string())
 }
@@ -69,13 +72,13 @@ impl api::Host for Context {
     }
 
     fn tool(&mut self, name: String) -> Result<api::ToolInfo, Fault> {
-        Ok(self.admin(AdminArea::Registry)?.tool(&name)?.into())
+        Ok(self.look_up(Lookup::Tool(name.clone()), |session| session.tool(&name))?.into())
     }
 
     fn packs(&mut self) -> Result<Vec<api::PackInfo>, Fault> {
         let convert =
             |PackInfo { name, version, description, keywords }| api::PackInfo { name, version, description, keywords };
-        Ok(self.admin(AdminArea::Registry)?.packs().into_iter().map(convert).collect())
+        Ok(self.look_up(Lookup::Packs, |session| Ok(session.packs()))?.into_iter().map(convert).collect())
     }
 
     fn load(&mut self, pack: String) -> Result<Vec<api::ToolInfo>, Fault> {
@@ -87,11 +90,13 @@ impl api::Host for Context {
     }
 
     fn pack_asset(&mut self, pack: String, name: String) -> Result<Vec<u8>, Fault> {
-        Ok(super::state::asset_of(&self.usable_pack(&pack)?.pack, &name)?)
+        let lookup = Lookup::Asset { pack: pack.clone(), name: name.clone() };
+        Ok(self.look_up(lookup, |session| session.usable_pack(&pack)?.copy_of_asset(&name).map(Blob))?.0)
     }
 
     fn pack_assets(&mut self, pack: String) -> Result<Vec<String>, Fault> {
-        Ok(self.usable_pack(&pack)?.pack.assets().map(str::to_owned).collect())
+        let lookup = Lookup::Assets { pack: pack.clone() };
+        self.look_up(lookup, |session| Ok(session.usable_pack(&pack)?.assets().map(str::to_owned).collect()))
     }
 
     async fn set_mode(&mut self, mode: String, reason: String) -> Result<(), Fault> {
@@ -122,7 +127,8 @@ impl api::Host for Context {
         let frame = self.managed(area)?;
         let answer = match area {
             api::Area::Servers => servers::query(&frame, &operation, &arguments).await,
-            _ => managing::query(&frame, &operation, &arguments).await,
+            api::Area::Machines => machines::query(&frame, &operation),
+            api::Area::Packs => managing::query(&frame, &operation, &arguments).await,
         };
         Ok(answer?.to_string())
     }
@@ -136,7 +142,13 @@ impl api::Host for Context {
     }
 
     fn config_file(&mut self, name: String) -> Result<Option<Vec<u8>>, Fault> {
-        Ok(crate::trust::document(self.admin(AdminArea::Config)?, &name)?.map(String::into_bytes))
+        let here = |session: &Session| crate::trust::document(session, &name);
+        // The workspace's own lie beside its files.
+        let text = match name.contains('/') {
+            true => here(self.admin(AdminArea::Config)?)?,
+            false => self.look_up(Lookup::Document(name.clone()), here)?,
+        };
+        Ok(text.map(String::into_bytes))
     }
 
     fn programs_folder(&mut self) -> Result<String, Fault> {

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use toolcrib_policy::Error;
 use wasmtime::Result;
 
 use super::bindings::toolcrib::pack::session as api;
@@ -59,21 +58,8 @@ impl api::Host for Context {
 
     async fn call(&mut self, tool: String, arguments: String) -> Result<wit::Output, Fault> {
         let frame = self.frame().clone();
-        self.check_argument_text(&arguments)?;
-        let parsed =
-            arguments.parse().map_err(|error| Error::invalid(format!("The arguments are not JSON: {error}.")))?;
+        let parsed = frame.parse_arguments(&arguments)?;
         Ok(pipeline::call_nested(frame, tool, parsed).await.map_err(Fault::Callee)?.into())
-    }
-}
-
-impl Context {
-    /// Checked before the pipeline does, since parsed JSON takes many times the room of its text.
-    pub(super) fn check_argument_text(&self, text: &str) -> Result<(), Error> {
-        let most = self.frame().limits().arguments;
-        if text.len() > most.bytes() {
-            return Err(Error::limit(format!("Arguments may be {most} at most (`arguments` under [limits]).")));
-        }
-        Ok(())
     }
 }
 

@@ -1,11 +1,9 @@
 //! `toolcrib:pack/state`.
 
-use toolcrib_policy::{Error, did_you_mean, quote};
 use wasmtime::component::Resource;
 
 use super::bindings::toolcrib::pack::state as api;
 use super::{Fault, length};
-use crate::Pack;
 use crate::guest::Context;
 use crate::stores::{Shared, Value};
 
@@ -26,13 +24,8 @@ impl api::Host for Context {
     }
 
     fn asset(&mut self, name: String) -> Result<Vec<u8>, Fault> {
-        Ok(asset_of(&self.frame().tool.owner.pack, &name)?)
+        Ok(self.frame().tool.owner.pack.copy_of_asset(&name)?)
     }
-}
-
-pub(super) fn asset_of(pack: &Pack, name: &str) -> Result<Vec<u8>, Error> {
-    let missing = || format!("The pack has no asset {}.{}", quote(name), did_you_mean(name, pack.assets()));
-    Ok(pack.asset(name).ok_or_else(|| Error::not_found(missing()))?.to_vec())
 }
 
 impl api::HostStore for Context {

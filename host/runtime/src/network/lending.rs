@@ -51,7 +51,7 @@ pub(super) async fn lend(frame: &Frame, network: &Network, folder: &Path, name: 
         let cause = format!("{} is {tier}, and may not use the user's credentials", frame.name());
         return Err(Refusal::new(Rule::Tier, cause, "Only a tool that its manifest makes dangerous can.").into());
     }
-    let root = frame.session().root();
+    let root = frame.session().folder();
     let routes = routes(frame, &root.join(folder), name).await?;
     ask(frame, name, &routes).await?;
 
@@ -70,7 +70,7 @@ pub(super) async fn lend(frame: &Frame, network: &Network, folder: &Path, name: 
 /// The remote's addresses that need a bridge, each checked against the call's hosts and the user's rules.
 async fn routes(frame: &Frame, folder: &Path, name: &str) -> Result<Vec<Route>, Error> {
     let holder = Holder::of(frame);
-    let git = UserGit { root: frame.session().root().to_owned(), folder: folder.to_owned() };
+    let git = UserGit { root: frame.session().folder().to_owned(), folder: folder.to_owned() };
     let mut routes = Vec::<Route>::new();
     for address in git.addresses(name).await? {
         let mut remote = Remote::parse(&address.real)?;
@@ -117,7 +117,7 @@ fn from_home(path: &Path) -> PathBuf {
 
 /// There git needs no help, and the sandbox decides what it may do.
 fn is_in_sandbox(frame: &Frame, path: &Path) -> bool {
-    let (root, extra) = (frame.session().root(), &frame.session().host().config().folders);
+    let (root, extra) = (frame.session().folder(), &frame.session().host().config().folders);
     path.starts_with(root) || extra.read.iter().chain(&extra.write).any(|folder| path.starts_with(locate(root, folder)))
 }
 

@@ -22,7 +22,8 @@ pub(super) async fn commit(frame: &Arc<Frame>) {
     if base.map_or(frame.mode().name(), Mode::name) != "discussion" || session.tool(TOOL).is_err() {
         return;
     }
-    let commits = session.history(LOOKED_AT).unwrap_or_default().into_iter().filter(|commit| own.contains(&commit.id));
+    let commits = session.fetch_history(LOOKED_AT).await.unwrap_or_default();
+    let commits = commits.into_iter().filter(|commit| own.contains(&commit.id));
     let mut changes = commits.flat_map(|commit| commit.changes);
     let Some(file) = changes.find(|change| change.effect != Effect::Removed && is_plan(&change.path)) else { return };
     let note =

@@ -45,10 +45,7 @@ impl Host {
     ///
     /// `workspace` is laid over it each time, as it was read. While the config cannot be read, every call is refused.
     pub fn follow_rules(&self, workspace: Option<WorkspaceConfig>) {
-        let folders = self.folders().clone();
-        let files = folders.private().map(Folders::config_file).collect();
-        let latest = Latest { stamps: Vec::new(), config: Arc::new(self.config().clone()), broken: None };
-        self.0.registry.rules.0.get_or_init(|| Source { folders, workspace, files, latest: Mutex::new(latest) });
+        self.0.registry.rules.0.get_or_init(|| Source::new(self.folders(), self.config().clone(), workspace));
     }
 
     /// Uses the config whose rules held at the last look.
@@ -59,6 +56,12 @@ impl Host {
 }
 
 impl Followed {
+    /// The same rules with a workspace's laid over them.
+    pub(crate) fn under(&self, workspace: WorkspaceConfig) -> Self {
+        let source = self.0.get().map(|own| Source::new(&own.folders, workspace.in_force.clone(), Some(workspace)));
+        source.map(|source| Self(source.into())).unwrap_or_default()
+    }
+
     pub(crate) fn is_on(&self) -> bool {
         self.0.get().is_some()
     }
@@ -90,6 +93,12 @@ impl Followed {
 }
 
 impl Source {
+    fn new(folders: &Folders, config: Config, workspace: Option<WorkspaceConfig>) -> Self {
+        let files = folders.private().map(Folders::config_file).collect();
+        let latest = Latest { stamps: Vec::new(), config: Arc::new(config), broken: None };
+        Self { folders: folders.clone(), workspace, files, latest: Mutex::new(latest) }
+    }
+
     fn stamps(&self) -> Vec<Option<Stamp>> {
         let stamp = |file: &PathBuf| {
             let found = file.metadata().ok()?;

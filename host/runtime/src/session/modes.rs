@@ -1,5 +1,7 @@
 //! A model's own changes of mode: down freely, and up only with a person's yes.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use toolcrib_policy::{Error, Mode, Refusal, Rule, quote};
 
 use crate::approval::Question;
@@ -21,6 +23,22 @@ impl From<Mode> for Modes {
 }
 
 impl Session {
+    /// On a machine: takes over the modes of the session that it stands for, that one's own first.
+    pub(crate) fn set_modes(&self, mut all: Vec<Mode>) {
+        if !all.is_empty() {
+            self.change_modes(|modes| *modes = Modes { present: all.remove(0), left: all });
+        }
+    }
+
+    /// Once a remote workspace's config is known: goes down to its mode, unless somebody chose this session's.
+    pub(crate) fn start_in(&self, users: &Mode, workspaces: &Mode) {
+        self.change_modes(|modes| {
+            if !self.0.is_settled.swap(true, Relaxed) && !self.0.is_mode_chosen && modes.present == *users {
+                modes.present = workspaces.clone();
+            }
+        });
+    }
+
     /// Changes the mode, and keeps the present one in force. So this never widens, whatever `mode` is.
     pub(crate) fn lower_mode(&self, mode: Mode) {
         self.change_modes(|Modes { present, left }| {

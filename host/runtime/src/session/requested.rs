@@ -49,6 +49,21 @@ impl Frame {
 }
 
 impl Session {
+    /// The hosts that it was granted, each with whether it may have any address.
+    pub(crate) fn requested_hosts(&self) -> Vec<(String, bool)> {
+        let hosts = self.0.requested.hosts.lock();
+        hosts.iter().map(|(target, naming)| (target.to_string(), *naming == Naming::Exact)).collect()
+    }
+
+    /// On a machine: takes over those of the session that it stands for.
+    pub(crate) fn add_requested_hosts(&self, hosts: &[(String, bool)]) -> Result<(), Error> {
+        for (target, is_exact) in hosts {
+            let naming = if *is_exact { Naming::Exact } else { Naming::Wildcard };
+            self.0.requested.hosts.lock().insert(Target::parse(target)?, naming);
+        }
+        Ok(())
+    }
+
     /// The workspace with every folder that the session was granted.
     pub(crate) fn widest_workspace(&self) -> Arc<Workspace> {
         self.0.requested.workspace.lock().as_ref().unwrap_or(&self.0.workspace).clone()

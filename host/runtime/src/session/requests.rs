@@ -11,7 +11,7 @@ use toolcrib_policy::{Error, Refusal, Rule, quote};
 use crate::approval::Question;
 use crate::frame::Frame;
 use crate::processes::{is_models_key, kept_from_servers};
-use crate::rules;
+use crate::{remote, rules};
 
 const LONGEST_VALUE: usize = 4096;
 /// Through these a command would reach processes and devices, and with them all that is hidden.
@@ -23,13 +23,15 @@ struct Request<'a> {
     reason: &'a str,
 }
 
-pub(crate) async fn request(frame: &Frame, kind: &str, value: &str, reason: &str) -> Result<(), Error> {
+pub(crate) async fn request(frame: &Arc<Frame>, kind: &str, value: &str, reason: &str) -> Result<(), Error> {
     if value.len() > LONGEST_VALUE {
         return Err(Error::limit(format!("`value` may be {LONGEST_VALUE} bytes at most.")));
     }
     let request = Request { frame, value: value.trim(), reason };
     match kind {
         "host" => request.host().await,
+        // These are of the machine that commands run on.
+        _ if frame.session().machine().is_some() => remote::request(frame, kind, value, reason).await,
         "service" => request.service().await,
         "folder" => request.folder(false).await,
         "writable-folder" => request.folder(true).await,

@@ -54,6 +54,13 @@ pub struct Summary {
     pub changes: Vec<Change>,
 }
 
+impl Summary {
+    /// One that another machine's journal gave.
+    pub fn new(id: ChangeId, time: u64, tool: String, reverts: Option<ChangeId>, changes: Vec<Change>) -> Self {
+        Self { id, time, tool, reverts, changes }
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Entry {
     format: u32,

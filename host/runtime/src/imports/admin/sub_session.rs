@@ -41,7 +41,7 @@ impl api::HostSubSession for Context {
 impl Context {
     /// What is not JSON goes on as text, for the pipeline to turn away and record. Nothing at all is no arguments.
     pub(super) fn as_arguments(&self, text: String) -> Result<Value, Fault> {
-        self.check_argument_text(&text)?;
+        self.frame().check_argument_text(&text)?;
         Ok(if text.trim().is_empty() { Value::Null } else { text.parse().unwrap_or(Value::String(text)) })
     }
 }
