@@ -15,11 +15,11 @@ use std::sync::LazyLock;
 use crate::support::{Project, Ran, Value, json};
 
 /// What `need_checkers` installed from the manifests there.
-static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
+pub(crate) static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/e2e/checks/programs").canonicalize().unwrap()
 });
 /// The Python installation that its virtual environment was made from, and that environment's packages.
-static PYTHON: LazyLock<Vec<String>> = LazyLock::new(|| {
+pub(crate) static PYTHON: LazyLock<Vec<String>> = LazyLock::new(|| {
     let ask = "import sys, sysconfig; print(sys.base_prefix); print(sysconfig.get_path('purelib'))";
     let said = Ran::of(Command::new(PROGRAMS.join(".venv/bin/python")).args(["-c", ask]), b"").ok();
     said.lines().map(str::to_owned).collect()

@@ -77,7 +77,7 @@ fn answers_questions(client: Client, script: &str, (old, new): (usize, usize)) {
     }
 }
 
-fn edits_a_crate(client: Client, revision: &str) {
+pub(crate) fn edits_a_crate(client: Client, revision: &str) {
     let mut project = Project::new(&[]);
     if std::env::var_os("TOOLCRIB_TEST_BINARY").is_some() {
         // A binary that was just installed has no compiled code to start from.
@@ -85,8 +85,9 @@ fn edits_a_crate(client: Client, revision: &str) {
     }
     copy_folder(&CRATE, &project.root);
 
-    let recorded_server = ["sh", "-c", r#"tee -a ../sent | "$0" serve"#];
-    Ran::of(client(&project, "edit-crate").arg(revision).args(recorded_server).arg(Project::binary()), b"").ok();
+    let (server, mut script) = (project.command(&["serve"]), client(&project, "edit-crate"));
+    script.arg(revision).args(["sh", "-c", r#"tee -a ../sent | "$0" "$@""#]);
+    Ran::of(script.arg(server.get_program()).args(server.get_args()), b"").ok();
 
     let sent: Vec<Value> = project.text("../sent").lines().map(|line| line.parse().unwrap()).collect();
     let params = |method| sent.iter().filter(move |message| message["method"] == method).map(|sent| &sent["params"]);

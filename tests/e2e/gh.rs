@@ -1,7 +1,7 @@
 //! The `gh` pack, against a stand-in for GitHub.
 
 mod failures;
-mod github;
+pub(crate) mod github;
 mod reading;
 mod settings;
 mod writing;

@@ -4,4 +4,4 @@ mod approvals;
 mod failures;
 mod lookups;
 mod submissions;
-mod virustotal;
+pub(crate) mod virustotal;

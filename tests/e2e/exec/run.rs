@@ -35,7 +35,7 @@ fn bad_arguments_are_explained() {
     agent.fails("exec.run", json!({ "command": "true", "cwd": "gone" }), ErrorKind::NotFound, "gone");
     agent.refused("exec.run", json!({ "command": "true", "cwd": ".." }), Rule::Root);
     for tool in ["exec.run", "exec.start"] {
-        agent.fails(tool, json!({ "command": "touch x", "machine": "lab" }), ErrorKind::Failed, "machines");
+        agent.fails(tool, json!({ "command": "touch x", "machine": "attic" }), ErrorKind::NotFound, "no machine");
     }
     assert!(!project.exists("x"));
 }
@@ -131,7 +131,8 @@ fn long_output_is_head_and_tail_with_the_whole_saved() {
 fn the_hosts_variables_are_absent_until_allowed_by_name() {
     let project = Project::new(&[]);
     let env = || {
-        Ran::of(project.command(&["call", "exec.run", "command=env"]).env("DEMO_API_KEY", "demo-value-123"), b"").ok()
+        let mut command = project.command(&["call", "exec.run", "command=env"]);
+        Ran::of(project.with_env(&mut command, &[("DEMO_API_KEY", Some("demo-value-123"))]), b"").ok()
     };
     let closed = env();
     assert!(closed.contains("PATH=") && !closed.contains("DEMO_API_KEY"), "{closed}");

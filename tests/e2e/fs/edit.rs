@@ -102,7 +102,7 @@ fn breaking_json_or_toml_gets_a_note() {
 #[test]
 fn a_change_does_not_wait_for_the_parsers_to_compile_and_a_later_one_has_them() {
     let mut project = Project::new(&[]);
-    project.folders.cache = project.path("../cache");
+    project.empty_the_cache();
     let (agent, deadline) = (project.one_shot(), Instant::now() + Duration::from_secs(300));
     let is_noted = |count: usize| {
         let arguments = json!({ "path": format!("{count}.rs"), "content": "fn a() {" });

@@ -29,7 +29,8 @@ fn a_commit_works_in_a_linked_worktree() {
     let project = repository(&[("a", "one\n")]);
     project.git(&["worktree", "add", "--quiet", "-b", "side", "../linked"]);
     project.write("../linked/a", "two\n");
-    let linked = |tool, arguments| Ran::of(&mut command(&project, &["--root", "../linked"], tool, arguments), b"").ok();
+    let root = project.address("../linked");
+    let linked = |tool, arguments| Ran::of(&mut command(&project, &["--root", &root], tool, arguments), b"").ok();
     assert_has(&linked("diff", json!({})), &["+two"]);
     linked("commit", json!({ "message": "From the side", "all": true }));
     assert_eq!(project.git(&["show", "side:a"]), "two\n");

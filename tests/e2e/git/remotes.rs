@@ -29,7 +29,9 @@ impl Remote {
     }
 
     fn call(&self, flags: &[&str], tool: &str, arguments: Value) -> Ran {
-        Ran::of(command(&self.project, flags, tool, arguments).envs(self.server.env.clone()), b"")
+        let value = |name| self.server.env.iter().find(|(key, _)| *key == name).map(|(_, value)| value.as_str());
+        let variables = ["SSH_AUTH_SOCK", "GIT_SSH_COMMAND"].map(|name| (name, value(name)));
+        Ran::of(self.project.with_env(&mut command(&self.project, flags, tool, arguments), &variables), b"")
     }
 
     fn subjects(&self) -> String {

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -10,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use base64::Engine;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
-use crate::support::{Project, Ran, wait_until};
+use crate::support::{Project, Ran, remote_owner, wait_until};
 
 pub const PASSWORD: &str = "correct-horse-battery";
 
@@ -56,8 +57,14 @@ impl Server {
         });
 
         let socket = file("agent");
-        server.agent =
-            Some(project.program("ssh-agent").args(["-D", "-a", &socket]).stdout(Stdio::null()).spawn().unwrap());
+        let mut agent = project.program("ssh-agent");
+        if project.is_remote {
+            // An agent answers its own user, and root.
+            let (user, group) = remote_owner();
+            std::os::unix::fs::chown(&folder, Some(user), Some(group)).unwrap();
+            agent.uid(user).gid(group);
+        }
+        server.agent = Some(agent.args(["-D", "-a", &socket]).stdout(Stdio::null()).spawn().unwrap());
         let mut add = project.program("ssh-add");
         add.arg(file("user")).env("SSH_AUTH_SOCK", &socket);
         wait_until("the agent has the key", || add.output().unwrap().status.success());
@@ -66,7 +73,8 @@ impl Server {
         let port = server.port;
         project.write("../ssh/known", format!("[127.0.0.1]:{port} {}", project.text("../ssh/host.pub")));
         let client = format!(
-            "UserKnownHostsFile {}\nGlobalKnownHostsFile /dev/null\nIdentityFile none\nBatchMode yes\n",
+            "User {}\nUserKnownHostsFile {}\nGlobalKnownHostsFile /dev/null\nIdentityFile none\nBatchMode yes\n",
+            Ran::of(project.program("id").arg("-un"), b"").ok().trim(),
             file("known")
         );
         project.write("../ssh/config", client);

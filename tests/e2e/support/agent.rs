@@ -1,5 +1,6 @@
 //! An embedded host and a session, with calls that block.
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
@@ -11,7 +12,7 @@ use toolcrib::{
     SecretStore, Session, SessionBuilder,
 };
 
-use super::{Probe, Project};
+use super::{MACHINE, Probe, Project, give};
 
 /// One worker, so that a guest that blocked it would hang every test.
 static RUNTIME: LazyLock<Runtime> =
@@ -21,6 +22,8 @@ static RUNTIME: LazyLock<Runtime> =
 pub struct Agent {
     pub session: Session,
     audit: Arc<Events>,
+    /// The root, if it is a remote user's, who is given what the test makes there.
+    remote_root: Option<PathBuf>,
 }
 
 /// A call under way.
@@ -71,14 +74,20 @@ impl Project {
     ) -> Agent {
         let audit = Arc::new(Events::default());
         let host = add(Host::builder(self.folders.clone()).config(self.folders.read_config().unwrap()));
+        let host = host.machines(self.folders.machines().program(Self::binary()));
         let host = host.secrets(Arc::new(SecretStore::new(&self.folders)));
         let host = host.built_in(toolcrib_builtin::PACKS).installed().audit(audit.clone()).build().unwrap();
-        Agent { session: set_up(host.session(&self.root)).open().unwrap(), audit }
+        self.hand_over();
+        let root = self.root.to_str().unwrap();
+        let session = if self.is_remote { host.session_on(MACHINE, root) } else { host.session(root) };
+        let session = set_up(session).open().unwrap();
+        Agent { session, audit, remote_root: self.is_remote.then(|| self.root.clone()) }
     }
 }
 
 impl Agent {
     pub fn start(&self, call: Call) -> Started {
+        self.remote_root.iter().for_each(|root| give(root));
         let session = self.session.clone();
         Started(RUNTIME.spawn(async move { session.run(call).await }))
     }
@@ -112,12 +121,12 @@ impl Agent {
 
     /// A new session on the same host.
     pub fn subdivide(&self) -> Self {
-        Self { session: self.session.subdivide(), audit: self.audit.clone() }
+        Self { session: self.session.subdivide(), ..self.clone() }
     }
 
     /// Another session, whose events are this one's only if its host is.
     pub fn in_session(&self, session: SessionBuilder) -> Self {
-        Self { session: session.open().unwrap(), audit: self.audit.clone() }
+        Self { session: session.open().unwrap(), ..self.clone() }
     }
 
     pub fn events(&self) -> Vec<AuditEvent> {

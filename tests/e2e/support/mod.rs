@@ -8,17 +8,23 @@
 //! ```
 
 mod agent;
+mod coding;
+mod machine;
 mod person;
 mod probe;
 mod project;
+mod rerun;
+mod sshd;
 mod terminal;
 mod wire;
 
 pub use agent::{Agent, assert_fails};
+pub use machine::{AWKWARD_ROOT, give};
 pub use person::Person;
 pub use probe::{Probe, fixture, steps, with_manifest};
 pub use project::{Project, Ran};
 pub use serde_json::{Value, json};
+pub use sshd::{MACHINE, REMOTE_USER, Sshd, remote_owner};
 pub use toolcrib::ErrorKind;
 pub use wire::Wire;
 
@@ -34,5 +40,4 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
 }
 
 /// The built-in packs that are loaded by category.
-pub const UNLISTED: &str =
-    "browser, code, gate, gh, git, lint, market, mcp, memory, plugin, sast, sbom, sec, skill, sys, test, time, vt, web";
+pub const UNLISTED: &str = "browser, code, gate, gh, git, lint, machine, market, mcp, memory, plugin, sast, sbom, sec, skill, sys, test, time, vt, web";

@@ -9,10 +9,15 @@ use serde_json::Value;
 use tempfile::TempDir;
 use toolcrib::Folders;
 
+use super::Sshd;
+
 /// `shop/` is the root, `home/` is `HOME`, and `toolcrib/` is `TOOLCRIB_HOME`.
 pub struct Project {
     pub root: PathBuf,
     pub folders: Folders,
+    /// Whether the root is on the machine.
+    pub is_remote: bool,
+    pub(super) sshd: Option<Sshd>,
     _scratch: TempDir,
 }
 
@@ -26,13 +31,20 @@ pub struct Ran {
 
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
+        match super::rerun::remote_root() {
+            Some(root) => Self::remote_in(root, files),
+            None => Self::local_in("shop", files),
+        }
+    }
+
+    pub(super) fn local_in(root: &str, files: &[(&str, &str)]) -> Self {
         let scratch = TempDir::new().unwrap();
         let base = scratch.path().canonicalize().unwrap();
         let mut folders = Folders::under(base.join("toolcrib"));
         // All tests share compiled code.
         folders.cache = std::env::var_os("TOOLCRIB_TEST_CACHE")
             .map_or_else(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"), PathBuf::from);
-        let project = Self { root: base.join("shop"), folders, _scratch: scratch };
+        let project = Self { root: base.join(root), folders, is_remote: false, sshd: None, _scratch: scratch };
         for folder in [&project.root, &base.join("home")] {
             fs::create_dir(folder).unwrap();
         }
@@ -52,12 +64,14 @@ impl Project {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, bytes).unwrap();
+        self.hand_over();
     }
 
     pub fn link(&self, path: &str, target: impl AsRef<Path>) {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::os::unix::fs::symlink(target, path).unwrap();
+        self.hand_over();
     }
 
     #[track_caller]
@@ -91,6 +105,14 @@ impl Project {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(Self::binary());
+        self.hand_over();
+        if self.is_remote {
+            let near = self.path("../near");
+            command.current_dir(&near).env("HOME", near);
+            if !args.contains(&"--root") {
+                command.args(["--root", &self.address("")]);
+            }
+        }
         command.args(args);
         command
     }
@@ -108,7 +130,13 @@ impl Project {
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
         let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-        Ran::of(self.program("git").args(identity).args(args), b"").ok()
+        let mut git = self.program("git");
+        if self.is_remote {
+            git.args(["-c", "safe.directory=*"]);
+        }
+        let printed = Ran::of(git.args(identity).args(args), b"").ok();
+        self.hand_over();
+        printed
     }
 }
 

@@ -110,7 +110,7 @@ fn what_is_no_name_is_refused_before_a_server_writes_it() {
 #[test]
 fn a_server_writes_only_to_its_scratch_folder() {
     let project = unruly("  env: { PROGRAMS: '{installed}', SCRATCH: '{scratch}' }\n");
-    project.write("../toolcrib/data/programs/unruly/bin/other", "");
+    project.write(project.data_folder().join("programs/unruly/bin/other").to_str().unwrap(), "");
     let text = project.coder().ok("code.hover", at("a.un", 1, "write"));
     assert_eq!(text, "programs True False, root True False, scratch True True");
 }

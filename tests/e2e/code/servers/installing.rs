@@ -16,8 +16,10 @@ fn a_missing_server_is_installed_with_progress_and_then_answers() {
     let path = env::var_os("PATH").unwrap();
     let path = env::split_paths(&path).filter(|folder| !folder.join("pyright-langserver").exists());
     let mut command = project.command(&["--mode", "auto", "serve", "--all-tools"]);
-    command.env("PATH", env::join_paths(path).unwrap()).env("NPM_CONFIG_REGISTRY", &registry);
-    command.envs(env::vars().filter(|(name, _)| ["NODE_EXTRA_CA_CERTS", "HTTPS_PROXY"].contains(&&**name)));
+    project.with_env(&mut command, &[("PATH", env::join_paths(path).unwrap().to_str())]);
+    for name in ["NPM_CONFIG_REGISTRY", "NODE_EXTRA_CA_CERTS", "HTTPS_PROXY"] {
+        project.with_env(&mut command, &[(name, env::var(name).ok().as_deref())]);
+    }
     let mut server = Wire::start(command, "2025-06-18");
 
     let missing = server.call("code_diagnostics", json!({ "path": "a.py" })).to_string();
@@ -47,7 +49,7 @@ fn what_cannot_be_installed_says_how_else_to_get_it() {
 
 /// Installs as `py` a package whose script would leave a file called `ran`. Returns the folders of programs.
 fn install_own_package(project: &Project) -> Vec<PathBuf> {
-    let programs = project.path("../toolcrib/data/programs");
+    let programs = project.data_folder().join("programs");
     let manifest = json!({
         "name": "own", "version": "1.0.0", "bin": { "pyright-langserver": "server" }, "scripts": { "postinstall": "touch ran" },
     });

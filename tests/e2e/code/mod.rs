@@ -5,7 +5,7 @@ mod searching;
 mod servers;
 mod structure;
 
-use crate::support::{Agent, Project, Value};
+use crate::support::Project;
 
 const ORDERS: &str = "\
 class Orders:
@@ -30,12 +30,4 @@ pub fn retryWithBackoff(tries: u32) -> u32 {
 
 fn shop() -> Project {
     Project::new(&[("app/orders.py", ORDERS), ("net/retry.rs", RETRY), ("notes.txt", "refund")])
-}
-
-impl Agent {
-    /// The data of a call that succeeds.
-    #[track_caller]
-    fn data(&self, tool: &str, arguments: Value) -> Value {
-        self.call(tool, arguments).unwrap().data.unwrap().parse().unwrap()
-    }
 }

@@ -35,9 +35,9 @@ pub(crate) fn is_alive(argument: &str) -> bool {
     lines.into_iter().any(|line| line.split(|&byte| byte == 0).any(|word| word == argument.as_bytes()))
 }
 
-/// A long time for `sleep`, which no other test's process has as an argument.
+/// A long time for `sleep`, which no other test's process has as an argument, nor this test's in its remote run.
 pub(crate) fn unique_seconds(test: u32) -> String {
-    format!("900.{}{test}", std::process::id())
+    format!("900.{}{test}{}", std::process::id(), module_path!().len())
 }
 
 /// The word after `key` in a note.

@@ -1,0 +1,7 @@
+//! Remote machines, against a real sshd on loopback.
+
+mod again;
+mod forwarding;
+mod harness;
+mod jobs;
+mod machines;
