@@ -133,6 +133,8 @@ fn indicators_are_found_as_people_write_them() {
     for (text, expected) in [
         ("hXXps[://]Evil(.)COM/A{.}php?x=1.", "evil.com | https://evil.com/A.php?x=1"),
         ("h[tt]p[:]//1[.]2[.]3[.]0:80, fxp://u:pw@x.org", "1.2.3.0 | x.org | ftp://u:pw@x.org | http://1.2.3.0:80"),
+        ("hxxp[s]://a[.]io/?a[x]=1&b[t]=2 ht[t]p://a.io", "a.io | http://a.io | https://a.io/?a[x]=1&b[t]=2"),
+        ("IP 9.8.7.6.443 > 10.1.1.7.ssh: Flags, from go.evil.ru", "10.1.1.7 | 9.8.7.6 | go.evil.ru"),
         ("Bob.Do+x [at] evil [dot] sh, al(@)b(DOT)co", "b.co | evil.sh | al@b.co | bob.do+x@evil.sh"),
         ("[http://a.io/x](http://a.io/y_(z)).", "a.io | http://a.io/x | http://a.io/y_(z)"),
         (r#"{"u":"http:\/\/a.io\/b","t":"x\nevil.com"} %2Fbad.net"#, "a.io | bad.net | evil.com | http://a.io/b"),
@@ -163,10 +165,11 @@ fn files_code_and_versions_are_not_indicators() {
     let text = "kernel32.dll main.rs setup.py libc.so README.md System.IO System.Net java.io ASP.NET self.name a.zip \
         log.info x.top() .data.rel.ro 1.2.840.113549.1.1.11 2.5.4.3 1.3.6.1 v1.2.3.4 Version=4.2.1.7 Chrome/120.0.0.0 \
         999.1.1.1 1.2.3 std::vec Face::add a::b 12:30:45 00:1a:2b:3c:4d:5e icon@2x.png http:// http://%s/ \
-        00000000000000000000000000000000 0123456789abcdef0123456789abcdef d41d8cd98f00b204e9800998ecf8427e0 CVE-2021-1";
+        00000000000000000000000000000000 0123456789abcdef0123456789abcdef d41d8cd98f00b204e9800998ecf8427e0 CVE-2021-1 \
+        dump_10.1.2.3.pcap";
     assert_eq!(values(text.as_bytes(), Form::Utf8), "");
     let doubtful = findings(&[text.as_bytes()], Form::Utf8, true).indicators;
-    assert!(["main.rs", "2.5.4.3"].iter().all(|value| doubtful.iter().any(|found| found.value == *value)));
+    assert!(["main.rs", "2.5.4.3", "10.1.2.3"].iter().all(|value| doubtful.iter().any(|found| found.value == *value)));
 }
 
 #[test]

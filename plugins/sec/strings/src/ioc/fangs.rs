@@ -10,9 +10,11 @@ pub struct Fangs(Pattern);
 
 impl Fangs {
     pub fn new() -> Self {
-        let bracketed = r" ?[\[({] ?(?:\.|dot|@|at) ?[\])}] ?|[\[({](?::|://|:/|//|/)[\])}]|\[(?:t|tt|x|xx|https?)\]";
+        let bracketed = r" ?[\[({] ?(?:\.|dot|@|at) ?[\])}] ?|[\[({](?::|://|:/|//|/)[\])}]";
+        // Letters only within a scheme, since a query may have `a[x]=1`.
+        let scheme = r"h[tx]?\[[tx]{1,2}\][tx]?p|f\[[tx]\]p|h[tx]{2}p\[s\]|\[https?\]";
         // JSON's slash; then a zero-width space and the hyphens of word processors.
-        Self(Pattern::new(&format!(r"(?i){bracketed}|\\/|\xE2\x80[\x8B\x90\x91]")).expect("it is fixed"))
+        Self(Pattern::new(&format!(r"(?i){bracketed}|{scheme}|\\/|\xE2\x80[\x8B\x90\x91]")).expect("it is fixed"))
     }
 
     /// Unless `is_whole`, what touches the end is left for the next time, when the space after it may have come.
@@ -21,11 +23,15 @@ impl Fangs {
         while let Some(found) = self.0.find(text, from).filter(|found| is_whole || found.end < text.len()) {
             restored.extend_from_slice(&text[from..found.start]);
             from = found.end;
-            let written = text[found].trim_ascii().to_ascii_lowercase();
+            let mut written = text[found].trim_ascii().to_ascii_lowercase();
             restored.extend_from_slice(match &written[..] {
                 b"\\/" => b"/",
                 [0xe2, _, 0x8b] => b"",
                 [0xe2, ..] => b"-",
+                [b'h' | b'f', ..] => {
+                    written.retain(u8::is_ascii_alphabetic);
+                    &written
+                }
                 _ => match written[1..written.len() - 1].trim_ascii() {
                     b"." | b"dot" => &[MARKED_DOT],
                     b"at" => b"@",

@@ -39,8 +39,12 @@ fn lead_in(found: &Candidate, most: usize) -> String {
 
 pub fn ipv4(found: &mut Candidate) -> Option<Verdict> {
     found.skip_escape();
-    let value = plain(found.bytes());
-    let octets = value.parse::<Ipv4Addr>().ok()?.octets();
+    let written = plain(found.bytes());
+    let (address, is_whole) = match written.parse::<Ipv4Addr>() {
+        Ok(address) => (address, true),
+        Err(_) => within(found, &written)?,
+    };
+    let (value, octets) = (address.to_string(), address.octets());
     let is_oid =
         matches!(octets, [1, 3, 6 | 14 | 36 | 101 | 132, _] | [2, 5, ..=29, _] | [2, 23, 42 | 43 | 133 | 140, _]);
     let is_network = matches!(found.after(), [b'/', b'0'..=b'9', ..]) || matches!(octets, [0, 0, 0, 0] | [255, ..]);
@@ -51,7 +55,22 @@ pub fn ipv4(found: &mut Candidate) -> Option<Verdict> {
     let word = line.trim_end_matches(|c: char| !c.is_alphanumeric()).rsplit(|c: char| !c.is_alphanumeric()).next()?;
     let is_version = word.ends_with("version") || is_among("ver v build release section", word);
     let is_sure = is_defanged(found) || lead_in.ends_with("://");
-    Some(Verdict { value, is_doubtful: !is_sure && (is_oid || is_round || is_version) })
+    Some(Verdict { value, is_doubtful: !is_sure && (is_oid || is_round || is_version || !is_whole) })
+}
+
+/// An address in a longer word, such as `dump_10.1.2.3.pcap`, and whether the rest is only tcpdump's way to give a port.
+fn within(found: &Candidate, word: &str) -> Option<(Ipv4Addr, bool)> {
+    let is_end =
+        found.after().starts_with(b" > ") || (found.before().ends_with(b" > ") && found.after().starts_with(b":"));
+    if is_end && let Ok(address) = word.rsplit_once('.')?.0.parse() {
+        return Some((address, true));
+    }
+    let is_number = |part: &str| part.parse::<u32>().is_ok();
+    word.split('_').find_map(|piece| {
+        let parts: Vec<_> = piece.split('.').collect();
+        let mut runs = parts.split(|part| !is_number(part));
+        runs.find_map(|run| Some((run.join(".").parse().ok()?, false)))
+    })
 }
 
 pub fn ipv6(found: &mut Candidate) -> Option<Verdict> {
@@ -111,7 +130,7 @@ fn is_something_else(found: &Candidate, written: &str, name: &str) -> bool {
     let is_call = found.after().starts_with(b"(");
     let is_file = matches!(found.before(), [.., earlier, last @ (b'/' | b'\\')] if earlier != last)
         && !found.after().starts_with(b"/");
-    let is_code = is_among(CODE, first) && (!is_among("com org", ending) || is_among("com org", first));
+    let is_code = is_among(CODE, first) && (!is_among("com org ru cn onion", ending) || is_among("com org", first));
     let is_product = is_among("asp.net ado.net vb.net command.com", name);
     if is_call || is_file || is_code || is_product || may_be_chance(found, name) {
         return true;
