@@ -74,7 +74,7 @@ fn scan_folder(
             continue;
         }
         let scan = rules.scan(&bytes, places, time_for(&bytes));
-        timeouts += usize::from(scan.stopped_at.is_some());
+        timeouts += usize::from(scan.stopped_at.is_some() || scan.too_slow.is_some());
         doubted.extend(doubts(&file.path, &bytes, &scan));
         report.add(&file.path, &bytes, &scan);
     }
@@ -117,20 +117,25 @@ fn time_for(bytes: &[u8]) -> Duration {
 
 /// Why a scan's verdicts may be short or wrong.
 fn doubts(path: &str, bytes: &[u8], scan: &Scan) -> impl Iterator<Item = String> {
+    let seconds = time_for(bytes).as_secs();
     let late = scan.stopped_at.as_ref().map(|rule| {
-        let seconds = time_for(bytes).as_secs();
         format!("{path}: after {seconds} s, rule {rule} and those after it were undecided. Look for a long loop or a slow pattern")
     });
-    let capped = (!scan.capped.is_empty()).then(|| {
-        let names: Vec<_> = scan.capped.iter().take(3).map(String::as_str).collect();
-        let more = if scan.capped.len() > 3 { format!(" and {} more", scan.capped.len() - 3) } else { String::new() };
-        format!(
-            "{path}: only the first {} matches of {}{more} were kept, so conditions on their counts or places may be wrong",
-            scan.cap,
-            names.join(", ")
-        )
+    let slow = scan.too_slow.as_ref().map(|string| {
+        format!("{path}: no rule was decided, since the search for {string} did not end in {seconds} s. Give it some fixed bytes, or bound its repeats as in {{1,100}}")
     });
-    late.into_iter().chain(capped)
+    let capped = (!scan.capped.is_empty()).then(|| {
+        let (cap, names) = (scan.cap, named(scan.capped.iter()));
+        format!("{path}: only the first {cap} matches of {names} were kept, so conditions on their counts or places may be wrong")
+    });
+    late.into_iter().chain(slow).chain(capped)
+}
+
+/// The first few strings, and a count of the rest.
+fn named<'a>(strings: impl ExactSizeIterator<Item = &'a String>) -> String {
+    const SHOWN: usize = 3;
+    let more = if strings.len() > SHOWN { format!(" and {} more", strings.len() - SHOWN) } else { String::new() };
+    Vec::from_iter(strings.take(SHOWN).map(String::as_str)).join(", ") + &more
 }
 
 /// The first few gaps of one kind, and a count of the rest.

@@ -325,7 +325,8 @@ fn counts_are_exact_until_a_cap_that_is_reported() {
     let agent = project.agent();
     // Idle strings make the first share of the room small.
     let idle: String = (0..500).map(|index| format!("$s{index} = \"idle{index}\" ")).collect();
-    for (string, count) in [("\"aaaa\"", 50_000), ("/[^x][^y]/", 50_002), ("/[^x][^y]/ private", 50_002)] {
+    // A class outside a repeat would count as fixed bytes.
+    for (string, count) in [("\"aaaa\"", 50_000), ("/[^x]{2}/", 50_002), ("/[^x]{2}/ private", 50_002)] {
         let rules = format!(
             "rule idle {{ strings: {idle} condition: any of them }} rule all_ {{ strings: $a = {string} condition: #a == {count} }}"
         );
@@ -334,11 +335,21 @@ fn counts_are_exact_until_a_cap_that_is_reported() {
     }
     let (text, _) = scan(&agent, "many", r#"rule flood { strings: $a = "aaaa" condition: $a }"#);
     assert!(text.contains("first 1000000 matches of flood:$a were kept") && text.contains("$a x1000000+"), "{text}");
+    let (text, _) = scan(&agent, "many", "rule unseen { strings: $a = /[^x]{2}/ private condition: #a > 1050000 }");
+    assert!(text.starts_with("[Partial: many: only the first 1000000 matches of unseen:$a were kept"), "{text}");
+    let (_, data) = scan(&agent, "many", "rule rare { strings: $a = /[b-y]{2,}/ private condition: not $a }");
+    assert_eq!((names(&data), &data["partial"]), (vec!["many rare".into()], &json!([])));
     // Each with YARA's own cap, these would pass the memory limit.
     let floods: String = (0..12).map(|index| format!("$s{index} = \"aaaa\" ")).collect();
     let (text, data) = scan(&agent, "many", &format!("rule floods {{ strings: {floods} condition: all of them }}"));
     assert_eq!(names(&data), ["many floods"]);
     assert!(text.contains("and 9 more were kept"), "{text}");
+}
+
+#[test]
+fn a_condition_may_add_up_a_hundred_counts() {
+    let rules = format!(r#"rule sum {{ strings: $a = "needle" condition: #a{} == 121 }}"#, " + #a".repeat(120));
+    assert_eq!(names(&scan(&Project::new(&[("a", "needle")]).agent(), "a", &rules).1), ["a sum"]);
 }
 
 #[test]
@@ -348,6 +359,69 @@ fn an_endless_rule_is_stopped_and_named() {
     let (text, data) = scan(&project.agent(), "a", &rules);
     assert_eq!(names(&data), ["a find"]);
     assert!(text.starts_with("[Partial: a: after 5 s, rule endless and those after it were undecided"), "{text}");
+}
+
+#[test]
+fn a_pattern_that_matches_a_long_run_from_each_byte_is_stopped_and_named() {
+    let project = Project::new(&[("in/long", &"a".repeat(500_000)), ("in/short", "a needle")]);
+    let rules = format!("{FIND} rule slow {{ strings: $quick = /^.b/ $a = /(a|b)*./s condition: any of them }}");
+    let (text, data) = scan(&project.agent(), "in", &rules);
+    assert_eq!(names(&data), ["in/short find", "in/short slow"]);
+    assert!(text.starts_with("[Partial: in/long: no rule was decided, since the search for slow:$a did"), "{text}");
+}
+
+/// Only the search that is made beforehand can tell that a private one needs more than its first share of the room.
+#[test]
+fn every_form_of_pattern_with_no_fixed_bytes_is_searched_beforehand() {
+    let project = Project::new(&[("a", &"Ab1 \né\u{7}x\0y\0".repeat(3000))]);
+    let agent = project.agent();
+    let idle: String = (0..500).map(|index| format!("$s{index} = \"idle{index}\" ")).collect();
+    for string in [
+        r"/^q|\ba\B[a-c]\d\s+?é{1,2}[^\w\]]/ nocase",
+        r"/^q|(1|2) .\W{2}\x07?/s",
+        r"/\w{2,}q*\S?$|[w-x]\w/ wide",
+        r"/^q|Ab1/ ascii wide fullword",
+        "{ ?? [0-1] ( ~?0 [1-2] ?? | ~0? [1-2] ~41 ) }",
+    ] {
+        let (_, data) = scan(&agent, "a", &format!("rule open {{ strings: $a = {string} condition: $a }}"));
+        let count = rows(&data)[0]["strings"][0]["count"].as_u64().unwrap();
+        let rules = format!(
+            "rule idle {{ strings: {idle} condition: any of them }} rule all_ {{ strings: $a = {string} private condition: #a == {count} }}"
+        );
+        let (_, data) = scan(&agent, "a", &rules);
+        assert!(count >= 3000, "{string}: {count}");
+        assert_eq!((names(&data), &data["partial"]), (vec!["a all_".into()], &json!([])), "{string}");
+    }
+}
+
+#[test]
+fn a_jump_that_only_yara_follows_to_its_end_is_said() {
+    let project = Project::new(&[("a", &format!("head{}tail", "-".repeat(6000)))]);
+    let agent = project.agent();
+    for (string, is_far) in [
+        ("{ 68 65 61 64 [-] 74 61 69 6C }", true),
+        ("{ 68 65 [0-3500] 2D [0-3500] 69 6C }", true),
+        ("/head.{1,7000}?tail/s", true),
+        ("{ 68 65 61 64 [0-4000] 74 61 69 6C }", false),
+        ("/head.*tail/s", false),
+    ] {
+        let rules = format!("rule far {{ strings: $a = {string} condition: $a }}");
+        project.write("far.yar", &rules);
+        assert_eq!(real(project.program("yara").args(["-w", "far.yar", "a"])).contains("far a"), is_far, "{string}");
+        let (text, _) = scan(&agent, "a", &rules);
+        assert_eq!(text.starts_with("[Partial: A match longer than 4096") && text.contains("far:$a"), is_far, "{text}");
+    }
+}
+
+#[test]
+fn the_key_of_a_wide_xor_string_is_the_one_that_was_used() {
+    let project = Project::new(&[]);
+    project.write("a", [0x21, 0xc8].map(|key: u8| b"k\0e\0y\0".map(|byte| byte ^ key)).concat());
+    let agent = project.agent();
+    for modifiers in ["xor wide", "xor(1-250) wide", "xor wide ascii"] {
+        let (text, _) = scan(&agent, "a", &format!("rule keys {{ strings: $a = \"key\" {modifiers} condition: $a }}"));
+        assert!(text.contains(" xor 0x21, 0x6 ") && text.ends_with(" xor 0xc8"), "{text}");
+    }
 }
 
 #[test]

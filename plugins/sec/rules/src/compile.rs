@@ -1,14 +1,19 @@
 //! Compiles namespaces together, so that a file is read once for all of them.
 
+use std::collections::BTreeSet;
+
 use boreal::compiler::{AddRuleError, CompilerBuilder, CompilerParams};
 use boreal::module::Console;
 use boreal::{Compiler, Scanner};
 
+use crate::unfixed::Unfixed;
 use crate::{Problem, Source};
 
 /// A rule that is added beside global ones, and matches if they all hold. boreal's verdict on a public global rule can
 /// be another's when a private one precedes it, but its verdict on the rules that they govern is right.
 pub(crate) const WITNESS: &str = "toolcrib_global_rules_hold";
+/// Each term of a sum is a level, and boreal's 40 would refuse a rule that adds up the counts of its strings.
+const DEEPEST_CONDITION: u32 = 128;
 
 /// Compiled rules.
 pub struct Rules {
@@ -20,8 +25,10 @@ pub struct Rules {
 #[derive(Default)]
 pub(crate) struct Tally {
     pub strings: usize,
-    /// Private patterns with no fixed bytes. Nothing tells when one of them has reached the cap on matches.
-    pub unwatched: usize,
+    pub unfixed: Vec<Unfixed>,
+    /// By namespace, rule and name.
+    pub wide_xors: BTreeSet<[String; 3]>,
+    far_jumps: Vec<String>,
     asks_for_verification: bool,
 }
 
@@ -32,7 +39,8 @@ impl Rules {
         loop {
             // Rules that log must compile, though nobody is listening.
             let mut compiler = CompilerBuilder::new().add_module(Console::with_callback(drop)).build();
-            compiler.set_params(CompilerParams::default().disable_includes(true).compute_statistics(true));
+            let params = CompilerParams::default().max_condition_depth(DEEPEST_CONDITION);
+            compiler.set_params(params.disable_includes(true).compute_statistics(true));
             let (mut tally, before) = (Tally::default(), problems.len());
             sources.retain(|source| add(&mut compiler, source, &mut tally).map_err(|why| problems.push(why)).is_ok());
             // The compiler keeps a broken source's first rules, which may be wrong without a global one after them.
@@ -45,6 +53,11 @@ impl Rules {
     /// How many there are, private ones too.
     pub fn count(&self) -> usize {
         self.scanner.rules().filter(|rule| rule.name != WITNESS).count()
+    }
+
+    /// The strings, as `rule:$name`, that YARA can match over more than [`REACH`](crate::REACH) bytes and these cannot.
+    pub fn far_jumps(&self) -> &[String] {
+        &self.tally.far_jumps
     }
 
     /// Whether one seems to ask if a signature is valid, which is never checked.
@@ -70,10 +83,14 @@ fn add(compiler: &mut Compiler, source: &Source, tally: &mut Tally) -> Result<()
             let is_private =
                 |name: &str| source.private_strings.iter().any(|(of, it)| **of == *rule.name && it == name);
             let unfixed = rule.strings.iter().filter(|string| string.literals.is_empty());
-            tally.unwatched += unfixed.filter(|string| is_private(&string.name)).count();
+            tally.unfixed.extend(unfixed.filter_map(|string| {
+                Unfixed::new(format!("{}:${}", rule.name, string.name), is_private(&string.name), &string.expr)
+            }));
             tally.strings += rule.strings.len();
         }
         tally.asks_for_verification |= text.contains("pe.is_signed") || text.contains("].verified");
     }
+    tally.wide_xors.extend(source.wide_xors.iter().cloned().map(|(rule, name)| [source.namespace.clone(), rule, name]));
+    tally.far_jumps.extend_from_slice(&source.far_jumps);
     Ok(())
 }

@@ -6,7 +6,8 @@
 mod compile;
 mod scan;
 mod source;
+mod unfixed;
 
 pub use compile::Rules;
 pub use scan::{Hit, Matched, Meta, Place, Scan};
-pub use source::{File, Problem, Source};
+pub use source::{File, Problem, REACH, Source};

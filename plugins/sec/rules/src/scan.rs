@@ -6,8 +6,8 @@ use std::time::Duration;
 use boreal::MetadataValue;
 use boreal::scanner::{CallbackEvents, EvaluatedRule, ScanCallbackResult, ScanEvent, ScanParams};
 
-use crate::Rules;
 use crate::compile::WITNESS;
+use crate::{Rules, unfixed};
 
 /// For one string, as in YARA.
 const MOST_MATCHES: usize = 1_000_000;
@@ -29,6 +29,8 @@ pub struct Scan {
     pub capped: BTreeSet<String>,
     /// If time ran out: the first rule that was not decided. Nor was any after it.
     pub stopped_at: Option<String>,
+    /// If it ran out over the patterns with no fixed bytes: the slowest, as `rule:$name`. No rule was decided.
+    pub too_slow: Option<String>,
 }
 
 /// A rule that matched.
@@ -70,21 +72,24 @@ pub struct Place {
 }
 
 impl Rules {
-    /// Gives the first `places` of each string. It takes one pass or two, and `time` is for each.
+    /// Gives the first `places` of each string. It takes up to three passes, and `time` is for each.
     pub fn scan(&mut self, bytes: &[u8], places: usize, time: Duration) -> Scan {
+        let counts = match unfixed::count_all(&self.tally.unfixed, bytes, MOST_MATCHES, time) {
+            Ok(counts) => counts,
+            Err(slowest) => return Scan { too_slow: Some(slowest), ..Scan::default() },
+        };
         // boreal has one cap for every string. So the room is first shared among all, and then among those that need it.
         let share = |strings: usize| (ROOM_FOR_MATCHES / strings.max(1)).clamp(LEAST_MATCHES, MOST_MATCHES);
-        let (first, full) = self.pass(bytes, places, time, share(self.tally.strings));
-        let wanting = full + self.tally.unwatched;
+        let (first, wanting) = self.pass(bytes, places, time, &counts, share(self.tally.strings));
         if wanting == 0 || first.stopped_at.is_some() || bytes.len() < first.cap || share(wanting) <= first.cap {
             return first;
         }
         drop(first);
-        self.pass(bytes, places, time, share(wanting)).0
+        self.pass(bytes, places, time, &counts, share(wanting)).0
     }
 
-    /// Also says how many strings reached the cap, at most.
-    fn pass(&mut self, bytes: &[u8], places: usize, time: Duration, cap: usize) -> (Scan, usize) {
+    /// Also says how many strings reached the cap, at most. `counts` are of the patterns with no fixed bytes.
+    fn pass(&mut self, bytes: &[u8], places: usize, time: Duration, counts: &[usize], cap: usize) -> (Scan, usize) {
         let events =
             CallbackEvents::RULE_MATCH | CallbackEvents::RULE_NO_MATCH | CallbackEvents::STRING_REACHED_MATCH_LIMIT;
         let params = ScanParams::default()
@@ -101,6 +106,11 @@ impl Rules {
         let mut scan = Scan { cap, ..Scan::default() };
         let (mut global_hits, mut holding) = (Vec::new(), HashSet::new());
         let (mut decided, mut full, mut announced) = (0, 0, HashSet::new());
+        for (unfixed, _) in self.tally.unfixed.iter().zip(counts).filter(|(it, count)| it.is_private && **count >= cap)
+        {
+            full += 1;
+            scan.capped.insert(unfixed.name.clone());
+        }
         let outcome = self.scanner.scan_mem_with_callback(bytes, |event| {
             match event {
                 ScanEvent::StringReachedMatchLimit(string) => {
@@ -115,11 +125,11 @@ impl Rules {
                         scan.capped.insert(format!("{}:${}", rule.name, string.name));
                     }
                     if decided < globals {
-                        global_hits.push(self.hit(&rule, places));
+                        global_hits.push(self.hit(&rule, bytes, places));
                     } else if rule.matched && rule.name == WITNESS {
                         holding.insert(rule.namespace);
                     } else if rule.matched {
-                        scan.hits.push(self.hit(&rule, places));
+                        scan.hits.push(self.hit(&rule, bytes, places));
                     }
                     decided += 1;
                 }
@@ -137,7 +147,7 @@ impl Rules {
         (scan, full)
     }
 
-    fn hit(&self, rule: &EvaluatedRule, places: usize) -> Hit {
+    fn hit(&self, rule: &EvaluatedRule, bytes: &[u8], places: usize) -> Hit {
         let word = |symbol| self.scanner.get_string_symbol(symbol).to_owned();
         let value = |value| match value {
             MetadataValue::Bytes(text) => {
@@ -148,10 +158,15 @@ impl Rules {
         };
         let places = places.min(MOST_PLACES / rule.matches.len().max(1));
         let strings = rule.matches.iter().map(|string| {
-            let first = string.matches.iter().take(places).map(|found| Place {
-                offset: found.offset,
-                length: found.length,
-                xor: string.has_xor_modifier.then_some(found.xor_key),
+            let is_wide = string.has_xor_modifier
+                && self.tally.wide_xors.contains(&[rule.namespace, rule.name, string.name].map(str::to_owned));
+            let first = string.matches.iter().take(places).map(|found| {
+                // boreal misnumbers the upper half of such a string's keys. Each of its zeros has become the key.
+                let key = match &bytes[found.offset..][..found.length] {
+                    all @ [_, key, ..] if is_wide && all.chunks(2).all(|unit| unit.get(1) == Some(key)) => *key,
+                    _ => found.xor_key,
+                };
+                Place { offset: found.offset, length: found.length, xor: string.has_xor_modifier.then_some(key) }
             });
             Matched { name: format!("${}", string.name), count: string.matches.len(), places: first.collect() }
         });

@@ -6,12 +6,16 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use boreal_parser::file::YaraFileComponent;
-use boreal_parser::rule::Rule;
+use boreal_parser::hex_string::Token;
+use boreal_parser::regex::{Node, RepetitionKind, RepetitionRange};
+use boreal_parser::rule::{Rule, VariableDeclarationValue};
 
 /// As in YARA.
 const MOST_DEPTH: usize = 16;
 /// Files that each include the next twice make no cycle, and no end either.
 const MOST_INCLUDES: usize = 10_000;
+/// How far from a pattern's fixed bytes boreal looks for the rest of it. YARA follows a jump of any length.
+pub const REACH: u64 = 4096;
 
 /// A file of rules.
 pub struct File {
@@ -61,6 +65,10 @@ pub struct Source {
     pub(crate) parts: Vec<(Rc<File>, Range<usize>)>,
     /// The rule and name of each string whose matches boreal does not hand over.
     pub(crate) private_strings: Vec<(String, String)>,
+    /// Likewise each that is `xor` and `wide` but not `ascii`.
+    pub(crate) wide_xors: Vec<(String, String)>,
+    /// Each whose jumps can pass [`REACH`], as `rule:$name`.
+    pub(crate) far_jumps: Vec<String>,
     pub(crate) has_public_global: bool,
     includes: usize,
 }
@@ -131,6 +139,40 @@ impl Source {
         self.has_public_global |= rule.is_global && !rule.is_private;
         let private = rule.variables.iter().filter(|string| rule.is_private || string.modifiers.private);
         self.private_strings.extend(private.map(|string| (rule.name.clone(), string.name.clone())));
+        for string in &rule.variables {
+            if string.modifiers.xor.is_some() && string.modifiers.wide && !string.modifiers.ascii {
+                self.wide_xors.push((rule.name.clone(), string.name.clone()));
+            }
+            if span(&string.value) > REACH {
+                self.far_jumps.push(format!("{}:${}", rule.name, string.name));
+            }
+        }
+    }
+}
+
+/// About how long a match can be, counting only what YARA takes as jumps: in a regex, that is `.{n,m}?`.
+fn span(value: &VariableDeclarationValue) -> u64 {
+    let of_token = |token: &Token| match token {
+        Token::Jump(jump) => jump.to.unwrap_or(u32::MAX),
+        _ => 1,
+    };
+    let of_node = |node: &Node| match node {
+        Node::Repetition { node, kind: RepetitionKind::Range(range), greedy: false } if **node == Node::Dot => {
+            match *range {
+                RepetitionRange::Exactly(most) | RepetitionRange::Bounded(_, most) => most,
+                RepetitionRange::AtLeast(_) => u32::MAX,
+            }
+        }
+        _ => 1,
+    };
+    match value {
+        VariableDeclarationValue::HexString(tokens) if tokens.iter().any(|token| matches!(token, Token::Jump(_))) => {
+            tokens.iter().map(of_token).map(u64::from).sum()
+        }
+        VariableDeclarationValue::Regex(regex) if let Node::Concat(nodes) = &regex.ast => {
+            nodes.iter().map(of_node).map(u64::from).sum()
+        }
+        _ => 0,
     }
 }
 

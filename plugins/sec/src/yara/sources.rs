@@ -2,11 +2,11 @@
 
 use toolcrib_kit::codec::{BOM, Sniffed, sniff};
 use toolcrib_kit::extension;
-use toolcrib_rules::{File, Rules, Source};
+use toolcrib_rules::{File, REACH, Rules, Source};
 use toolcrib_sdk::workspace::{self, Kind};
 use toolcrib_sdk::{Error, Result};
 
-use super::{few, walk};
+use super::{few, named, walk};
 use crate::listing::escaped;
 
 /// For all of a call's files of rules together.
@@ -39,6 +39,12 @@ pub fn compile(text: Option<String>, path: Option<String>, gaps: &mut Vec<String
     gaps.extend(few(problems.iter().map(|problem| format!("A file of rules was left out: {problem}")).collect()));
     if rules.ask_for_verification() {
         gaps.push("Signatures are not verified, so `pe.is_signed` and `verified` are never true".into());
+    }
+    if !rules.far_jumps().is_empty() {
+        gaps.push(format!(
+            "A match longer than {REACH} bytes may be missed, and the jumps in {} allow one. Split such a string, and compare its parts' places, as in `@b > @a`",
+            named(rules.far_jumps().iter())
+        ));
     }
     Ok(rules)
 }
