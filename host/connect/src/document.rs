@@ -6,6 +6,7 @@ mod toml;
 
 use serde_json::Value;
 
+pub use self::toml::TomlLists;
 use crate::{error::Malformed, profile::Quirk};
 
 /// The names that lead from the top of a file to a value.

@@ -37,6 +37,7 @@ mod server;
 mod tests;
 
 pub use client::Client;
+pub use document::TomlLists;
 pub use error::Error;
 pub use plan::{Plan, PlannedFile, Setup, plan};
 pub use report::{Outcome, Written, WrittenFile};

@@ -1,8 +1,11 @@
 //! TOML, whether a table is written with a header, with dotted keys or inline.
 
+mod lists;
+
 use serde_json::Value as Json;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, Table, Value};
 
+pub use self::lists::TomlLists;
 use super::{Document, Key, Leaf, Splice, lines};
 use crate::{
     error::{Malformed, line_after},
