@@ -80,8 +80,8 @@ pub(crate) fn needs_approve_command(session: &Session, question: &Question) -> C
         }
     };
     CallToolResult::error(vec![ContentBlock::text(format!(
-        "{}: {cause}. Ask the {person} to run `toolcrib approve {}` in a terminal of their own. \
-         Then repeat this call with the same arguments: it goes on from where it waits.",
+        "{}: {cause}. Ask the {person} to run `toolcrib approve {}` in a terminal of their own, or to answer in \
+         `toolcrib console`. Then repeat this call with the same arguments: it goes on from where it waits.",
         ErrorKind::Denied,
         question.id()
     ))])

@@ -7,7 +7,7 @@ use rmcp::ErrorData;
 use rmcp::model::{InputResponses, RequestStateCodec, SealOptions};
 use toolcrib::Limits;
 
-use crate::running::{Asked, Identity, Question, Running};
+use crate::running::{Asked, Identity, Question, Reports, Running};
 use crate::{ServeError, asking};
 
 /// How long after its question has expired a call's result is kept, for a client that comes back.
@@ -35,7 +35,7 @@ pub(crate) enum Repeat {
     /// No call like it is parked.
     New,
     /// One is, and this question of its has no answer yet.
-    Unanswered(Question),
+    Unanswered(Question, Reports),
     Resumed(Running),
 }
 
@@ -81,7 +81,7 @@ impl Parked {
     /// Looks for the same call among those whose questions are in the inbox.
     pub(crate) fn repeat(&self, identity: &Identity) -> Repeat {
         let mut calls = self.current();
-        let same = |entry: &Entry| entry.posted && entry.running.identity == *identity;
+        let same = |entry: &Entry| entry.posted && *entry.running.identity == *identity;
         let can_go_on = |entry: &Entry| entry.asked.posted_answer().is_some() || !entry.asked.is_open();
         if let Some(place) = calls.iter().position(|entry| same(entry) && can_go_on(entry)) {
             let Entry { running, asked, .. } = calls.remove(place);
@@ -90,10 +90,9 @@ impl Parked {
             }
             return Repeat::Resumed(running);
         }
-        calls
-            .iter()
-            .find(|entry| same(entry))
-            .map_or(Repeat::New, |entry| Repeat::Unanswered(entry.asked.question.clone()))
+        calls.iter().find(|entry| same(entry)).map_or(Repeat::New, |entry| {
+            Repeat::Unanswered(entry.asked.question.clone(), entry.running.reports.clone())
+        })
     }
 
     /// The host bounds the calls whose questions are open. Those that went on without an answer

@@ -16,6 +16,9 @@ use crate::http::Lane;
 /// A little under the minute after which clients give up.
 const PATIENCE: Duration = Duration::from_secs(50);
 
+/// The latest that a call has said of its progress.
+pub(crate) type Reports = watch::Receiver<Option<Progress>>;
+
 /// What makes two requests the same call.
 #[derive(PartialEq)]
 pub(crate) struct Identity {
@@ -26,8 +29,8 @@ pub(crate) struct Identity {
 
 /// A call on a task of its own. Dropping this cancels it.
 pub(crate) struct Running {
-    pub(crate) identity: Identity,
-    pub(crate) reports: watch::Receiver<Option<Progress>>,
+    pub(crate) identity: Arc<Identity>,
+    pub(crate) reports: Reports,
     outcome: JoinHandle<Result<Output, CallError>>,
     questions: mpsc::Receiver<Asked>,
     cancel: CancellationToken,
@@ -73,7 +76,7 @@ impl Identity {
 }
 
 impl Running {
-    pub(crate) fn start(session: &Session, identity: Identity, lane: Lane) -> Self {
+    pub(crate) fn start(session: &Session, identity: Arc<Identity>, lane: Lane) -> Self {
         let ((latest, reports), (relay, questions)) = (watch::channel(None), mpsc::channel(1));
         let (session, cancel) = (session.clone(), CancellationToken::new());
         let call = Call::new(&identity.tool, identity.arguments.clone())
@@ -139,7 +142,7 @@ impl Asked {
         self.reply.closed().await;
     }
 
-    /// Leaves the question for `toolcrib approve`.
+    /// Leaves the question for `toolcrib approve` and the console.
     pub(crate) fn post(&self, session: &Session) -> Result<(), Error> {
         if let Some(place) = self.posted.upgrade() {
             let _ = place.set(match &self.question {
@@ -150,7 +153,7 @@ impl Asked {
         Ok(())
     }
 
-    /// What a person told `toolcrib approve`.
+    /// What a person told either.
     pub(crate) fn posted_answer(&self) -> Option<Said> {
         let place = self.posted.upgrade()?;
         match self.question {

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rmcp::model::{
@@ -13,11 +14,11 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio::task::AbortHandle;
-use toolcrib::{CallError, Error, ErrorKind, Output, Session, ToolInfo};
+use toolcrib::{CallError, Error, ErrorKind, Inbox, Output, Session, ToolInfo};
 
 use crate::http::{Lane, Remote};
 use crate::parked::{Parked, Repeat};
-use crate::running::{Identity, Running, Step};
+use crate::running::{Identity, Question, Reports, Running, Step};
 use crate::sessions::Sessions;
 use crate::{ServeError, asking, convert, progress};
 
@@ -27,12 +28,22 @@ const MOST_SUBDIVISIONS: usize = 256;
 const MOST_PACKS_NAMED: usize = 60;
 /// In the metrics, the outcome of a request that ended with a question.
 const ASKED: &str = "asked";
+/// How long a request waits for a person who has the console open: half of the minute after which clients give up.
+const HOLD: Duration = Duration::from_secs(30);
+const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// What belongs to a process or a token, and outlasts any one of its requests or connections.
 pub(crate) struct Served {
     pub(crate) sessions: Sessions,
     parked: Parked,
     remote: Option<Remote>,
+}
+
+/// Where a request takes its call up.
+enum Start {
+    Running(Running),
+    /// The call is parked, with this question in the inbox.
+    Posted(Question, Reports),
 }
 
 /// Over HTTP there is one for each `Mcp-Session-Id`, and for each request without one.
@@ -71,11 +82,20 @@ impl Server {
     /// Stays with a call until it ends, or until a question of its has to be this request's result.
     async fn attend(
         &self,
-        mut running: Running,
+        mut start: Start,
+        identity: &Identity,
         session: &Session,
         context: &RequestContext<RoleServer>,
     ) -> Result<ControlFlow<Result<Output, CallError>, CallToolResponse>, ErrorData> {
+        let arrival = Instant::now();
         loop {
+            let mut running = match start {
+                Start::Running(running) => running,
+                Start::Posted(question, _) => match self.answered_in_time(identity, session, arrival).await {
+                    Some(running) => running,
+                    None => return Ok(Continue(asking::needs_approve_command(session, &question).into())),
+                },
+            };
             let asked = match running.next().await {
                 Step::Ends(outcome) => return Ok(Break(outcome)),
                 Step::Asks(asked) => asked,
@@ -85,9 +105,9 @@ impl Server {
                 if let Err(error) = asked.post(session) {
                     return Ok(Break(Err(error.into())));
                 }
-                let result = asking::needs_approve_command(session, &asked.question);
+                start = Start::Posted(asked.question.clone(), running.reports.clone());
                 self.served.parked.keep_posted(running, asked);
-                return Ok(Continue(result.into()));
+                continue;
             }
             if !has_handshake(context) {
                 let (key, form) = (asking::key(&asked.question), asking::form(&asked.question)?);
@@ -95,7 +115,25 @@ impl Server {
                 return Ok(Continue(asking::input_required(key, form, state).into()));
             }
             asking::elicit(&context.peer, asked).await?;
+            start = Start::Running(running);
         }
+    }
+
+    /// Waits a while for the answer to a parked call's question, if a person is watching the inbox. The call stays
+    /// parked meanwhile, so a client that gives up does not lose it.
+    async fn answered_in_time(&self, identity: &Identity, session: &Session, arrival: Instant) -> Option<Running> {
+        let inbox = Inbox::new(session.host().folders());
+        let is_draining = || self.served.remote.as_ref().is_some_and(|remote| remote.draining.is_cancelled());
+        while inbox.is_watched() && arrival.elapsed() < HOLD && !is_draining() {
+            tokio::time::sleep(LOOK_EVERY).await;
+            match self.served.parked.repeat(identity) {
+                Repeat::Resumed(running) => return Some(running),
+                Repeat::Unanswered(..) => {}
+                // A repeat of the request has taken it up.
+                Repeat::New => break,
+            }
+        }
+        None
     }
 
     fn instructions(&self) -> String {
@@ -190,19 +228,19 @@ impl ServerHandler for Server {
         let (session, _in_use) = self.served.sessions.of(&context.meta)?;
         let (loaded, mode) = (session.loaded_packs(), session.mode());
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let identity = Identity { session: session.id().to_owned(), tool: request.name.to_string(), arguments };
-        let running = match &request.request_state {
-            Some(state) => self.served.parked.resume(state, &identity, request.input_responses)?,
+        let identity =
+            Arc::new(Identity { session: session.id().to_owned(), tool: request.name.to_string(), arguments });
+        let start = match &request.request_state {
+            Some(state) => Start::Running(self.served.parked.resume(state, &identity, request.input_responses)?),
             None => match self.served.parked.repeat(&identity) {
-                Repeat::New => Running::start(&session, identity, lane_of(&context)),
-                Repeat::Resumed(running) => running,
-                Repeat::Unanswered(question) => {
-                    count_as(&ASKED);
-                    return Ok(asking::needs_approve_command(&session, &question).into());
-                }
+                Repeat::New => Start::Running(Running::start(&session, identity.clone(), lane_of(&context))),
+                Repeat::Resumed(running) => Start::Running(running),
+                Repeat::Unanswered(question, reports) => Start::Posted(question, reports),
             },
         };
-        let reports = running.reports.clone();
+        let reports = match &start {
+            Start::Running(Running { reports, .. }) | Start::Posted(_, reports) => reports.clone(),
+        };
         let heartbeat = async {
             match context.meta.get_progress_token() {
                 Some(token) => progress::relay(&context.peer, token, reports).await,
@@ -212,7 +250,7 @@ impl ServerHandler for Server {
         let served = tokio::select! {
             biased;
             () = context.ct.cancelled() => Break(Err(Error::failed("The call was cancelled.").into())),
-            served = self.attend(running, &session, &context) => served?,
+            served = self.attend(start, &identity, &session, &context) => served?,
             never = heartbeat => match never {},
         };
         let outcome = match served {
