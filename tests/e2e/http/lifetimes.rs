@@ -152,3 +152,17 @@ fn a_second_signal_does_not_wait() {
     service.terminate();
     assert_eq!(service.exit_status(), Some(1));
 }
+
+#[test]
+fn a_session_follows_the_operators_rules_and_its_tenants_and_keeps_its_workspaces() {
+    let service = Service::start("[rules]\ndeny = ['probe.safe']");
+    // These two start with the same rules, but only one of them has them from its workspace too.
+    service.write("../bob/.toolcrib/config.toml", "[rules]\ndeny = ['probe.safe']");
+    let (ada, bob) = (service.token("ada", &[]), service.token("bob", &["--tenant", "ada"]));
+    let runs = || [&ada, &bob].map(|client| client.start("probe_safe", say("hi")).outcome().is_ok());
+    assert_eq!(runs(), [false, false]);
+    service.config("# No rules.");
+    assert_eq!(runs(), [true, false]);
+    service.write("../toolcrib/tenants/ada/config.toml", "[rules]\ndeny = ['probe']");
+    assert_eq!(runs(), [false, false]);
+}

@@ -6,7 +6,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use parking_lot::Mutex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
-use toolcrib::{Config, Dialect, Error, Grant, Host, Pack, SessionBuilder, quote};
+use toolcrib::{Config, Dialect, Error, Grant, Host, Pack, SessionBuilder, Trust, quote};
 use toolcrib_mcp::{HttpServer, Tokens, ToolAccess};
 
 use crate::args::{Global, Serve};
@@ -25,8 +25,11 @@ struct Tenants {
     all_tools: bool,
     dialect: Option<Dialect>,
     /// Those in use or last used, by tenant and workspace.
-    hosts: Mutex<Vec<(ToolAccess, Host)>>,
+    hosts: Mutex<Vec<(ToolAccess, Overlaid, Host)>>,
 }
+
+/// The workspace's config that a host lays over its rules whenever they change: its digest, and whether it is trusted.
+type Overlaid = Option<(String, Trust)>;
 
 pub(super) fn serve(global: &Global, serve: &Serve, address: &str) -> Outcome {
     if global.root.is_some() || global.mode.is_some() || global.tenant.is_some() {
@@ -90,17 +93,21 @@ impl Tenants {
     fn session(&self, access: &ToolAccess) -> Result<SessionBuilder, Error> {
         let setup = Setup::of_tenant(&self.operator, &access.tenant)?.in_workspace(&access.root)?;
         let mut hosts = self.hosts.lock();
-        let same = hosts.iter().find(|(other, host)| other.tenant == access.tenant && *host.config() == setup.config);
-        let host = same.map_or_else(|| self.build(&setup), |(_, host)| Ok(host.clone()))?;
-        hosts.retain(|(other, _)| (&other.tenant, &other.root) != (&access.tenant, &access.root));
-        hosts.push((access.clone(), host.clone()));
+        let overlaid = setup.workspace.as_ref().map(|own| (own.digest.clone(), own.trust));
+        let same = hosts.iter().find(|(other, theirs, host)| {
+            other.tenant == access.tenant && *theirs == overlaid && *host.config() == setup.config
+        });
+        let host = same.map_or_else(|| self.build(&setup), |(.., host)| Ok(host.clone()))?;
+        hosts.retain(|(other, ..)| (&other.tenant, &other.root) != (&access.tenant, &access.root));
+        hosts.push((access.clone(), overlaid, host.clone()));
 
         let session = self.dialect.into_iter().fold(host.session(&access.root), SessionBuilder::dialect);
         Ok(if self.all_tools { session.list_all_tools() } else { session })
     }
 
     fn build(&self, setup: &Setup) -> Result<Host, Error> {
-        self.packs.iter().cloned().fold(setup.host(), |host, (pack, grant)| host.pack(pack, grant)).build()
+        let host = self.packs.iter().cloned().fold(setup.host(), |host, (pack, grant)| host.pack(pack, grant));
+        host.build().inspect(|host| host.follow_rules(setup.workspace.clone()))
     }
 }
 
