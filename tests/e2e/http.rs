@@ -1,7 +1,7 @@
 //! `serve --http`.
 
 mod ceilings;
-mod client;
+pub(crate) mod client;
 mod conformance;
 mod fairness;
 mod gate;

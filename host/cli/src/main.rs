@@ -23,7 +23,7 @@ fn main() -> ExitCode {
     match Cli::try_parse() {
         Ok(Cli { global, command }) => {
             // A server's stdout belongs to the protocol, even when it fails to start.
-            let json = global.json && !matches!(command, args::Command::Serve(_));
+            let json = global.json && !matches!(command, args::Command::Serve(_) | args::Command::Console(_));
             commands::run(&global, command).unwrap_or_else(|failure| failure).print(json)
         }
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use toolcrib_policy::{Config, Error, Grant, Origin, Refusal, Rule};
 
 use super::{Registered, Watch};
-use crate::{NativePack, Pack, Servers, rules};
+use crate::{Host, NativePack, Pack, Servers, rules};
 
 type Packs = BTreeMap<String, Arc<Registered>>;
 
@@ -17,6 +17,14 @@ pub(crate) struct Served {
     config: Config,
     watch: Arc<Watch>,
     seen: Mutex<Option<(Arc<[NativePack]>, Packs)>>,
+}
+
+impl Host {
+    /// The packs that stand for its [servers](crate::HostBuilder::servers) now, each with its grant. None is started.
+    pub fn server_packs(&self) -> Vec<(Pack, Grant)> {
+        let copied = |packs: &Packs| packs.values().map(|own| (own.pack.clone(), own.grant.clone())).collect();
+        self.0.registry.served.as_ref().map(|served| served.look(copied)).unwrap_or_default()
+    }
 }
 
 impl Served {

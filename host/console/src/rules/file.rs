@@ -1,0 +1,83 @@
+//! The config file, and one tool's own entries in it.
+
+use std::io::ErrorKind::NotFound;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+
+use toolcrib::{Decision, Error, Folders, ToolName};
+use toolcrib_connect::TomlLists;
+use toolcrib_packfile::{read_bounded, save};
+
+/// As much as a host reads.
+const LARGEST: u64 = 1 << 20;
+/// The strictest first.
+const LISTS: [(Decision, &str); 3] = [(Decision::Deny, "deny"), (Decision::Ask, "ask"), (Decision::Allow, "allow")];
+
+pub(super) struct File {
+    pub(super) path: PathBuf,
+    /// Names the bytes that were read.
+    pub(super) version: String,
+    lists: TomlLists,
+}
+
+impl File {
+    pub(super) fn read(folders: &Folders) -> Result<Self, Error> {
+        let path = folders.config_file();
+        let wrong = |cause: &dyn std::fmt::Display| Error::invalid(format!("{}: {cause}", path.display()));
+        let bytes = match read_bounded(&path, LARGEST) {
+            Ok(bytes) => bytes.ok_or_else(|| wrong(&"a config file may be 1 MiB at most"))?,
+            Err(error) if error.kind() == NotFound && !path.is_symlink() => Vec::new(),
+            Err(error) => return Err(wrong(&error)),
+        };
+        let lists = TomlLists::parse(&bytes).map_err(|cause| wrong(&cause))?;
+        Ok(Self { version: blake3::hash(&bytes).to_hex().to_string(), lists, path })
+    }
+
+    /// The strictest list that has the tool's whole name, in a mode's table or else in `[rules]`.
+    pub(super) fn entry(&self, mode: Option<&str>, tool: &ToolName) -> Option<Decision> {
+        let has = |list| self.lists.get(&key(mode, list)).into_iter().any(|entry| is_named(tool, entry));
+        LISTS.into_iter().find(|(_, list)| has(list)).map(|(decision, _)| decision)
+    }
+
+    /// Leaves the tool's name in that table's list for `decision` alone. Patterns stay as they are.
+    pub(super) fn set(&mut self, mode: Option<&str>, tool: &ToolName, decision: Option<Decision>) {
+        for (own, list) in LISTS {
+            let key = key(mode, list);
+            if decision != Some(own) {
+                self.lists.remove(&key, |entry| is_named(tool, entry));
+            } else if !self.lists.get(&key).into_iter().any(|entry| is_named(tool, entry)) {
+                self.lists.push(&key, tool.as_str());
+            }
+        }
+    }
+
+    pub(super) fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let bytes = Some(self.lists.to_bytes()).filter(|bytes| bytes.len() as u64 <= LARGEST);
+        bytes.ok_or_else(|| Error::limit("The config would be over 1 MiB, so it was not changed. Shorten it."))
+    }
+
+    /// Replaces the file whole. A link to it stays a link, and it keeps its permissions.
+    pub(super) fn save(&self, folders: &Folders, bytes: &[u8]) -> Result<(), Error> {
+        let failed = |cause: &dyn std::fmt::Display| {
+            Error::failed(format!(
+                "Cannot change {}: {cause}. Make it writable, or edit it yourself.",
+                self.path.display()
+            ))
+        };
+        // A rename would replace it all the same.
+        if self.path.metadata().is_ok_and(|found| found.permissions().readonly()) {
+            return Err(failed(&"it is read-only"));
+        }
+        let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folders.config);
+        made.and_then(|()| save(&self.path, bytes)).map_err(|error| failed(&error))
+    }
+}
+
+fn key<'a>(mode: Option<&'a str>, list: &'a str) -> Vec<&'a str> {
+    mode.map_or_else(|| vec!["rules", list], |mode| vec!["modes", mode, list])
+}
+
+/// By its full name or its wire name.
+fn is_named(tool: &ToolName, entry: &str) -> bool {
+    ToolName::split(entry) == Some((tool.pack(), tool.tool()))
+}
