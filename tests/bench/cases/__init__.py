@@ -18,6 +18,7 @@ from . import (
     read,
     recall,
     recollect,
+    remote,
     search,
     service,
     start,
@@ -44,6 +45,7 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit | Share
     "hash": digest.run,
     "strings": strings.run,
     "yara": yara.run,
+    "remote": remote.run,
 }
 
 # These do not read the tree, so it is not fetched for them.
@@ -58,4 +60,5 @@ WITHOUT_TREE = {
     "hash",
     "strings",
     "yara",
+    "remote",
 }
