@@ -62,6 +62,11 @@ impl Egress {
         self.trust.bundle()
     }
 
+    /// The certificates in `ca_files` as PEM, without any key that those files hold beside them.
+    pub fn added_authorities(&self) -> String {
+        self.trust.added()
+    }
+
     /// A stream of bytes to the target, through the user's proxy if there is one for it.
     pub(crate) async fn tunnel(&self, cleared: &Cleared) -> Result<Stream, Error> {
         let target = cleared.target();

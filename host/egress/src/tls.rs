@@ -40,11 +40,11 @@ impl Trust {
 
     /// All of them as one PEM file, if the user added any.
     pub(crate) fn bundle(&self) -> Option<&str> {
-        let block = |certificate: CertificateDer| {
-            let lines: String = certificate.chunks(48).map(|line| BASE64_STANDARD.encode(line) + "\n").collect();
-            format!("-----BEGIN CERTIFICATE-----\n{lines}-----END CERTIFICATE-----\n")
-        };
         (!self.added.is_empty()).then(|| self.bundle.get_or_init(|| self.all().map(block).collect()).as_str())
+    }
+
+    pub(crate) fn added(&self) -> String {
+        self.added.iter().cloned().map(block).collect()
     }
 
     pub(crate) async fn secure(self: &Arc<Self>, stream: Stream, target: &Target) -> Result<Stream, Error> {
@@ -76,6 +76,11 @@ impl Trust {
         let builder = builder.with_safe_default_protocol_versions().expect("ring has the default versions");
         Arc::new(builder.with_root_certificates(roots).with_no_client_auth())
     }
+}
+
+fn block(certificate: CertificateDer) -> String {
+    let lines: String = certificate.chunks(48).map(|line| BASE64_STANDARD.encode(line) + "\n").collect();
+    format!("-----BEGIN CERTIFICATE-----\n{lines}-----END CERTIFICATE-----\n")
 }
 
 fn read(file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {

@@ -9,13 +9,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
 use toolcrib_link::channel::{Channel, Listener};
-use toolcrib_policy::{Bounds, Config, Error, Mode};
+use toolcrib_packfile::save;
+use toolcrib_policy::{Bounds, Config, Error, Mode, quote};
+use toolcrib_workspace::{Summary, Version, create_private_folder};
 
 use self::packs::{Known, Packs};
 pub(crate) use self::upstream::{FarBody, Upstream};
 use super::messages::{Blob, Changed, Commit, Opening, Request, Update};
 use super::peer::{Incoming, Peer, Reply};
-use crate::{Folders, Host, Session, trust};
+use crate::{Folders, Host, Session, records, trust};
 
 /// Serves the hosts that reach this machine over ssh, until `listener` has been idle for long enough. This is what
 /// `toolcrib serve --far` runs.
@@ -79,7 +81,7 @@ impl Conversation {
             Request::Open(opening) => Reply::of(self.open(opening)),
             Request::Store { upload, digest, part } => Reply::of(self.packs.receive(upload, &digest, part.0)),
             Request::History { seat, count } => {
-                let commit = |one: toolcrib_workspace::Summary| {
+                let commit = |one: Summary| {
                     let changes = Changed::all(&one.changes);
                     Commit { id: one.id, time: one.time, tool: one.tool, reverts: one.reverts, changes }
                 };
@@ -124,13 +126,16 @@ impl Conversation {
     }
 
     fn workspace(&mut self, opening: &Opening) -> Result<Arc<Session>, Error> {
-        let key = (located(&opening.root)?, opening.config.clone());
+        let key = (located(&opening.root)?, [opening.config.as_str(), &opening.authorities].concat());
         self.workspaces.retain(|_, workspace| workspace.strong_count() > 0);
         if let Some(workspace) = self.workspaces.get(&key).and_then(Weak::upgrade) {
             return Ok(workspace);
         }
-        let config = Config::parse(opening.config.as_bytes())
+        let mut config = Config::parse(opening.config.as_bytes())
             .map_err(|error| Error::failed(format!("The machine cannot read the policy that it was sent: {error}")))?;
+        if !opening.authorities.is_empty() {
+            config.network.ca_files.push(self.keep_authorities(&opening.authorities)?);
+        }
         let keeper = self.daemon.keeper().cloned().ok_or_else(|| Error::failed("This host serves no other."))?;
         let builder = Host::builder(self.daemon.folders().clone()).far(keeper, Some(&self.daemon));
         let builder = builder.config(config).calls_bring_a_model();
@@ -138,6 +143,13 @@ impl Conversation {
         let workspace = Arc::new(host.session(&key.0).open()?);
         self.workspaces.insert(key, Arc::downgrade(&workspace));
         Ok(workspace)
+    }
+
+    fn keep_authorities(&self, certificates: &str) -> Result<PathBuf, Error> {
+        let folder = self.daemon.folders().data.join("authorities");
+        let file = folder.join(format!("{}.pem", Version::of(certificates.as_bytes())));
+        let saved = create_private_folder(&folder).and_then(|()| save(&file, certificates.as_bytes()));
+        saved.map_err(|error| records::failed(&file, &error)).map(|()| file)
     }
 
     fn session(&self, seat: u64) -> Result<&Session, Error> {
@@ -165,7 +177,7 @@ fn located(root: &str) -> Result<PathBuf, Error> {
         Ok(real) if real.is_dir() => Ok(real),
         found => {
             let why = found.map_or_else(|error| error.to_string(), |_| "it is not a folder".to_owned());
-            let shown = toolcrib_policy::quote(root);
+            let shown = quote(root);
             Err(Error::invalid(format!("Cannot open the workspace {shown} on its machine: {why}. Check the root.")))
         }
     }

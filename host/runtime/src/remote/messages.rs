@@ -50,6 +50,8 @@ pub(super) struct Opening {
     pub(super) root: String,
     /// As TOML, without all that is near's alone.
     pub(super) config: String,
+    /// The certificates in the user's `ca_files`.
+    pub(super) authorities: String,
     pub(super) modes: Vec<String>,
     pub(super) one_shot: bool,
     /// Whether it has bounds that only the sandbox can hold a command to.

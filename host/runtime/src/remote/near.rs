@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toolcrib_link::channel::LARGEST_MESSAGE;
-use toolcrib_policy::{AdminArea, Capabilities, Error, Origin, Rule, Use, escape_controls, quote};
+use toolcrib_policy::{AdminArea, Capabilities, Error, Rule, Use, escape_controls, quote};
 
 pub(crate) use self::line::Lines;
 use self::needs::InFlight;
@@ -36,18 +36,17 @@ pub(crate) fn is_forwarded(frame: &Frame, arguments: &str) -> bool {
     if frame.session().machine().is_none() {
         return false;
     }
-    let (pack, asked) = (&frame.tool.owner.pack, &frame.tool.spec().capabilities);
-    if pack.origin() != Origin::BuiltIn {
-        // Its tools share their state, so they stay together.
-        return needs_the_machine(&pack.manifest().capabilities);
-    }
+    let (whole, asked) = (&frame.tool.owner.pack.manifest().capabilities, &frame.tool.spec().capabilities);
     // The user's servers are near, and so are the clients' files that name them.
-    if asked.admin.contains(&AdminArea::Servers) || processes::stays_near(frame, arguments) {
+    if whole.admin.contains(&AdminArea::Servers) || processes::stays_near(frame, arguments) {
         return false;
     }
     match saved_output(frame, arguments) {
         Some(path) => frame.files(|files| files.open(&path)).is_err(),
-        None => needs_the_machine(asked),
+        // The session is near, so the pack that steers it goes only where it must.
+        None if whole.admin.contains(&AdminArea::Mode) => needs_the_machine(asked),
+        // Any other's tools stay together, since they share their state and their compiled code.
+        None => needs_the_machine(whole),
     }
 }
 

@@ -18,6 +18,7 @@ pub(super) fn opening(session: &Session, seat: u64, root: &str) -> Opening {
         id: session.id().to_owned(),
         root: root.to_owned(),
         config: narrowed(session.host().config()).to_string(),
+        authorities: session.host().0.egress.added_authorities(),
         modes: names(&session.modes()),
         one_shot: session.0.reads.is_none(),
         is_bounded: session.0.bounds.needs_confinement(),
@@ -110,7 +111,7 @@ mod tests {
 
     #[test]
     fn nothing_of_the_users_own_machine_is_sent() {
-        let own = "[[hooks]]\ncommand = 'NEAR'\n[folders]\nread = ['/NEAR']\n[network]\ndeny = ['kept.example']\n\
+        let own = "[[hooks]]\nwhen = 'before'\ntools = '*'\ncommand = 'NEAR'\n[folders]\nread = ['/NEAR']\n[network]\ndeny = ['kept.example']\n\
                    proxy = 'http://me:NEAR@proxy'\nca_files = ['/NEAR.pem']\nservices.db = '/NEAR.sock'\n\
                    [packs.web]\nsettings.searxng_url = 'http://NEAR'";
         let sent = narrowed(&Config::parse(own.as_bytes()).unwrap()).to_string();
