@@ -74,7 +74,7 @@ impl Link {
             approve(self.consent_to_copy(binary)).await?;
             match self.copy(binary).await? {
                 Copied::Runs => return self.probe(Some(binary)).await,
-                Copied::Unfit(said) => tracing::info!(machine = self.machine.id, said, "Toolcrib does not run there"),
+                Copied::Unfit(said) => tracing::warn!(machine = self.machine.id, said, "Toolcrib does not run there"),
             }
         }
         Ok(Facts { runs_toolcrib: Some(false), ..facts })

@@ -77,7 +77,7 @@ impl Dial for Dialer {
             let Running { input, output, ssh } = running.ok_or_else(gone)?;
             let why = Box::pin(async move {
                 let said = ssh.said().await;
-                tracing::debug!(machine = id, said, "the far end closed before its greeting");
+                tracing::warn!(machine = id, said, "Toolcrib ended there before it answered");
                 DialError::Failed(format!("Toolcrib on the machine `{id}` ended before it answered."))
             });
             Ok(channel::Link { read: Box::new(output), write: Box::new(input), why })
