@@ -138,6 +138,7 @@ fn raven() {
 
     agent.has("todo", json!({ "todos": [{ "content": "Ship", "status": "in_progress" }] }), "0 of 1 done");
     agent.has("todo", json!({}), "[in_progress] Ship");
+    agent.has("ops_connection_add", json!({ "id": "lab", "destination": "lab", "plain": true }), "This would log in");
     agent.finish();
 }
 
