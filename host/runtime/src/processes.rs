@@ -68,6 +68,7 @@ pub(crate) struct Processes {
     user_git: tokio::sync::OnceCell<environment::UserGit>,
     jobs: jobs::Jobs,
     tickets: errands::Tickets,
+    starters: Arc<kept::Starters>,
     approved: away::Approved,
     /// Done before the first look at a job of an earlier session.
     secrets_learnt: std::sync::OnceLock<()>,
@@ -99,6 +100,13 @@ impl Request {
 }
 
 impl Processes {
+    /// For a session that shares its workspace with `source`'s, but none of its children.
+    pub(crate) fn beside(source: Option<&crate::Session>) -> Self {
+        let mut processes = Self::default();
+        processes.starters = source.map(|source| source.0.processes.starters.clone()).unwrap_or_default();
+        processes
+    }
+
     /// Ends each child, and each site, whose tool the session may no longer use.
     pub(crate) fn end_unusable(&self, session: &crate::Session) {
         self.running().iter().filter(|child| !child.may_go_on(session)).for_each(|child| child.kill());

@@ -3,6 +3,7 @@
 mod reach;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use base64::Engine;
@@ -111,12 +112,12 @@ impl Lease {
 
 /// The jobs of a remote workspace, and those on each machine where this workspace has left one.
 pub(super) async fn list(frame: &Arc<Frame>) -> Result<Vec<Facts>, Error> {
-    let mut jobs = if frame.session().machine().is_some() { list_of(frame, None).await? } else { Vec::new() };
+    let mut jobs = if frame.session().machine().is_some() { list_of(frame, None).await?.0 } else { Vec::new() };
     for machine in reach::remembered(frame) {
         let late = |_| Err(Error::timeout("It did not answer."));
         match tokio::time::timeout(LIST_WAIT, list_of(frame, Some(&machine))).await.unwrap_or_else(late) {
-            Ok(none) if none.is_empty() => reach::forget(frame, &machine),
-            Ok(more) => jobs.extend(more.into_iter().filter(|job| reach::may_see(frame, &job.id))),
+            Ok((none, false)) if none.is_empty() => reach::forget(frame, &machine),
+            Ok((more, _)) => jobs.extend(more.into_iter().filter(|job| reach::may_see(frame, &job.id))),
             Err(error) => {
                 frame.top.notes.lock().push(format!("The jobs on {} are not listed. {error}", quote(&machine)))
             }
@@ -125,9 +126,9 @@ pub(super) async fn list(frame: &Arc<Frame>) -> Result<Vec<Facts>, Error> {
     Ok(jobs)
 }
 
-async fn list_of(frame: &Arc<Frame>, machine: Option<&str>) -> Result<Vec<Facts>, Error> {
-    let jobs: Vec<Facts> = send(frame, machine, Errand::List).await?;
-    jobs.into_iter().take(MOST_LISTED).map(|job| named(machine, job)).collect()
+async fn list_of(frame: &Arc<Frame>, machine: Option<&str>) -> Result<(Vec<Facts>, bool), Error> {
+    let (jobs, any_kept): (Vec<Facts>, bool) = send(frame, machine, Errand::List).await?;
+    Ok((jobs.into_iter().take(MOST_LISTED).map(|job| named(machine, job)).collect::<Result<_, _>>()?, any_kept))
 }
 
 impl Away {
@@ -139,14 +140,21 @@ impl Away {
     }
 
     async fn act<T: DeserializeOwned>(&self, frame: &Arc<Frame>, action: Action) -> Result<T, Error> {
-        let acted = send(frame, Some(&self.machine), Errand::On { id: self.id.clone(), action }).await;
-        acted.map_err(|error| match error.kind {
+        let has_started_it = frame.tally.had_effect.load(Relaxed) && !matches!(action, Action::Kill);
+        send(frame, Some(&self.machine), Errand::On { id: self.id.clone(), action }).await.map_err(|mut error| {
             // The machine's own words would list ids that mean nothing here.
-            ErrorKind::NotFound if error.message.starts_with("There is no job") => Error::not_found(format!(
-                "There is no job {}. exec_list shows those that there are.",
-                quote(&job_id(&self.machine, &self.id))
-            )),
-            _ => error,
+            if error.kind == ErrorKind::NotFound && error.message.starts_with("There is no job") {
+                let name = quote(&job_id(&self.machine, &self.id));
+                error = match has_started_it {
+                    true => Error::failed("The machine was restarted, or the connection to it was lost for too long."),
+                    false => Error::not_found(format!("There is no job {name}. exec_list shows those that there are.")),
+                };
+            }
+            // The link may have gone between two errands, and then nothing else would say so.
+            if has_started_it {
+                error.message += " The command had started, and was not run again.";
+            }
+            error
         })
     }
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 use toolcrib_policy::Error;
 
-use super::{Facts, Handle, LONGEST_WAIT, Request, Unclaimed, list_jobs, start_job};
+use super::{Facts, Handle, LONGEST_WAIT, Request, Unclaimed, kept, list_jobs, start_job};
 use crate::frame::Frame;
 use crate::guarding::Line;
 
@@ -33,6 +33,7 @@ pub(super) enum Errand {
     Release {
         ticket: String,
     },
+    /// The answer is the jobs, and whether any are kept.
     List,
     On {
         id: String,
@@ -101,7 +102,7 @@ pub(crate) async fn run_errand(frame: &Arc<Frame>, errand: Value) -> Result<Valu
             drop(Issued(tickets, &ticket));
             Ok(Value::Null)
         }
-        Errand::List => Ok(json!(list_jobs(frame).await?)),
+        Errand::List => Ok(json!((list_jobs(frame).await?, kept::any(frame)))),
         Errand::On { id, action } => act(frame, &Handle::find(frame, &id)?, action).await,
     }
 }

@@ -13,7 +13,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 use toolcrib_packfile::{read_bounded, save_with};
 use toolcrib_policy::Error;
 use toolcrib_workspace::create_private_folder;
@@ -44,6 +46,25 @@ pub(crate) struct Kept {
     pub(super) log: File,
 }
 
+/// The folders of the jobs that one near host's sessions started, each with the `closed` of its session. While that
+/// is open, the job is its alone, as it would be near.
+#[derive(Default)]
+pub(super) struct Starters(Mutex<Vec<(PathBuf, CancellationToken)>>);
+
+impl Starters {
+    fn add(&self, folder: &Path, closed: &CancellationToken) {
+        let mut starters = self.0.lock();
+        starters.retain(|(folder, closed)| !closed.is_cancelled() && folder.exists());
+        starters.push((folder.to_owned(), closed.clone()));
+    }
+}
+
+fn is_a_siblings(frame: &Frame, folder: &Path) -> bool {
+    let session = &frame.session().0;
+    let starters = session.processes.starters.0.lock();
+    starters.iter().any(|(started, closed)| started == folder && *closed != session.closed && !closed.is_cancelled())
+}
+
 /// Where the call's jobs are kept, if they are. An installed pack's must end when the user withdraws it, which only
 /// a connected session would hear of.
 fn home(frame: &Frame) -> Option<PathBuf> {
@@ -65,6 +86,7 @@ pub(super) fn keep(frame: &Frame, job: &Arc<Job>) {
     let folder = home.join(&job.id);
     let begin = || {
         create_private_folder(&folder)?;
+        frame.session().0.processes.starters.add(&folder, &frame.session().0.closed);
         let lock = File::create(folder.join("lock"))?;
         lock.lock()?;
         frame.session().0.workspace.link_output(&job.output, &folder.join("log"))?;
@@ -113,9 +135,14 @@ pub(super) fn list(frame: &Frame) -> Vec<Facts> {
     jobs
 }
 
+/// Whether the workspace has any, whoever may see them.
+pub(super) fn any(frame: &Frame) -> bool {
+    folders(frame).next().is_some()
+}
+
 pub(super) fn running_besides(frame: &Frame, is_own: impl Fn(&str) -> bool) -> usize {
     let is_other = |folder: &PathBuf| !folder.file_name().is_some_and(|id| is_own(&id.to_string_lossy()));
-    folders(frame).filter(is_other).filter(|folder| is_attended(folder)).count()
+    folders(frame).filter(is_other).filter(|folder| is_attended(folder) && !is_a_siblings(frame, folder)).count()
 }
 
 pub(super) fn forget(frame: &Frame, id: &str) {
@@ -154,7 +181,7 @@ impl Kept {
     }
 
     fn open(frame: &Frame, folder: PathBuf) -> Option<Self> {
-        let record = load(&folder).filter(|record| record.owner.admits(frame))?;
+        let record = load(&folder).filter(|record| record.owner.admits(frame) && !is_a_siblings(frame, &folder))?;
         frame.session().0.processes.secrets_learnt.get_or_init(|| environment::learn_secrets(frame));
         Some(Self { log: File::open(folder.join("log")).ok()?, folder, record })
     }
