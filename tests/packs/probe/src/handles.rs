@@ -21,6 +21,11 @@ pub(crate) fn perform(step: &Step) -> Result<String> {
         // SAFETY: the host checks every handle.
         "use-handle" => std::mem::ManuallyDrop::new(unsafe { File::from_handle(step.count() as u32) }).read(0, 100)?,
         "start-job" => return Ok(process::start_job(Command::shell(text))?.id),
+        "start-job-on" => {
+            let command = Command::shell(text);
+            command.machine(step.text("path"));
+            return Ok(process::start_job(command)?.id);
+        }
         "read-job" => process::read_job(text, 0, 100)?,
         "job-listens" => return Ok(process::job_listens(text, 80)?.to_string()),
         "forget-job" => return process::forget_job(text).map(|()| String::new()),
