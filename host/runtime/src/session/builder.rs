@@ -155,7 +155,7 @@ impl SessionBuilder {
             instances: Instances::default(),
             stores: Stores::default(),
             watches: Default::default(),
-            processes: Processes::default(),
+            processes: Processes::beside(self.source.as_ref()),
             remembered: Default::default(),
             redactor: self.source.as_ref().map(|source| source.0.redactor.clone()).unwrap_or_default(),
             repeats: Default::default(),

@@ -111,7 +111,8 @@ mod tests {
 
     #[test]
     fn nothing_of_the_users_own_machine_is_sent() {
-        let own = "[[hooks]]\nwhen = 'before'\ntools = '*'\ncommand = 'NEAR'\n[folders]\nread = ['/NEAR']\n[network]\ndeny = ['kept.example']\n\
+        let own = "[[hooks]]\nwhen = 'before'\ntools = '*'\ncommand = 'NEAR'\n[folders]\nread = ['/NEAR']\n\
+                   [network]\ndeny = ['kept.example']\n\
                    proxy = 'http://me:NEAR@proxy'\nca_files = ['/NEAR.pem']\nservices.db = '/NEAR.sock'\n\
                    [packs.web]\nsettings.searxng_url = 'http://NEAR'";
         let sent = narrowed(&Config::parse(own.as_bytes()).unwrap()).to_string();
