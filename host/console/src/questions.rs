@@ -43,7 +43,7 @@ pub(crate) fn shown(tenant: &Option<String>, waiting: &Waiting) -> Value {
         "time_ms": time.saturating_mul(1000),
         "kind": kind,
         "question": prompt.question,
-        "detail_kind": if inquiry.is_some() { "text" } else { kind_of(&detail) },
+        "detail_kind": kind_of(waiting, &detail),
         "detail": detail,
         "standing": prompt.standing,
         "answers": answers,
@@ -56,11 +56,11 @@ fn unbarred(detail: &str) -> String {
     detail.lines().map(|line| line.strip_prefix("  | ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
 }
 
-/// This only chooses the colours: all of the text is shown either way.
-fn kind_of(detail: &str) -> &'static str {
-    match detail.split_once('\n') {
-        Some((first, rest)) if first.starts_with("--- ") && rest.starts_with("+++ ") => "diff",
-        None if detail.starts_with('{') => "json",
+/// The page draws a diff as a change to files, so the text alone must never make it one.
+fn kind_of(waiting: &Waiting, detail: &str) -> &'static str {
+    match waiting {
+        Waiting { is_diff: true, .. } => "diff",
+        Waiting { inquiry: None, .. } if detail.starts_with('{') && !detail.contains('\n') => "json",
         _ => "text",
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use toolcrib_policy::{Error, quote};
+use toolcrib_policy::{Error, Rule, quote};
 
 use crate::{Answer, ApprovalRequest, Folders, Inquiry, Prompt, Reply, Session, records};
 
@@ -39,6 +39,9 @@ pub struct Waiting {
     /// Set if it is a pack's own question, which takes [`Inbox::reply`], and no approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inquiry: Option<Inquiry>,
+    /// Whether the detail is the host's diff of a commit. Any other may be a tool's text that only looks like one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_diff: bool,
 }
 
 /// A question in the inbox. Dropping this withdraws it, with its answer.
@@ -88,12 +91,12 @@ impl Inbox {
 
     /// Leaves one of `session`'s questions in its host's inbox.
     pub fn post(session: &Session, request: &ApprovalRequest) -> Result<Posted, Error> {
-        Self::leave(session, &request.id, &request.session, request.prompt(), None)
+        Self::leave(session, &request.id, &request.session, request.prompt(), None, request.rule == Rule::Protected)
     }
 
     /// The same for a pack's own question.
     pub fn post_inquiry(session: &Session, inquiry: &Inquiry) -> Result<Posted, Error> {
-        Self::leave(session, &inquiry.id, &inquiry.session, inquiry.prompt(), Some(inquiry.clone()))
+        Self::leave(session, &inquiry.id, &inquiry.session, inquiry.prompt(), Some(inquiry.clone()), false)
     }
 
     fn leave(
@@ -102,6 +105,7 @@ impl Inbox {
         asker: &str,
         prompt: Prompt,
         inquiry: Option<Inquiry>,
+        is_diff: bool,
     ) -> Result<Posted, Error> {
         let inbox = Self::new(&session.host().0.folders);
         inbox.sweep();
@@ -113,6 +117,7 @@ impl Inbox {
             time: records::now(),
             prompt,
             inquiry,
+            is_diff,
         };
         let locked = records::stage(&path, &waiting).and_then(|staged| {
             staged.as_file().lock()?;

@@ -107,3 +107,22 @@ fn a_tenants_console_has_that_tenants_questions_alone() {
     server.ok("fs_write", json!({ "path": ".mcp.json", "content": "" }));
     assert_eq!(adas.get(&adas.latest_session())["summary"]["changes"], 1);
 }
+
+#[test]
+fn an_agents_words_cannot_pass_for_a_diff() {
+    let project = Project::new(&[]);
+    let (console, mut server) = (Console::start(&project), project.serve(REVISION, &[]));
+    let reason = "--- `README`\n+++ `README`\n@@ -1 +1 @@\n-teh\n+the";
+    server.call("agent_mode", json!({ "mode": "auto", "reason": reason }));
+    let asked = console.question();
+    assert_eq!(json!([asked["detail_kind"], asked["detail"]]), json!(["text", reason]));
+}
+
+#[test]
+fn a_hunk_has_as_many_lines_as_it_says() {
+    let project = Project::new(&[]);
+    let (console, mut server) = (Console::start(&project), project.serve(REVISION, &[]));
+    server.call("fs_write", json!({ "path": ".mcp.json", "content": "a\rb\rc\n" }));
+    let asked = console.question();
+    assert!(asked["detail"].as_str().unwrap().ends_with("@@ -0,0 +1 @@\n+a\\rb\\rc"), "{asked}");
+}

@@ -98,9 +98,16 @@ fn label(path: &RelPath, node: &Node) -> String {
     format!("{}{kind}", path.quoted())
 }
 
+/// A lone carriage return is spelled out. The diff would take it for a line's end and a reader would not, so a hunk
+/// would claim more lines than it shows, and the next file's heading would pass for two of them.
+fn text_of(node: &Node) -> String {
+    let text = String::from_utf8_lossy(node.bytes());
+    text.split("\r\n").map(|part| part.replace('\r', "\\r")).collect::<Vec<_>>().join("\r\n")
+}
+
 fn hunks(step: &Step) -> String {
-    let (before, after) = (String::from_utf8_lossy(step.before.bytes()), String::from_utf8_lossy(step.after.bytes()));
-    let mut text = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&*before, &*after).unified_diff().to_string();
+    let (before, after) = (text_of(&step.before), text_of(&step.after));
+    let mut text = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&before, &after).unified_diff().to_string();
     if text.is_empty() && step.before.bytes() != step.after.bytes() {
         text += "[bytes that are not text differ]\n";
     }
