@@ -1,12 +1,14 @@
 //! Where Toolcrib keeps its own files.
 
-use std::io::ErrorKind::NotFound;
+use std::fs::OpenOptions;
+use std::io::{self, ErrorKind::NotFound};
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 use toolcrib_link::Machines;
 use toolcrib_market::Store;
-use toolcrib_packfile::read_bounded;
+use toolcrib_packfile::{read_bounded, save};
 use toolcrib_policy::{Config, DocumentError, Error, Overlay, quote};
 use toolcrib_workspace::create_private_folder;
 
@@ -116,6 +118,27 @@ impl Folders {
     /// Reads the config file. Without one, everything is at its default.
     pub fn read_config(&self) -> Result<Config, Error> {
         Ok(self.parse_config(Config::parse)?.unwrap_or_default())
+    }
+
+    /// Gives the config file these bytes. It keeps its permissions, and every link to it.
+    ///
+    /// A linked file may lie in a workspace, where a mount covers it from running commands. That mount would fall off
+    /// a file that was replaced, and a command could then write its own rules. So such a file is written in place.
+    #[expect(clippy::disallowed_methods, reason = "the host's own files, not the workspace's")]
+    pub fn save_config(&self, bytes: &[u8]) -> io::Result<()> {
+        let path = self.config_file();
+        if !path.symlink_metadata().is_ok_and(|found| found.is_symlink() || found.nlink() > 1) {
+            return create_private_folder(&self.config).and_then(|()| save(&path, bytes));
+        }
+        let before = read_bounded(&path, LARGEST_CONFIG)?.ok_or(io::ErrorKind::FileTooLarge)?;
+        let file = OpenOptions::new().write(true).open(&path)?;
+        // It is never emptied first, so that no reader takes it for a config with no rules.
+        let write = |bytes: &[u8]| {
+            file.write_all_at(bytes, 0)?;
+            file.set_len(bytes.len() as u64)?;
+            file.sync_all()
+        };
+        write(bytes).inspect_err(|_| drop(write(&before)))
     }
 
     /// Reads a tenant's config file over its operator's config: lists are joined, and single values are the file's.

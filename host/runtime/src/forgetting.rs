@@ -1,6 +1,6 @@
 //! What was decided about a pack, and what it kept, goes with it, so that another of its name starts with nothing.
 
-use toolcrib_packfile::{read_bounded, save};
+use toolcrib_packfile::read_bounded;
 use toolcrib_policy::{Config, Error, PackName};
 
 use crate::folders::LARGEST_CONFIG;
@@ -29,7 +29,7 @@ impl Folders {
             stores::remove(&workspace.path(), &gone)?;
         }
         let Some((edited, rules)) = self.config_without(packs)? else { return Ok(Vec::new()) };
-        save(&self.config_file(), &edited).map_err(|error| {
+        self.save_config(&edited).map_err(|error| {
             let (file, rules) = (self.config_file(), rules.join(", "));
             Error::failed(format!("Cannot change {}: {error}. Remove {rules} yourself.", file.display()))
         })?;

@@ -35,7 +35,7 @@ pub(crate) async fn check(frame: &Frame, arguments: &str) -> Result<(), Error> {
 pub(crate) fn ruling(session: &Session, tool: &Tool, modes: &[Mode]) -> Ruling {
     let host = session.host();
     host.0.registry.look_at_rules();
-    host.with_rules(|config| match check_followed(session, config, tool) {
+    host.with_rules(|config| match check_followed(session, config, tool, modes) {
         Ok(()) => strictest(config, tool, modes),
         Err(error) => Ruling::Deny(Refusal::new(
             Rule::Rules,
@@ -46,10 +46,17 @@ pub(crate) fn ruling(session: &Session, tool: &Tool, modes: &[Mode]) -> Ruling {
 }
 
 /// What a host checks of its rules when it starts.
-fn check_followed(session: &Session, config: &Config, tool: &Tool) -> Result<(), Error> {
+fn check_followed(session: &Session, config: &Config, tool: &Tool, modes: &[Mode]) -> Result<(), Error> {
     let (host, followed) = (session.host(), &session.host().0.registry.rules);
-    followed.broken().map_or(Ok(()), Err)?;
+    // The cause can quote the config, which is hidden from a model, and from a tenant.
+    if followed.is_broken() {
+        return Err(Error::invalid("it cannot be read, and `toolcrib doctor` says why."));
+    }
     if followed.is_on() && (&config.rules, &config.modes) != (&host.config().rules, &host.config().modes) {
+        // The session would go on in that mode, without its lists.
+        if let Some(mode) = modes.iter().find(|mode| config.mode_named(mode.name()).is_err()) {
+            return Err(Error::invalid(format!("it no longer has the mode `{}`, which is in use.", mode.name())));
+        }
         check_names(config, tool.owner.pack.manifest())?;
         session.0.dialect.map_or(Ok(()), |dialect| crate::dialect::check_config(host, dialect))?;
     }

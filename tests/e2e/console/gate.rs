@@ -114,11 +114,12 @@ fn connections_with_no_token_cannot_keep_the_person_out() {
 #[test]
 fn it_takes_a_port_and_no_yes() {
     let project = Project::new(&[]);
-    project.cli(&["--yes", "console"]).fails(2, "does not take --yes");
     project.cli(&["--tenant", "nobody", "console"]).fails(2, "no tenant");
     let mut console = Console::start(&project);
     assert!(console.url.len() > console.origin.len() + 64);
-    project.cli(&["console", "--port", &console.port.to_string()]).fails(1, "Give another port");
+    let taken = console.port.to_string();
+    project.cli(&["console", "--port", &taken]).fails(1, "Give another port");
+    project.cli(&["--yes", "console", "--port", &taken]).fails(2, "does not take --yes");
     rustix::process::kill_process(rustix::process::Pid::from_child(&console.child), rustix::process::Signal::TERM)
         .unwrap();
     assert!(console.child.wait().unwrap().success());

@@ -1,6 +1,6 @@
 //! The table of rules, changes to it, and their holding in a server that already runs.
 
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use super::REVISION;
 use super::served::Console;
@@ -71,10 +71,15 @@ fn a_changed_rule_holds_in_a_server_that_is_already_running() {
 fn a_config_that_breaks_refuses_calls_until_it_is_mended() {
     let project = Project::new(&[("a.txt", "alpha\n")]);
     let mut server = project.serve(REVISION, &[]);
-    for (config, words) in [("[rules\n", "line 1"), ("[rules]\ndeny = ['fs.raed']", "Did you mean `fs.read`?")] {
+    let (near, doctor) = ("Did you mean `fs.read`?", "toolcrib doctor");
+    for (config, told, words) in [
+        ("[rules\n", doctor, "line 1"),
+        ("[rules]\nask_every_call = 'hunter2'", doctor, "hunter2"),
+        ("[rules]\ndeny = ['fs.raed']", near, near),
+    ] {
         project.config(config);
         let said = read(&mut server);
-        assert!(said.contains("is now wrong") && said.contains(words), "{said}");
+        assert!(said.contains("is now wrong") && said.contains(told) && !said.contains("hunter2"), "{said}");
         Console::start(&project).request("GET", "/api/rules").send().expect(400, words);
     }
     project.config("# Mended.");
@@ -167,4 +172,32 @@ fn a_tenants_console_changes_that_tenants_rules_alone() {
     set(&Console::start_with(&project, &["--tenant", "ada"]), "fs.read", Some("own"), Some("deny"));
     assert!(read(&mut adas).contains("is denied"));
     assert!(project.cli(&["--mode", "own", "call", "fs.read", "path=a.txt"]).ok().contains("alpha"));
+}
+
+#[test]
+fn a_mode_that_is_renamed_does_not_leave_its_session_without_its_rules() {
+    let project = Project::new(&[("a.txt", "alpha\n")]);
+    let config = |name: &str| format!("[modes.{name}]\nbased_on = 'execute'\ndeny = ['fs.read']");
+    let mut server = project.config(config("own")).serve(REVISION, &["--mode", "own"]);
+    project.config(config("mine"));
+    let said = read(&mut server);
+    assert!(said.contains("no longer has the mode `own`"), "{said}");
+}
+
+#[test]
+fn an_edit_does_not_open_a_config_in_the_workspace_to_a_running_command() {
+    let project = Project::new(&[("dotfiles/config.toml", "[rules]\ndeny = ['fs.read']\n")]);
+    let real = project.path("dotfiles/config.toml");
+    project.link(CONFIG, &real);
+    let (console, mut server) = (Console::start(&project), project.serve(REVISION, &[]));
+    let command = "echo trying; until echo '# Mine.' > dotfiles/config.toml; do :; done 2>/dev/null";
+    server.ok("exec_start", json!({ "command": command, "ready": "trying", "wait": 120 }));
+    let inode = real.metadata().unwrap().ino();
+    for decision in [Some("deny"), None] {
+        set(&console, "fs.grep", None, decision);
+        // The mount that covers it is on this very file.
+        assert_eq!(real.metadata().unwrap().ino(), inode);
+    }
+    assert_eq!(project.text(CONFIG), "[rules]\ndeny = ['fs.read']\n");
+    assert!(read(&mut server).contains("is denied"));
 }

@@ -1,12 +1,11 @@
 //! The config file, and one tool's own entries in it.
 
 use std::io::ErrorKind::NotFound;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use toolcrib::{Decision, Error, Folders, ToolName};
 use toolcrib_connect::TomlLists;
-use toolcrib_packfile::{read_bounded, save};
+use toolcrib_packfile::read_bounded;
 
 /// As much as a host reads.
 const LARGEST: u64 = 1 << 20;
@@ -56,7 +55,6 @@ impl File {
         bytes.ok_or_else(|| Error::limit("The config would be over 1 MiB, so it was not changed. Shorten it."))
     }
 
-    /// Replaces the file whole. A link to it stays a link, and it keeps its permissions.
     pub(super) fn save(&self, folders: &Folders, bytes: &[u8]) -> Result<(), Error> {
         let failed = |cause: &dyn std::fmt::Display| {
             Error::failed(format!(
@@ -68,8 +66,7 @@ impl File {
         if self.path.metadata().is_ok_and(|found| found.permissions().readonly()) {
             return Err(failed(&"it is read-only"));
         }
-        let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folders.config);
-        made.and_then(|()| save(&self.path, bytes)).map_err(|error| failed(&error))
+        folders.save_config(bytes).map_err(|error| failed(&error))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use toolcrib_policy::{Config, Error, Overlay};
+use toolcrib_policy::{Config, Error, Overlay, escape_controls};
 
 use crate::{Folders, Host, Trust, WorkspaceConfig};
 
@@ -29,7 +29,8 @@ struct Latest {
     stamps: Vec<Option<Stamp>>,
     /// The last one that could be read.
     config: Arc<Config>,
-    broken: Option<Error>,
+    /// Why the latest cannot be.
+    broken: Option<String>,
 }
 
 #[derive(PartialEq)]
@@ -43,7 +44,8 @@ impl Host {
     /// Reads the config in its folders again whenever that changes, for the `allow`, `ask` and `deny` lists of
     /// `[rules]` and of the modes, and for `ask_every_call`. Every other setting stays as the host was built.
     ///
-    /// `workspace` is laid over it each time, as it was read. While the config cannot be read, every call is refused.
+    /// `workspace` is laid over it each time, as it was read. While the config cannot be read, every call is refused,
+    /// and the cause is logged as a warning. A call in a mode that the config no longer has is refused too.
     pub fn follow_rules(&self, workspace: Option<WorkspaceConfig>) {
         self.0.registry.rules.0.get_or_init(|| Source::new(self.folders(), self.config().clone(), workspace));
     }
@@ -66,9 +68,9 @@ impl Followed {
         self.0.get().is_some()
     }
 
-    /// Why the config could not be read at the last look.
-    pub(crate) fn broken(&self) -> Option<Error> {
-        self.0.get()?.latest.lock().broken.clone()
+    /// Whether the config could not be read at the last look.
+    pub(crate) fn is_broken(&self) -> bool {
+        self.0.get().is_some_and(|source| source.latest.lock().broken.is_some())
     }
 
     /// Reads the config if its file has changed, and returns whether the rules have.
@@ -85,7 +87,11 @@ impl Followed {
             stamps = source.stamps();
         }
         let read = source.read();
-        (latest.stamps, latest.broken) = (stamps, read.as_ref().err().cloned());
+        let broken = read.as_ref().err().map(|error| error.message.clone());
+        if let Some(why) = broken.as_ref().filter(|_| broken != latest.broken) {
+            tracing::warn!("Every call is refused until the config is corrected. {}", escape_controls(why));
+        }
+        (latest.stamps, latest.broken) = (stamps, broken);
         let Ok(config) = read else { return false };
         let before = std::mem::replace(&mut latest.config, Arc::new(config));
         (&before.rules, &before.modes) != (&latest.config.rules, &latest.config.modes)
