@@ -60,6 +60,9 @@ struct Line<'a> {
     event: &'a AuditEvent,
     #[serde(skip_serializing_if = "Option::is_none")]
     more_changes: Option<usize>,
+    /// At a call's start, so that a reader can tell one that runs from one whose host has died.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    process: Option<u32>,
 }
 
 impl AuditLog {
@@ -151,7 +154,9 @@ impl AuditSink for AuditLog {
         };
         let time = humantime::format_rfc3339_micros(SystemTime::now().max(SystemTime::UNIX_EPOCH)).to_string();
         let mut line = Vec::with_capacity(1024);
-        let encoded = serde_json::to_writer(&mut line, &Line { format: FORMAT, time, event: &event, more_changes });
+        let process = matches!(event.kind, AuditKind::Started { .. }).then(std::process::id);
+        let encoded =
+            serde_json::to_writer(&mut line, &Line { format: FORMAT, time, event: &event, more_changes, process });
         line.push(b'\n');
 
         let mut writer = self.writer.lock();

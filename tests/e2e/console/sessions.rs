@@ -111,3 +111,19 @@ fn it_follows_the_log_as_files_come_and_go() {
     assert_eq!(json!([page["reset"], each(&page["calls"], "n")]), json!([true, [3]]));
     assert_eq!(console.get("/api/state")["sessions"][0]["calls"], 1);
 }
+
+#[test]
+fn a_call_whose_server_was_killed_is_stopped() {
+    let project = Project::new(&[]);
+    let (console, mut server) = (Console::start(&project), project.serve(REVISION, &[]));
+    server.call("fs_write", json!({ "path": ".mcp.json", "content": "" }));
+    let session = console.latest_session();
+    let page = console.get(&session);
+    assert_eq!(each(&page["calls"], "status"), json!(["running"]));
+
+    server.child.kill().unwrap();
+    server.child.wait().unwrap();
+    let page = after(&console, &session, &page);
+    assert_eq!(json!([each(&page["calls"], "error"), page["summary"]["running"]]), json!([["stopped"], 0]));
+    assert!(console.get(&format!("{session}/calls/1"))["result"].as_str().unwrap().contains("server stopped"));
+}

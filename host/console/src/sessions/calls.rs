@@ -16,7 +16,7 @@ pub(crate) struct Calls {
     /// Tells this reading of the session from an earlier one, whose cursors mean nothing here.
     reading: u64,
     cursor: LogCursor,
-    /// How many events have been read.
+    /// How many events have been read, and calls found to have lost their host.
     revision: u64,
     rows: BTreeMap<u64, Row>,
     changes: HashSet<ChangeId>,
@@ -67,6 +67,12 @@ impl Calls {
         let (id, mut cursor) = (self.id().to_owned(), self.cursor.clone());
         let read = log.events_since(&id, &mut cursor, |place, event| self.add(place, &event));
         self.cursor = cursor;
+        for row in self.rows.values_mut() {
+            if row.end_if_orphaned() {
+                self.revision += 1;
+                row.revision = self.revision;
+            }
+        }
         read
     }
 

@@ -1,5 +1,7 @@
 //! One call: the little that is kept in memory, and where the rest is in the log.
 
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolcrib::{AuditLog, LogPlace};
@@ -28,6 +30,9 @@ pub(super) struct Row {
     /// The count of the session's events at this call's latest.
     #[serde(skip)]
     pub(super) revision: u64,
+    /// The host that runs it.
+    #[serde(skip)]
+    process: Option<Pid>,
     #[serde(skip)]
     tokens: Option<Tokens>,
     #[serde(skip)]
@@ -72,7 +77,10 @@ impl Row {
     pub(super) fn add(&mut self, place: LogPlace, event: &Value) {
         let kind = event["event"].as_str().unwrap_or_default();
         match kind {
-            "started" => self.title = title(&event["arguments"]),
+            "started" => {
+                self.title = title(&event["arguments"]);
+                self.process = event["process"].as_u64().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+            }
             "asked" | "inquired" => self.asked = true,
             "committed" => self.changes += 1,
             "completed" => Tokens::add(&mut self.tokens, event),
@@ -95,6 +103,16 @@ impl Row {
         }
     }
 
+    /// Ends a call whose host has gone, and returns whether it did. An end that is logged after all overrides this.
+    pub(super) fn end_if_orphaned(&mut self) -> bool {
+        let is_gone = |process| test_kill_process(process) == Err(Errno::SRCH);
+        let is_orphaned = self.status == Status::Running && self.process.is_some_and(is_gone);
+        if is_orphaned {
+            (self.status, self.error) = (Status::Failed, Some("stopped".to_owned()));
+        }
+        is_orphaned
+    }
+
     /// The row, with what its events say.
     pub(super) fn card(&self, log: &AuditLog, nested: Vec<u64>) -> Value {
         let (mut started, mut ended, mut events) = (Value::Null, Value::Null, Vec::new());
@@ -111,6 +129,9 @@ impl Row {
         }
         for key in ["result", "attempts"] {
             card[key] = ended[key].clone();
+        }
+        if self.status != Status::Running && self.duration_us.is_none() {
+            card["result"] = "Its server stopped before the call ended.".into();
         }
         (card["tokens"], card["nested"]) = (json!(self.tokens), nested.into());
         (card["events"], card["more_events"]) = (events.into(), self.more_events.into());
