@@ -1,11 +1,38 @@
-//! Packs that a machine does not have.
+//! Packs of each kind, on a machine.
 
 use toolcrib::{
     Answer, ApprovalRequest, Approver, Inquiry, NativeCall, NativePack, NativeTool, Reply, Rule, Tier, async_trait,
 };
 
 use super::{answering, read};
+use crate::network::servers::Server;
 use crate::support::*;
+use crate::vt::virustotal::SHA256;
+
+#[test]
+fn the_packs_that_analyse_test_and_browse_work_there() {
+    let lock = "version = 4\n[[package]]\nname = 'shop'\nversion = '1.2.3'\n";
+    let files = [("a.bin", "abc"), ("Cargo.lock", lock), ("web/index.html", "<title>Shop</title>")];
+    let (project, virustotal) = (Project::remote(&files), Server::saying("{}"));
+    project.write("site/package.json", r#"{ "scripts": { "test": "touch tested" } }"#);
+    project.config(format!("[packs.vt.settings]\napi = '{}'", virustotal.url("/api/v3")));
+    let key = toolcrib::SecretKey::new("VIRUSTOTAL_API_KEY", Some(&virustotal.host()), None).unwrap();
+    toolcrib::SecretStore::new(&project.folders).set(&key, "a-key-for-virustotal").unwrap();
+    let agent = project.agent();
+
+    assert!(agent.ok("sec.hash", read("a.bin")).contains(SHA256));
+    agent.ok("sbom.generate", json!({ "output": "sbom.json" }));
+    assert!(project.text("sbom.json").contains("1.2.3"));
+    // The reply is no report. The file is hashed there, and the key is added here.
+    let _ = agent.call("vt.lookup", read("a.bin"));
+    let seen = virustotal.seen().remove(0);
+    assert!(seen.line.contains(SHA256) && seen.header("x-apikey") == Some("a-key-for-virustotal"), "{}", seen.line);
+    let tested = agent.call("test.run", read("site"));
+    assert!(project.exists("site/tested"), "{tested:?}");
+    let served = agent.ok("browser.serve", json!({ "action": "start", "path": "web" }));
+    let url = served.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
+    assert!(agent.ok("browser.check", json!({ "url": url, "eval": "document.title" })).contains("eval: \"Shop\""));
+}
 
 #[test]
 fn a_pack_is_copied_once_after_approval_and_kept_by_its_digest() {

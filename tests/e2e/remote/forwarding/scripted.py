@@ -13,7 +13,7 @@ link_in, link_out = sys.stdin.buffer, sys.stdout.buffer
 sent = taken = 0
 
 
-def send(kind, number, body):
+def send(kind: int, number: int, body: object) -> None:
     global sent
     message = struct.pack(">BQ", kind, number) + json.dumps(body).encode()
     link_out.write(struct.pack(">BQQI", MESSAGE, sent, taken, len(message)) + message)
@@ -21,7 +21,7 @@ def send(kind, number, body):
     sent += 1
 
 
-def receive(wanted):
+def receive(wanted: int) -> tuple[int, dict[str, object]]:
     global taken
     while len(head := link_in.read(21)) == 21 and head[0] != CLOSE:
         message = link_in.read(struct.unpack(">I", head[17:])[0])
@@ -31,7 +31,7 @@ def receive(wanted):
     sys.exit()
 
 
-def work(call):
+def work(call: int) -> object:
     script, replies = json.loads((Path.home() / "script.json").read_text()), []
     for number, step in enumerate(script.get("steps", [])):
         if "report" in step:
