@@ -12,9 +12,10 @@ const CONTEXT = 3;
 /**
  * @param {string} session
  * @param {Map<number, Row>} rows All its calls by number. Call `refresh` when they change.
+ * @param {Set<number>} waiting Those that wait for a person.
  * @param {(all: Row[], matching: (row: Row) => boolean, shown: Row[]) => void} onDrawn
  */
-export function callList(session, rows, onDrawn) {
+export function callList(session, rows, waiting, onDrawn) {
   const search = h("input", {
     type: "search",
     placeholder: "Filter calls",
@@ -111,7 +112,7 @@ export function callList(session, rows, onDrawn) {
       found.findIndex((row) => row.n <= newest),
     );
     const shown = found.slice(start, start + PAGE);
-    cards = new Map(shown.map(({ n }) => [n, cards.get(n) ?? callCard({ session, rows, jump }, n)]));
+    cards = new Map(shown.map(({ n }) => [n, cards.get(n) ?? callCard({ session, rows, waiting, jump }, n)]));
     for (const card of cards.values()) card.update();
     arrange(list, shown.length ? Array.from(cards.values(), (card) => card.element) : [none]);
     for (const { draw } of pagers) draw();

@@ -8,7 +8,7 @@ import { button, failure, fill, h, tag } from "./dom.js";
 import { eventList } from "./events.js";
 import { clock, count, counted, duration } from "./format.js";
 
-/** @typedef {{ session: string, rows: Map<number, Row>, jump: (n: number) => void }} Context */
+/** @typedef {{ session: string, rows: Map<number, Row>, waiting: Set<number>, jump: (n: number) => void }} Context */
 /** @typedef {{ element: HTMLDetailsElement, update: () => void, reveal: () => void }} Card */
 
 const MOST_NESTED = 30;
@@ -19,8 +19,11 @@ const STATUS = { ok: "Done", failed: "Failed", denied: "Denied", running: "Unfin
 /** @param {Row} row */
 export const hasFailed = ({ status }) => status === "failed" || status === "denied";
 
-/** @param {Row} row */
-function headline(row) {
+/**
+ * @param {Row} row
+ * @param {boolean} isWaiting
+ */
+function headline(row, isWaiting) {
   return [
     h("span", {
       class: `status ${row.status}`,
@@ -35,11 +38,11 @@ function headline(row) {
       { class: "tags" },
       row.caller !== null && tag(`in #${row.caller}`, "caller"),
       row.repeated > 0 && tag(`${row.repeated} in a row`, "warn"),
-      row.asked && tag("asked"),
+      isWaiting ? tag("waiting for you", "warn") : row.asked && tag("asked"),
       row.changes > 0 && tag("changed", "info"),
       row.error && tag(row.error, "bad"),
     ),
-    h("span", { class: "took" }, row.duration_us === null ? "…" : duration(row.duration_us)),
+    h("span", { class: "took" }, row.duration_us === null ? (hasFailed(row) ? "–" : "…") : duration(row.duration_us)),
     h("span", { class: "when" }, clock(row.start_ms)),
   ];
 }
@@ -91,6 +94,7 @@ export function callCard(context, n) {
   /** @type {Row | undefined} */
   let loaded;
   let shown = "";
+  let wasWaiting = false;
   // These two outlast a new drawing, as they have states of their own.
   /** @type {Map<number, Card>} */
   const nested = new Map();
@@ -129,7 +133,9 @@ export function callCard(context, n) {
       context.jump(next ?? n);
     };
     const events = eventList(call);
-    const pending = "None yet. The call is running or waiting for a person, or its host was stopped.";
+    const absent = hasFailed(call)
+      ? "Its host stopped before the call ended."
+      : "None yet. The call is running, or waiting for a person.";
     return h(
       "dl",
       {},
@@ -138,7 +144,7 @@ export function callCard(context, n) {
         hasFailed(call) ? "Error" : "Result",
         call.result
           ? codeBlock(call.result, "Result")
-          : h("span", { class: "faint" }, call.result === null ? pending : "Empty"),
+          : h("span", { class: "faint" }, call.result === null ? absent : "Empty"),
       ),
       changes.size > 0 && field("Changes", ...changes.values()),
       nested.size > 0 &&
@@ -157,8 +163,9 @@ export function callCard(context, n) {
     element,
     update() {
       const row = context.rows.get(n);
-      if (row && row !== drawn) fill(summary, ...headline(row));
-      drawn = row;
+      const isWaiting = row?.status === "running" && context.waiting.has(n);
+      if (row && (row !== drawn || isWaiting !== wasWaiting)) fill(summary, ...headline(row, isWaiting));
+      [drawn, wasWaiting] = [row, isWaiting];
       // An unfinished call may have made nested calls, which leave its own row as it was.
       if (row?.status === "running" && element.open) loaded = undefined;
       load();

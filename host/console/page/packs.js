@@ -10,6 +10,12 @@ const ORIGINS = new Map([
   ["server", "MCP servers"],
   ["built-in", "Built in"],
 ]);
+/** The values of a grant that read better as words. */
+const WORDS = new Map([
+  [".", "the whole workspace"],
+  ["*", "any"],
+  ["", "yes"],
+]);
 const INTRO =
   "A pack can do only what it was granted. Change that at a terminal, with `toolcrib grant` and `toolcrib revoke`.";
 
@@ -24,12 +30,12 @@ function grants(allow) {
   const kinds = new Map();
   for (const entry of allow) {
     const [kind = "", ...value] = entry.split("=");
-    kinds.set(kind, [...(kinds.get(kind) ?? []), value.join("=") || "yes"]);
+    kinds.set(kind, [...(kinds.get(kind) ?? []), value.join("=")]);
   }
   if (kinds.size === 0) return h("p", { class: "faint" }, "No files, programs or hosts");
   const lines = [...kinds].flatMap(([kind, values]) => [
     h("dt", {}, kind),
-    h("dd", {}, ...values.map((value) => (value === "." ? "the whole workspace" : h("code", {}, value)))),
+    h("dd", {}, ...values.map((value) => (WORDS.has(value) ? h("span", {}, WORDS.get(value)) : h("code", {}, value)))),
   ]);
   return h("dl", { class: "grants" }, ...lines);
 }
@@ -45,7 +51,7 @@ function line(pack) {
       "div",
       {},
       h("p", { class: "about" }, ...prose(pack.description)),
-      pack.source && h("p", { class: "hint" }, `From ${pack.source}`),
+      pack.source && h("p", { class: "hint" }, ...prose(`From ${pack.source}`)),
       pack.tools.length > 0 && h("details", {}, h("summary", {}, counted(pack.tools.length, "tool")), tools),
       ...pack.notes.map((note) => notice(note, "warn")),
     ),

@@ -33,6 +33,12 @@ function steer(table) {
   return table;
 }
 
+/**
+ * A name that wraps after a dot or an underscore.
+ * @param {string} name
+ */
+const breakable = (name) => name.split(/(?<=[._])/).flatMap((piece) => [piece, h("wbr")]);
+
 /** @returns {View} */
 export function rulesView() {
   const search = h("input", { type: "search", placeholder: "Filter tools", "aria-label": "Filter tools", input: draw });
@@ -146,7 +152,7 @@ export function rulesView() {
       h(
         "tr",
         {},
-        h("th", { scope: "row", title: tool.description }, h("span", { class: "mono" }, tool.tool)),
+        h("th", { scope: "row", title: tool.description }, h("span", { class: "mono" }, ...breakable(tool.tool))),
         h("td", { class: "tier" }, tierTag(tool.tier)),
         ...modes.map((mode, at) => cell(tool, mode, at)),
         cell(tool, null),

@@ -1,6 +1,6 @@
 // One session: its summary, timeline, tools and calls, kept current.
 
-/** @import { Batch, Row, State } from "./types.js" */
+/** @import { Batch, Row, State, Waiting } from "./types.js" */
 import { api, sessionPath } from "./api.js";
 import { callList } from "./calls.js";
 import { failure, fill, h } from "./dom.js";
@@ -10,16 +10,37 @@ import { timeline } from "./timeline.js";
 /** Where the table of tools has a column of its own. */
 const WIDE = matchMedia("(width >= 80rem)");
 
+/**
+ * The calls that are sure to be waiting. A question has no call's number, but a call asks one at a time, and an
+ * approval starts with its tool's name.
+ * @param {Row[]} rows
+ * @param {Waiting[]} questions
+ */
+function askers(rows, questions) {
+  const unfinished = rows.filter((row) => row.status === "running");
+  const top = unfinished.filter((row) => row.caller === null);
+  if (top.length <= questions.length) return top;
+  return [...Map.groupBy(unfinished, ({ tool }) => tool)].flatMap(([tool, same]) =>
+    same.length <= questions.filter(({ question }) => question.startsWith(`${tool} `)).length ? same : [],
+  );
+}
+
 /** @param {string} id */
 export function sessionPane(id) {
   /** @type {Map<number, Row>} */
   const rows = new Map();
-  const calls = callList(id, rows, (all, matching, shown) => {
+  /** @type {Waiting[]} */
+  let questions = [];
+  /** @type {Set<number>} */
+  const waiting = new Set();
+  const calls = callList(id, rows, waiting, (all, matching, shown) => {
     chart.show(all, matching, shown);
   });
   const chart = timeline(calls.jump);
   const table = toolTable(calls.onlyTool);
   const tools = h("details", { class: "tools", open: WIDE.matches }, h("summary", {}, "By tool"), table.element);
+  // Assigned, so that the pane before this one is let go.
+  WIDE.onchange = () => (tools.open = WIDE.matches);
   const [head, problem] = [h("div", {}, h("p", { class: "hint" }, "Loading…")), h("div")];
   const body = h("div", { class: "session", hidden: true }, chart.element, tools, calls.element);
   const element = h("div", {}, problem, head, body);
@@ -33,8 +54,7 @@ export function sessionPane(id) {
     if (isLoading) return;
     isLoading = true;
     try {
-      for (let loaded = ""; loaded !== version && element.isConnected;) {
-        /** @type {string} */
+      for (let isCurrent = false; !isCurrent && element.isConnected;) {
         const asked = version;
         const query = cursor && `?cursor=${encodeURIComponent(cursor)}`;
         const batch = /** @type {Batch} */ (await api(sessionPath(id) + query));
@@ -42,7 +62,7 @@ export function sessionPane(id) {
         if (batch.reset) rows.clear();
         for (const row of batch.calls) rows.set(row.n, row);
         if (batch.more) continue;
-        loaded = asked;
+        isCurrent = asked === version;
         show(batch);
       }
     } catch (error) {
@@ -58,7 +78,9 @@ export function sessionPane(id) {
   function show(batch) {
     body.hidden = false;
     fill(problem);
-    fill(head, ...summary(batch.summary));
+    fill(head, ...summary(batch.summary, questions.length));
+    waiting.clear();
+    for (const { n } of askers([...rows.values()], questions)) waiting.add(n);
     table.show(batch.tools);
     calls.refresh(batch.tools.map(({ tool }) => tool));
     if (wanted !== undefined) calls.jump(wanted);
@@ -70,7 +92,11 @@ export function sessionPane(id) {
     element,
     /** @param {State} state */
     update(state) {
-      const listed = JSON.stringify(state.sessions.find((session) => session.id === id) ?? state.version);
+      questions = state.waiting.filter((item) => item.session === id);
+      const listed = JSON.stringify([
+        state.sessions.find((session) => session.id === id) ?? state.version,
+        questions.map((item) => item.id),
+      ]);
       if (listed === version) return;
       version = listed;
       void load();

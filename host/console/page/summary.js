@@ -14,8 +14,11 @@ const SPINNING =
  */
 const figure = (label, value, tone) => h("div", {}, h("dt", {}, label), h("dd", { class: tone }, value));
 
-/** @param {Summary} session */
-export function summary(session) {
+/**
+ * @param {Summary} session
+ * @param {number} waiting How many of its calls wait for a person.
+ */
+export function summary(session, waiting) {
   const { failures, running, tokens } = session;
   return [
     h(
@@ -36,10 +39,12 @@ export function summary(session) {
       "dl",
       { class: "figures" },
       figure("Calls", count(session.calls)),
-      running > 0 && figure("Unfinished", count(running), "warn"),
+      waiting > 0 && figure("Waiting", count(waiting), "warn"),
+      running > waiting && figure("Unfinished", count(running - waiting), "warn"),
       figure("Failed", count(failures), failures ? "bad" : ""),
       figure("Refusals", count(session.refusals)),
-      figure("Questions", count(session.questions)),
+      // The log has an approval only once it is answered, so until then this would be too low.
+      !waiting && figure("Questions", count(session.questions)),
       figure("Changes", count(session.changes)),
       figure("Time in tools", duration(session.busy_us)),
       tokens && figure("Tokens in", count(tokens.input)),

@@ -83,7 +83,8 @@ export function timeline(jump) {
       : "Calls in order. Taller is slower";
     if (bucket) {
       const { lead } = bucket;
-      const outcome = lead.duration_us === null ? "unfinished" : `${lead.status} in ${duration(lead.duration_us)}`;
+      const outcome =
+        lead.duration_us === null ? (lead.error ?? "unfinished") : `${lead.status} in ${duration(lead.duration_us)}`;
       words = `#${lead.n} ${lead.tool}, ${outcome}, at ${clock(lead.start_ms)}${lead.title && `: ${lead.title}`}`;
     }
     fill(caption, words);

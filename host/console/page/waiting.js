@@ -30,7 +30,9 @@ export function showWaiting(waiting) {
 
   const hadFocus = part("waiting").contains(document.activeElement);
   const total = waiting.length;
-  cards = new Map(waiting.map((item) => [item.id, before.get(item.id) ?? card(item)]));
+  // New ones go last, whatever their times, so that those being read keep their order.
+  cards = new Map([...before].filter(([id]) => waiting.some((item) => item.id === id)));
+  for (const item of fresh) cards.set(item.id, card(item));
   arrange(part("questions"), [...cards.values()]);
   part("waiting").hidden = part("bell").hidden = total === 0;
   fill(part("waiting-title"), `${counted(total, "call")} ${total === 1 ? "is" : "are"} waiting for you`);

@@ -62,10 +62,11 @@ await Visit.run(async (visit) => {
   const token = hash.replace("#token=", "");
   const page = await visit.tab();
   await page.goto(visit.address);
+  await page.getByRole("heading", { name: "No sessions yet" }).waitFor();
+  assert.ok(!page.url().includes(token), page.url());
   const call = visit.call("fs_write", { path: ".mcp.json", content: "{}" });
   const asked = question(page, ".mcp.json");
   const id = (await asked.getAttribute("aria-labelledby"))?.replace("question-", "");
-  assert.ok(!page.url().includes(token), page.url());
 
   const yes = JSON.stringify({ id, answer: "once" });
   await withNoToken(visit, origin, yes);

@@ -17,6 +17,7 @@ async function approves(visit: Visit, page: Page): Promise<void> {
   assert.match(await page.title(), /^\(1\) /);
   const card = await openCard(page, "fs.edit");
   await card.locator("> summary").getByRole("img", { name: "Unfinished" }).waitFor();
+  await card.getByText("waiting for you", { exact: true }).waitFor();
   await fitsAPhone(page);
   assert.match(readFileSync(".mcp.json", "utf8"), /old/);
 

@@ -128,6 +128,6 @@ export const figure = (page: Page, label: string, value: string): Promise<void> 
 export async function fitsAPhone(page: Page): Promise<void> {
   const before = page.viewportSize();
   await page.setViewportSize({ width: 380, height: 700 });
-  await page.waitForFunction("document.documentElement.scrollWidth <= 380");
+  assert.ok(await page.evaluate("document.documentElement.scrollWidth <= 380"), "it is wider than a phone");
   if (before) await page.setViewportSize(before);
 }
