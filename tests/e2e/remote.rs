@@ -5,3 +5,4 @@ mod forwarding;
 mod harness;
 mod jobs;
 mod machines;
+mod planted;

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use toolcrib::{
-    Config, DIALECTS, Dialect, Error, Folders, Grant, Host, HostBuilder, Mode, Pack, SecretStore, SessionBuilder,
-    WorkspaceConfig, did_you_mean, quote, split_root,
+    Config, DIALECTS, Dialect, Error, ErrorKind, Folders, Grant, Host, HostBuilder, Mode, Pack, SecretStore,
+    SessionBuilder, WorkspaceConfig, did_you_mean, quote, split_root,
 };
 use toolcrib_mcp::Gateway;
 
@@ -130,9 +130,14 @@ impl Global {
         Ok(folders)
     }
 
-    /// The machine and the path, if `--root` is `ID:PATH` and no folder here has that name.
+    /// The machine and the path, if `--root` is `ID:PATH`. A folder of that name counts only if there is no such
+    /// machine, since a repository can bring one, or a link to anywhere.
     pub(crate) fn remote(&self) -> Option<(&str, &str)> {
-        self.root.as_deref().and_then(|root| split_root(root).filter(|_| !root.is_dir()))
+        let is_unknown = |id| {
+            let found = Folders::from_env().map(|folders| folders.machines().get(id));
+            matches!(found, Ok(Err(error)) if error.kind == ErrorKind::NotFound)
+        };
+        self.root.as_deref().and_then(|root| split_root(root).filter(|(id, _)| !(root.is_dir() && is_unknown(id))))
     }
 
     /// The workspace as the audit log names it, wherever it is.

@@ -2,7 +2,7 @@
 
 mod edit;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::fs::{DirBuilder, File};
 use std::io::{self, ErrorKind::NotFound, Write};
@@ -84,12 +84,27 @@ impl Machines {
     }
 
     fn link_in(&self, document: &Document, machine: Machine) -> Link {
-        let resolve = |path: &PathBuf| match (path.strip_prefix("~"), std::env::home_dir()) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.config.join(path),
-        };
+        let resolve = |path: &PathBuf| self.resolve(path);
         let ssh_config = machine.entry.ssh_config.as_ref().or(document.ssh_config.as_ref()).map(resolve);
         Link { identity: machine.entry.identity.as_ref().map(resolve), ssh_config, machine, machines: self.clone() }
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.config.join(path),
+        }
+    }
+
+    /// The ssh configs and the keys by which its machines are reached. No tool may touch them: a config can name a
+    /// command for ssh to run. If the registry cannot be read there are none, and no machine is reached either.
+    pub fn ssh_files(&self) -> BTreeSet<PathBuf> {
+        let Ok(Document { ssh_config, machines, .. }) = self.read() else { return BTreeSet::new() };
+        let is_users_read = ssh_config.is_none() && machines.values().any(|entry| entry.ssh_config.is_none());
+        let named = machines.into_values().flat_map(|entry| [entry.ssh_config, entry.identity]);
+        let files = named.chain([ssh_config, is_users_read.then(|| "~/.ssh/config".into())]).flatten();
+        // `/dev/null` is a common config. One that is missing could be made.
+        files.map(|path| self.resolve(&path)).filter(|path| path.is_file() || !path.exists()).collect()
     }
 
     /// Takes a machine out of the file. Nothing on the machine is touched.

@@ -4,12 +4,14 @@
 //! has agreed, and what comes back has no address in it.
 
 use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolcrib_link::{Consent, Entry, Machine};
+use toolcrib_link::{Consent, Entry, Machine, Machines};
 use toolcrib_policy::{Error, Refusal, Rule, Tier, quote};
 
+use crate::Session;
 use crate::approval::Question;
 use crate::frame::Frame;
 
@@ -51,7 +53,7 @@ pub(crate) async fn change(
     (entry.port, entry.description, entry.folder, entry.plain) = (port, description, folder, plain);
     let machine = Machine::new(&id, entry)?;
 
-    let machines = frame.session().host().machines().clone().outside(frame.session().folder());
+    let machines = for_connecting(frame.session())?;
     if !is_confirmed {
         let Consent { what, detail, .. } = machines.preview(&machine).await?;
         return Ok(json!({ "state": "preview", "summary": what, "screen": detail }));
@@ -60,6 +62,26 @@ pub(crate) async fn change(
     let _paused = frame.top.idle.pause();
     let added = machines.add(machine, None, |consent| ask(frame, consent)).await?;
     Ok(json!({ "state": "done", "machine": added.view() }))
+}
+
+/// The registry, for a session that is about to run ssh. Its tools can have chosen neither that program nor its config.
+pub(crate) fn for_connecting(session: &Session) -> Result<Machines, Error> {
+    let (machines, workspace) = (session.host().machines(), session.widest_workspace());
+    let is_shown = |path: &Path| {
+        let extra = workspace.extra_folders().iter().map(|(folder, _)| folder.as_path());
+        extra.chain([session.folder()]).any(|folder| path.starts_with(folder))
+    };
+    // What is hidden was settled when the workspace was opened, and the registry may be newer.
+    let is_open = |file: &PathBuf| {
+        let real = file.canonicalize().unwrap_or_else(|_| file.clone());
+        (is_shown(file) || is_shown(&real)) && !workspace.private_paths().iter().any(|own| real.starts_with(own))
+    };
+    if session.machine().is_none() && machines.ssh_files().iter().any(is_open) {
+        let cause = "machines.toml has come to name an ssh config or a key that this session's tools can reach";
+        let remedy = "The user should check that file, and then restart Toolcrib, which hides it.";
+        return Err(Refusal::new(Rule::Hidden, cause, remedy).into());
+    }
+    Ok(machines.clone().outside(session.folder()))
 }
 
 /// Asks a person, in every mode and whatever they have answered before.

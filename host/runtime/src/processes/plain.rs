@@ -37,7 +37,7 @@ pub(super) async fn start(
     clear(frame, machine, &request).await?;
     launch::check_room(frame)?;
 
-    let link = frame.session().host().machines().link(&machine.id)?;
+    let link = crate::machines::for_connecting(frame.session())?.link(&machine.id)?;
     if link.machine() != machine {
         return Err(Error::conflict(format!("The machine {name} was changed meanwhile. Make the call again.")));
     }

@@ -15,6 +15,8 @@ use crate::{CallError, Chat, Decision, Image, Output};
 
 /// A host's own error is not cut as a tool's result is.
 const LONGEST_FAULT: usize = 16_000;
+/// No system has a longer one.
+const LONGEST_PATH: usize = 4096;
 
 /// What near asks of far.
 #[derive(Serialize, Deserialize)]
@@ -326,6 +328,6 @@ impl Changed {
             };
             Some(Change { path: RelPath::outside(Path::new(&path)).or_else(|| path.parse().ok())?, effect })
         };
-        changes.into_iter().filter_map(each).collect()
+        changes.into_iter().filter(|Self(path, ..)| path.len() <= LONGEST_PATH).filter_map(each).collect()
     }
 }

@@ -118,7 +118,10 @@ async fn work<T: DeserializeOwned>(seat: &Seat, frame: &Arc<Frame>, deed: Deed, 
         frame.note_effect();
     }
     let brief = |note: &String| escape_controls(&note[..note.floor_char_boundary(LONGEST_NOTE)]).into_owned();
-    frame.top.notes.lock().extend(done.notes.iter().take(MOST_NOTES).map(brief));
+    // One call may make any number of errands, and its notes come on top of its cap.
+    let mut notes = frame.top.notes.lock();
+    let room = MOST_NOTES.saturating_sub(notes.len());
+    notes.extend(done.notes.iter().take(room).map(brief));
     Ok(done.value?)
 }
 

@@ -112,8 +112,10 @@ impl SessionBuilder {
         for folders in shared.folders.private() {
             options.private.extend([folders.config.clone(), folders.config_file(), folders.machines_file()]);
             options.private.push(folders.cache.clone());
+            options.private.extend(folders.machines().ssh_files());
             options.private.extend(folders.store.iter().cloned().chain(folders.hidden_keys()));
         }
+        options.private.extend(self.host.machines().ssh_files());
         options.locks = shared.folders.operator.as_ref().map(|operator| operator.data.clone());
         options.private.extend(options.locks.clone());
         // Whoever could change these would run unconfined when another host next connected here.

@@ -32,9 +32,6 @@ fn a_root_that_is_wrong_says_how() {
 
     project.write("../home/app/there.txt", "");
     assert!(list("lab:app").ok().contains("there.txt") && list("lab:~/app").ok().contains("there.txt"));
-    // A folder that is here is never taken for a machine.
-    project.write("../near/lab:app/here.txt", "");
-    assert!(list("lab:app").ok().contains("here.txt"));
 }
 
 #[test]

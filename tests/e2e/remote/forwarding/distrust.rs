@@ -88,3 +88,19 @@ fn a_machines_results_are_checked_and_it_cannot_write_what_it_likes_in_the_audit
     agent.fails("fs.read", read("c"), ErrorKind::Failed, "does not understand");
     assert_eq!(trail(&agent), ["started", "allowed", "ended"]);
 }
+
+#[test]
+fn a_machines_notes_and_paths_are_bounded() {
+    let project = scripted();
+    let (agent, user) = answering(&project, Answer::Once, &[]);
+    let changes = json!([["a", false, true], [format!("/{}b", "b/".repeat(5000)), false, true]]);
+    will(&project, json!({ "steps": [{ "report": { "Committed": { "id": 1, "changes": changes } } }] }));
+    agent.ok("fs.write", super::write("a"));
+    let recorded = agent.events().iter().map(|event| json!(event)).find(|event| event["event"] == "committed");
+    assert_eq!(recorded.unwrap()["changes"].as_array().unwrap().len(), 1);
+
+    // It never has the pack, so it is asked twice, and no more.
+    will(&project, json!({ "done": { "value": { "Ok": null }, "notes": vec!["a note"; 100] } }));
+    let text = agent.fails("fs.read", read("a"), ErrorKind::Failed, "lost the pack's file");
+    assert_eq!((text.matches("[a note]").count(), user.questions().len()), (16, 1));
+}

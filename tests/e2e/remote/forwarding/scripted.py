@@ -40,7 +40,7 @@ def work(call: int) -> object:
             send(REQUEST, number, [call + step.get("shift", 0), step["need"]])
             replies.append(receive(REPLY)[1])
     output = {"text": json.dumps(replies), "data": None, "images": [], **script.get("output", {})}
-    return {"value": {"Ok": {"Output": output}}, "had_effect": False, "notes": []}
+    return {"value": {"Ok": {"Output": output}}, "had_effect": False, "notes": [], **script.get("done", {})}
 
 
 link_in.read(len(b"\0toolcrib near\n") + 34)

@@ -64,6 +64,9 @@ pub(super) fn explaining(seat: &Seat, session: &Session, tool: &Tool, authority:
 }
 
 fn bare(seat: &Seat, session: &Session, chain: Vec<Step>, authority: &Authority, deed: Deed) -> Work {
+    // A private address names something else on each machine, and the person's yes was to the workspace's.
+    let is_its_own = session.machine() == Some(&seat.line.machine.id);
+    let hosts = session.requested_hosts().into_iter().map(|(host, even_private)| (host, even_private && is_its_own));
     Work {
         seat: seat.number,
         top: 0,
@@ -73,7 +76,7 @@ fn bare(seat: &Seat, session: &Session, chain: Vec<Step>, authority: &Authority,
         is_approved: false,
         has_model: false,
         patience: None,
-        hosts: session.requested_hosts(),
+        hosts: hosts.collect(),
         standing: None,
         deed,
     }

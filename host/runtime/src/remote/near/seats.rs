@@ -57,7 +57,7 @@ impl Seat {
 
 /// The registry is read each time, so that a machine which the user has removed gets no further call.
 pub(super) fn place(session: &Session, machine: Option<&str>) -> Result<(Link, String), Error> {
-    let machines = session.host().machines().clone().outside(session.folder());
+    let machines = crate::machines::for_connecting(session)?;
     match (machine, &session.0.remote) {
         (Some(id), _) => machines.link(id).map(|link| (link.clone(), link.machine().folder().to_owned())),
         (None, Some(remote)) => Ok((machines.link(&remote.machine)?, remote.path.clone())),
