@@ -39,5 +39,5 @@ mod tests;
 pub use client::Client;
 pub use document::TomlLists;
 pub use error::Error;
-pub use plan::{Plan, PlannedFile, Setup, plan};
+pub use plan::{Plan, PlannedFile, Setup, plan, plan_remote};
 pub use report::{Outcome, Written, WrittenFile};

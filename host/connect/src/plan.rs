@@ -61,10 +61,21 @@ pub struct PlannedFile {
 /// cannot be merged gives a note here and an error from [`Plan::write`], because its owner still
 /// needs the snippet.
 pub fn plan(client: Client, setup: &Setup) -> Result<Plan, Error> {
+    plan_for(client, setup, None)
+}
+
+/// The same for a workspace on another machine, given as `ID:PATH`. The client runs on this one, so
+/// its files are still those under [`Setup::root`].
+pub fn plan_remote(client: Client, setup: &Setup, workspace: &str) -> Result<Plan, Error> {
+    plan_for(client, setup, Some(workspace))
+}
+
+fn plan_for(client: Client, setup: &Setup, remote: Option<&str>) -> Result<Plan, Error> {
     let recipe = Recipe {
         client,
         root: setup.root.clone(),
-        server: Server::new(client, setup)?,
+        is_remote: remote.is_some(),
+        server: Server::new(client, setup, remote)?,
         exclusive: setup.exclusive.then(|| Exclusive::new(client.profile(), &setup.packs)),
     };
     let files = recipe.files().into_iter().map(|file| recipe.snippet(file)).collect::<Result<_, _>>()?;
@@ -94,6 +105,7 @@ impl Plan {
 struct Recipe {
     client: Client,
     root: PathBuf,
+    is_remote: bool,
     server: Server,
     exclusive: Option<Exclusive>,
 }
@@ -177,6 +189,16 @@ impl Recipe {
         let profile = self.client.profile();
         let mut notes: Vec<String> = drafts.iter().flat_map(|draft| draft.notes.clone()).collect();
         notes.push(profile.trust.to_owned());
+        if self.is_remote {
+            notes.push(format!(
+                "Toolcrib's tools work on the other machine, while {}'s own see only this one.",
+                profile.title
+            ));
+            notes.push(
+                "A client may not pass SSH_AUTH_SOCK on. If your key is in an agent, name its socket with IdentityAgent in your ssh config."
+                    .to_owned(),
+            );
+        }
         let files: Vec<_> = self.files().iter().map(|file| file.path).collect();
         notes.push(format!(
             "The set-up has this machine's paths and fits no other: do not commit it with {}.",

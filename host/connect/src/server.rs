@@ -20,11 +20,12 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub fn new(client: Client, setup: &Setup) -> Result<Self, Error> {
+    /// It serves `remote` if that is given, and otherwise the set-up's root.
+    pub fn new(client: Client, setup: &Setup, remote: Option<&str>) -> Result<Self, Error> {
         let server = Self {
             client,
             command: path_text(&setup.command)?,
-            root: path_text(&setup.root)?,
+            root: remote.map_or_else(|| path_text(&setup.root), |remote| Ok(remote.to_owned()))?,
             mode: setup.mode.clone(),
             dialect: setup.dialect.clone(),
             env: setup.env.clone(),

@@ -1,5 +1,7 @@
 //! `connect`.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
 use super::Outcome;
@@ -16,20 +18,39 @@ pub(super) fn connect(global: &Global, connect: &Connect) -> Outcome {
     // A client keeps its own search until there is one to take its place.
     let service = web.and_then(|(_, pack)| pack.settings.get("search")?.as_str());
     let search = matches!(service, Some("brave" | "searxng")).then(|| "web.search".to_owned());
+    let remote = global.remote().map(|_| global.root_name()).transpose()?;
     let wanted = toolcrib_connect::Setup {
         command: std::env::current_exe()
             .map_err(|error| Report::failed(format!("Cannot find this program: {error}.")))?,
-        root: global.root()?,
+        root: if remote.is_some() { clients_folder(connect.write)? } else { global.root()? },
         mode: global.mode.is_some().then_some(global.mode(&setup.config)?.name().to_owned()),
         dialect: global.dialect()?.map(|dialect| dialect.name.to_owned()),
         env: moved.map(|(name, folder)| (name.to_owned(), folder.to_string_lossy().into_owned())).collect(),
         exclusive: connect.exclusive,
         packs: setup.host().build()?.packs().map(|(pack, _)| pack.manifest().name.to_string()).chain(search).collect(),
     };
-    let plan = toolcrib_connect::plan(connect.client, &wanted).map_err(Report::usage)?;
+    let plan = match remote {
+        Some(workspace) => toolcrib_connect::plan_remote(connect.client, &wanted, &workspace.to_string_lossy()),
+        None => toolcrib_connect::plan(connect.client, &wanted),
+    };
+    let plan = plan.map_err(Report::usage)?;
     if !connect.write {
         return Ok(Report::done(plan.to_string(), json!(plan)));
     }
     let written = plan.write().map_err(Report::usage)?;
     Ok(Report::done(written.to_string(), json!(written)))
+}
+
+/// Where the client of a remote workspace starts. In the home, a client's files are those of every project.
+fn clients_folder(writes: bool) -> Result<PathBuf, Report> {
+    let folder = std::env::current_dir()
+        .map_err(|error| Report::usage(format!("Cannot open the current folder: {error}. Change to another.")))?;
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    if writes && home.is_some_and(|home| home.starts_with(&folder)) {
+        return Err(Report::usage(
+            "The set-up of a remote workspace goes into the current folder, which is your home, or above it. \
+             Change to the folder that you will start the client in: an empty one will do.",
+        ));
+    }
+    Ok(folder)
 }
