@@ -35,6 +35,9 @@ const PASSING: [(&[&str], &str); 5] = [
     (&["Connection closed", "Connection reset", "closed by remote", "Broken pipe"], "it closed the connection"),
 ];
 
+/// For whoever is not shown ssh's own words.
+const WAY_TO_MORE: &str = " `toolcrib machine check` with its id shows the user what ssh says.";
+
 impl Failure {
     pub(crate) fn new(error: impl Into<Error>, raw: &str) -> Self {
         let raw = escape_controls(raw.replace("\r\n", "\n").trim()).into_owned();
@@ -70,12 +73,13 @@ impl Failure {
             Some(cause) => (ErrorKind::Failed, cause),
             None => (ErrorKind::Transient, find(&PASSING).unwrap_or("ssh ended before a shell started there")),
         };
-        Self::new(Error::new(kind, format!("Cannot reach the machine `{id}`: {cause}.")), said)
+        Self::new(Error::new(kind, format!("Cannot reach the machine `{id}`: {cause}.{WAY_TO_MORE}")), said)
     }
 
     /// The error with the text behind it, for a person's own terminal.
     pub fn in_full(self) -> Error {
         let mut error = self.error;
+        error.message = error.message.replace(WAY_TO_MORE, "");
         error.message.extend(self.raw.lines().map(|line| format!("\n  | {line}")));
         error
     }

@@ -142,6 +142,10 @@ impl Server {
              Read a file before you edit it. A refusal names its rule: tell the user rather than work around it.",
             self.whole().mode().name()
         );
+        if let Some(machine) = self.whole().machine() {
+            // The client's own tools see another folder, and a model would take it for the same.
+            text += &format!(" The workspace is on the machine `{machine}`, where only these tools reach.");
+        }
         let mut unlisted = self.whole().unlisted_packs();
         if unlisted.len() > MOST_PACKS_NAMED {
             let more = unlisted.drain(MOST_PACKS_NAMED..).count();

@@ -12,7 +12,7 @@ use toolcrib_policy::{Config, DocumentError, Error, Overlay, decode_document};
 use toolcrib_workspace::{Version, Workspace, WorkspaceOptions};
 
 pub use self::documents::WorkspaceDocument;
-pub(crate) use self::documents::document;
+pub(crate) use self::documents::{check_pinned, document, own_document};
 use crate::{Folders, records};
 
 const FOLDER: &str = ".toolcrib";

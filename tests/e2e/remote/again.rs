@@ -13,7 +13,7 @@ mod git;
 mod packs;
 
 use crate::clients::{edits_a_crate, python};
-use crate::support::{AWKWARD_ROOT, ErrorKind, MACHINE, Project, REMOTE_USER, json};
+use crate::support::{AWKWARD_ROOT, MACHINE, Project, REMOTE_USER, json};
 
 #[test]
 fn the_projects_here_are_on_the_machine() {
@@ -38,14 +38,4 @@ fn a_root_need_not_exist_here() {
 #[test]
 fn the_official_client_edits_a_crate() {
     edits_a_crate(python, "2026-07-28");
-}
-
-#[test]
-fn the_workspaces_own_servers_are_never_started() {
-    let yaml = "own: { cmd: /bin/true, extensions: [own] }";
-    let project = Project::new(&[(".toolcrib/lsp.yaml", yaml), ("a.own", "calm\n")]);
-    let (is_trusted, screen) = project.on_terminal(&["trust"], "y\n");
-    assert!(!is_trusted && screen.contains("on another machine"), "{screen}");
-    let hover = json!({ "path": "a.own", "line": 1, "symbol": "calm" });
-    project.coder().fails("code.hover", hover, ErrorKind::NotFound, "No language server is known for .own");
 }

@@ -5,6 +5,7 @@ mod copying;
 mod keys;
 mod plain;
 mod registry;
+mod setting_up;
 
 use std::fs;
 use std::sync::Arc;

@@ -3,11 +3,9 @@
 use super::AWKWARD_ROOT;
 
 /// These mean nothing on a machine, so their second run is local too.
-const LOCAL: [&str; 2] = [
+const LOCAL: [&str; 1] = [
     // A remote job is meant to outlive the host, as `remote::jobs` tests.
     "exec::mcp::jobs_end_with_the_host",
-    // `trust` takes no remote root: a machine's files can only tighten.
-    "code::servers::configuring::a_workspaces_file_counts_only_while_it_is_trusted",
 ];
 
 /// These put the root into shell text of their own, so theirs has a plain name.

@@ -6,7 +6,7 @@ use toolcrib::{Error, Refusal, Rule, Trust, WorkspaceConfig, WorkspaceDocument};
 use super::Outcome;
 use crate::args::Global;
 use crate::report::Report;
-use crate::setup::Setup;
+use crate::setup::{Setup, block_on_host};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -19,14 +19,13 @@ pub(crate) struct Args {
 
 pub(super) fn trust(global: &Global, args: &Args) -> Outcome {
     terminal::reject_yes(global, "trust")?;
+    if global.remote().is_some() {
+        return remote(global, args);
+    }
     let root = global.root()?;
     if args.revoke {
         let folders = global.folders()?;
-        let text = match WorkspaceConfig::unpin(&folders, &root)? | WorkspaceDocument::unpin(&folders, &root)? {
-            true => "This workspace's config is no longer trusted. Restart a running server for that to count.",
-            false => "This workspace's config was not trusted.",
-        };
-        return Ok(Report::done(text, json!({ "trusted": false })));
+        return revoked(WorkspaceConfig::unpin(&folders, &root)? | WorkspaceDocument::unpin(&folders, &root)?);
     }
 
     let Setup { folders, config, .. } = Setup::of(global)?;
@@ -41,18 +40,51 @@ pub(super) fn trust(global: &Global, args: &Args) -> Outcome {
     if own.is_none() && documents.is_empty() {
         return Ok(Report::done("This workspace's config is trusted as it is.", json));
     }
+    ask_and_pin(own.as_ref(), &documents)?;
+    Ok(Report::done("Trusted, until the file changes. Restart a running server for that to count.", json))
+}
+
+/// Only what runs in the machine's own sandbox can be trusted. Its config.toml could loosen what holds on this one.
+fn remote(global: &Global, args: &Args) -> Outcome {
+    const CONFIG: &str =
+        "A .toolcrib/config.toml on another machine can only tighten: put the rest in your own config.";
+    if args.revoke {
+        let host = Setup::unconfigured(global)?.host().build()?;
+        return revoked(WorkspaceDocument::unpin_in(&global.workspace(&host)?.open()?)?);
+    }
+    let host = Setup::of(global)?.host().build()?;
+    let mut documents = block_on_host(&host, WorkspaceDocument::fetch_all(&global.workspace(&host)?.open()?))??;
+    if documents.is_empty() {
+        return Err(Report::usage(format!("This workspace has no .toolcrib/lsp.yaml to trust. {CONFIG}")));
+    }
+    documents.retain(|document| document.trust != Trust::Trusted);
+    if !documents.is_empty() {
+        ask_and_pin(None, &documents)?;
+    }
+    let text = format!("This workspace's language servers are trusted, until their file changes. {CONFIG}");
+    Ok(Report::done(text, json!({ "trusted": true, "digest": null })))
+}
+
+fn revoked(was_trusted: bool) -> Outcome {
+    let text = match was_trusted {
+        true => "This workspace's config is no longer trusted. Restart a running server for that to count.",
+        false => "This workspace's config was not trusted.",
+    };
+    Ok(Report::done(text, json!({ "trusted": false })))
+}
+
+fn ask_and_pin(own: Option<&WorkspaceConfig>, documents: &[WorkspaceDocument]) -> Result<(), Report> {
     terminal::require("trust")?;
     let document = |one: &WorkspaceDocument| {
         format!("{}It names programs that run in the sandbox, and packages to install.\n", shown(&one.text, &one.path))
     };
-    let question: String = own.iter().map(about).chain(documents.iter().map(document)).collect();
+    let question: String = own.into_iter().map(about).chain(documents.iter().map(document)).collect();
     if !matches!(terminal::reply(&(question + "Trust it? [y/N] ")).as_str(), "y" | "yes") {
         let refusal = Refusal::new(Rule::Approval, "The config was not trusted", "It may only tighten.");
         return Err(Error::from(refusal).into());
     }
-    own.iter().try_for_each(WorkspaceConfig::pin)?;
-    documents.iter().try_for_each(WorkspaceDocument::pin)?;
-    Ok(Report::done("Trusted, until the file changes. Restart a running server for that to count.", json))
+    own.into_iter().try_for_each(WorkspaceConfig::pin)?;
+    Ok(documents.iter().try_for_each(WorkspaceDocument::pin)?)
 }
 
 fn shown(text: &str, path: &std::path::Path) -> String {

@@ -143,9 +143,11 @@ impl api::Host for Context {
 
     fn config_file(&mut self, name: String) -> Result<Option<Vec<u8>>, Fault> {
         let here = |session: &Session| crate::trust::document(session, &name);
-        // The workspace's own lie beside its files.
         let text = match name.contains('/') {
-            true => here(self.admin(AdminArea::Config)?)?,
+            true => {
+                self.admin(AdminArea::Config)?;
+                crate::trust::own_document(self.frame(), &name)?
+            }
             false => self.look_up(Lookup::Document(name.clone()), here)?,
         };
         Ok(text.map(String::into_bytes))

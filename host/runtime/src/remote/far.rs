@@ -78,6 +78,7 @@ impl Conversation {
     fn take(&mut self, id: u64, request: Request) -> Result<Option<Reply>, Error> {
         Ok(Some(match request {
             Request::Overlay { root } => Reply::with(trust::read_plain(&located(&root)?, trust::FILE)?.map(Blob)),
+            Request::OwnFile { root, name } => Reply::with(trust::read_plain(&located(&root)?, &name)?.map(Blob)),
             Request::Open(opening) => Reply::of(self.open(opening)),
             Request::Store { upload, digest, part } => Reply::of(self.packs.receive(upload, &digest, part.0)),
             Request::History { seat, count } => {
@@ -173,12 +174,10 @@ fn modes(session: &Session, names: &[String]) -> Result<Vec<Mode>, Error> {
 /// A root that is not absolute starts in the home.
 fn located(root: &str) -> Result<PathBuf, Error> {
     let path = std::env::home_dir().unwrap_or_default().join(if root == "~" { "" } else { root });
-    match path.canonicalize() {
-        Ok(real) if real.is_dir() => Ok(real),
-        found => {
-            let why = found.map_or_else(|error| error.to_string(), |_| "it is not a folder".to_owned());
-            let shown = quote(root);
-            Err(Error::invalid(format!("Cannot open the workspace {shown} on its machine: {why}. Check the root.")))
-        }
-    }
+    // It is opened, so that a folder which is closed to the user does not pass for a config that is.
+    path.read_dir().and_then(|_| path.canonicalize()).map_err(|error| {
+        let is_file = error.kind() == std::io::ErrorKind::NotADirectory;
+        let why = if is_file { "it is not a folder".to_owned() } else { error.to_string() };
+        Error::invalid(format!("Cannot open the workspace {} on its machine: {why}. Check the root.", quote(root)))
+    })
 }

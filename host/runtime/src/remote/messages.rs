@@ -23,6 +23,8 @@ const LONGEST_PATH: usize = 4096;
 pub(super) enum Request {
     /// The bytes of a workspace's own config, if it has one.
     Overlay { root: String },
+    /// Those of another file in its folder.
+    OwnFile { root: String, name: String },
     /// Starts a session.
     Open(Opening),
     /// The latest [commits](Commit).
@@ -156,6 +158,8 @@ pub(crate) enum Lookup {
     Assets { pack: String },
     Asset { pack: String, name: String },
     Document(String),
+    /// Whether a person trusts the workspace's document.
+    Pinned { name: String, digest: String },
 }
 
 /// What far tells near, of the request of this number.
@@ -250,7 +254,7 @@ pub(crate) struct Blob(pub(crate) Vec<u8>);
 impl Lookup {
     /// What a call must hold to ask for it.
     pub(crate) fn area(&self) -> AdminArea {
-        if matches!(self, Self::Document(_)) { AdminArea::Config } else { AdminArea::Registry }
+        if matches!(self, Self::Document(_) | Self::Pinned { .. }) { AdminArea::Config } else { AdminArea::Registry }
     }
 }
 

@@ -97,7 +97,13 @@ async fn run(seat: &Seat, frame: &Arc<Frame>, arguments: &str) -> Result<Option<
 pub(crate) async fn errand(frame: &Arc<Frame>, machine: Option<&str>, errand: Value) -> Result<Value, Error> {
     let _paused = frame.top.idle.pause();
     let seat = Seat::of(frame.session(), machine, Some(frame)).await?;
-    work(&seat, frame, Deed::Errand(errand), LARGEST_ERRAND_REPLY).await
+    work(&seat, frame, Deed::Errand(errand), LARGEST_ERRAND_REPLY).await.map_err(|mut error| {
+        // Far's remedy is for a workspace.
+        if let (Some(id), Some(Rule::Root)) = (machine, error.rule) {
+            error.message += &format!(" With machine={id}, though, the root is its `folder` in machines.toml.");
+        }
+        error
+    })
 }
 
 /// Asks for something of the remote workspace's machine, as `agent.request` does.

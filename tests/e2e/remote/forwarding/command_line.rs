@@ -17,7 +17,7 @@ fn calls_undo_explain_and_trace_take_a_remote_root() {
     assert!(project.cli(&["explain", "fs.read", "path=innocent"]).ok().starts_with("fs.read: deny (rule: hidden)"));
     let explained = project.cli(&["explain", "exec.run", "command=git push --force"]).ok();
     assert!(explained.starts_with("exec.run: ask (rule: guard)"), "{explained}");
-    project.cli(&["trust", "--revoke"]).fails(2, "is on another machine");
+    project.cli(&["sync"]).fails(2, "is on another machine");
 }
 
 #[test]

@@ -52,7 +52,8 @@ impl Lines {
         let approve = |consent: Consent| async move {
             let Some(frame) = frame else {
                 let cause = format!("This would have to {}, which needs a person's approval", consent.what);
-                return Err(Refusal::new(Rule::Grant, cause, "Call any tool in that workspace first.").into());
+                let remedy = format!("The user can run `toolcrib machine check {}`.", machine.id);
+                return Err(Refusal::new(Rule::Grant, cause, remedy).into());
             };
             super::apart(frame, crate::machines::ask(frame, consent)).await
         };

@@ -243,6 +243,7 @@ impl Call {
             Lookup::Assets { pack } => Reply::with(Vec::from_iter(session.usable_pack(&pack)?.assets())),
             Lookup::Asset { pack, name } => Reply::with(Blob(session.usable_pack(&pack)?.copy_of_asset(&name)?)),
             Lookup::Document(name) => Reply::with(trust::document(session, &name)?),
+            Lookup::Pinned { name, digest } => trust::check_pinned(session, &name, &digest).map(Reply::with)?,
         })
     }
 

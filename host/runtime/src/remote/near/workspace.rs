@@ -147,6 +147,18 @@ impl Session {
         seat.line.peer.request(&Request::Recorded { seat: seat.number, id }).await
     }
 
+    /// A file of the workspace's `.toolcrib/`, if it is there.
+    pub(crate) async fn fetch_own_file(&self, name: &str) -> Result<Option<Vec<u8>>, Error> {
+        if self.machine().is_none() {
+            return trust::read_plain(self.root(), name);
+        }
+        let (link, root) = place(self, None)?;
+        let peer = self.host().0.lines.reach(&link, None).await?.peer.clone();
+        let request = Request::OwnFile { root, name: name.to_owned() };
+        let found: Option<Blob> = peer.request_as(peer.number(), &request, 2 * trust::LARGEST as usize).await?;
+        Ok(found.map(|Blob(bytes)| bytes))
+    }
+
     async fn own_seat(&self) -> Result<Arc<Seat>, Error> {
         settle(self, None).await?;
         Seat::of(self, None, None).await
