@@ -1,10 +1,13 @@
 //! What was decided about a pack, and what it kept, goes with it, so that another of its name starts with nothing.
+//! So does what was approved on a machine.
+
+use std::path::{Path, PathBuf};
 
 use toolcrib_packfile::read_bounded;
 use toolcrib_policy::{Config, Error, PackName};
 
 use crate::folders::LARGEST_CONFIG;
-use crate::{Folders, StandingApproval, records, stores};
+use crate::{Folders, StandingApproval, records, standing, stores};
 
 impl Folders {
     /// The rules in the user's config that name just these packs or their tools, in words.
@@ -19,14 +22,9 @@ impl Folders {
         let installed = self.store().read().map(|state| state.packs);
         let is_gone = |pack: &&PackName| installed.as_ref().is_ok_and(|installed| !installed.contains_key(*pack));
         let gone: Vec<_> = packs.iter().filter(is_gone).collect();
-        for workspace in self.data.join("workspaces").read_dir().into_iter().flatten().flatten() {
-            for file in records::list(&workspace.path().join("approvals"), "json") {
-                if records::read::<StandingApproval>(&file).is_some_and(|approval| approval.packs.iter().any(is_theirs))
-                {
-                    records::remove(&file)?;
-                }
-            }
-            stores::remove(&workspace.path(), &gone)?;
+        for workspace in self.workspace_states() {
+            revoke(&workspace, |approval| approval.packs.iter().any(is_theirs))?;
+            stores::remove(&workspace, &gone)?;
         }
         let Some((edited, rules)) = self.config_without(packs)? else { return Ok(Vec::new()) };
         self.save_config(&edited).map_err(|error| {
@@ -34,6 +32,16 @@ impl Folders {
             Error::failed(format!("Cannot change {}: {error}. Remove {rules} yourself.", file.display()))
         })?;
         Ok(rules)
+    }
+
+    /// Removes the standing approvals that a machine of this id asked for, in every workspace.
+    pub fn forget_machine(&self, id: &str) -> Result<(), Error> {
+        let lead = standing::subject_on(id, "");
+        self.workspace_states().try_for_each(|state| revoke(&state, |approval| approval.subject.starts_with(&lead)))
+    }
+
+    fn workspace_states(&self) -> impl Iterator<Item = PathBuf> {
+        self.data.join("workspaces").read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
     /// None if there is no such rule.
@@ -44,6 +52,12 @@ impl Folders {
         Ok(Some(edited.map_err(|error| Error::invalid(format!("{}: {error}", path.display())))?)
             .filter(|(_, rules)| !rules.is_empty()))
     }
+}
+
+fn revoke(workspace: &Path, is_void: impl Fn(&StandingApproval) -> bool) -> Result<(), Error> {
+    let files = records::list(&workspace.join("approvals"), "json");
+    let mut void = files.iter().filter(|file| records::read(file).is_some_and(|approval| is_void(&approval)));
+    void.try_for_each(|file| records::remove(file).map(drop))
 }
 
 type Edited = (Vec<u8>, Vec<String>);

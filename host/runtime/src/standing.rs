@@ -48,6 +48,11 @@ impl Holder {
     }
 }
 
+/// A machine words its own subjects, so they are kept apart: a yes to one settles nothing here or on another.
+pub(crate) fn subject_on(machine: &str, subject: &str) -> String {
+    format!("on {machine}: {subject}")
+}
+
 /// Whether there are subjects, and `holder` has a standing approval for each.
 pub(crate) fn holds(session: &Session, holder: &Holder, subjects: &[String]) -> bool {
     let for_session = |subject: &String| session.0.remembered.0.lock().contains(&(holder.clone(), subject.clone()));

@@ -97,6 +97,18 @@ fn approvals_and_the_audit_log_stay_with_the_user() {
 }
 
 #[test]
+fn a_removed_machine_leaves_no_approval_to_the_next_of_its_id() {
+    let project = Project::remote(&[]);
+    project.config("commands.ask = ['touch']");
+    let (agent, _user) = answering(&project, Answer::Always, &[]);
+    agent.ok("exec.run", run("touch one"));
+    let machines = project.text("../toolcrib/machines.toml");
+    project.cli(&["machine", "remove", "lab"]).ok();
+    project.write("../toolcrib/machines.toml", machines);
+    project.agent().refused("exec.run", run("touch two"), Rule::Guard);
+}
+
+#[test]
 fn a_cancelled_call_ends_there_and_withdraws_its_question() {
     let (project, person) = (Project::remote(&[]), Person::new());
     let agent = project.agent_with(&[], |session| session.approver(person.clone()));

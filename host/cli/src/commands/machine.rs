@@ -82,6 +82,7 @@ pub(super) fn run(global: &Global, command: Command) -> Outcome {
         }
         Command::Remove { id } => {
             open()?.remove(&id).map_err(Failure::in_full)?;
+            global.folders()?.forget_machine(&id)?;
             Ok(Report::done(format!("Removed {id}. Its files and jobs stay on the machine."), json!({ "id": id })))
         }
     }

@@ -21,7 +21,7 @@ use crate::imports::{check_room, note_commit};
 use crate::network::{Draft, Fetched, WeakRecorder};
 use crate::remote::messages::{Blob, Changed, Fault, Head, Lookup, Need, Needed, Outcome, Outgoing, Report, Reported};
 use crate::remote::peer::{Incoming, Listening, Reply};
-use crate::{AuditKind, model, network, pipeline, rules, trust};
+use crate::{AuditKind, model, network, pipeline, rules, standing, trust};
 
 /// The bytes that one machine's open needs may take, and the least that one counts for.
 const ROOM: usize = 256 << 20;
@@ -199,7 +199,7 @@ impl Call {
             text: format!("On the machine `{}`, {}", self.machine, brief(&text)),
             detail: rules::shown(&detail),
             remedy: brief(&remedy),
-            subjects: subjects.iter().map(|subject| policy::subject_on(&self.machine, subject)).collect(),
+            subjects: subjects.iter().map(|subject| standing::subject_on(&self.machine, subject)).collect(),
         }
     }
 

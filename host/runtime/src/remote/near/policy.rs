@@ -97,14 +97,9 @@ fn step(tool: &Tool) -> Step {
     }
 }
 
-/// A machine words its own subjects, so they are kept apart: a yes to one settles nothing here or on another.
-pub(super) fn subject_on(machine: &str, subject: &str) -> String {
-    format!("on {machine}: {subject}")
-}
-
 /// The subjects that `holder` has standing approvals for on a machine, as it worded them.
 pub(super) fn covered(session: &Session, machine: &str, holder: &Holder) -> Vec<String> {
-    let lead = subject_on(machine, "");
+    let lead = standing::subject_on(machine, "");
     standing::subjects(session, holder).iter().filter_map(|one| Some(one.strip_prefix(&lead)?.to_owned())).collect()
 }
 
