@@ -155,11 +155,19 @@ pub(super) enum Need {
 pub(crate) enum Lookup {
     Tool(String),
     Packs,
-    Assets { pack: String },
-    Asset { pack: String, name: String },
+    Assets {
+        pack: String,
+    },
+    Asset {
+        pack: String,
+        name: String,
+    },
     Document(String),
     /// Whether a person trusts the workspace's document.
-    Pinned { name: String, digest: String },
+    Pinned {
+        name: String,
+        digest: String,
+    },
 }
 
 /// What far tells near, of the request of this number.
