@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use semver::Version;
 use toolcrib_policy::{Error, MANIFEST_SECTION, Manifest, Origin, Refusal, Rule, Use};
-use wasmparser::{ComponentTypeRef, Parser, Payload};
+use wasmparser::{Chunk, ComponentTypeRef, Parser, Payload};
 
 /// An asset's section has this name, followed by its own.
 pub const ASSET_SECTION: &str = "toolcrib-asset:";
@@ -88,11 +88,22 @@ impl<'a> Outline<'a> {
     }
 
     fn read(bytes: &'a [u8]) -> wasmparser::Result<Self> {
-        let (mut outline, mut depth) = (Self::default(), 0);
-        for payload in Parser::new(0).parse_all(bytes) {
-            match payload? {
-                Payload::Version { .. } => depth += 1,
-                Payload::End(_) => depth -= 1,
+        let (mut outline, mut parser, mut outer, mut rest) = (Self::default(), Parser::new(0), Vec::new(), bytes);
+        while let Chunk::Parsed { consumed, payload } = parser.parse(rest, true)? {
+            rest = &rest[consumed..];
+            match payload {
+                Payload::ModuleSection { parser: inner, .. } | Payload::ComponentSection { parser: inner, .. } => {
+                    outer.push(std::mem::replace(&mut parser, inner));
+                }
+                Payload::End(_) => match outer.pop() {
+                    Some(around) => parser = around,
+                    None => break,
+                },
+                // Stepping through the functions would page in every built-in pack at each start.
+                Payload::CodeSectionStart { size, .. } if size as usize <= rest.len() => {
+                    parser.skip_section();
+                    rest = &rest[size as usize..];
+                }
                 // At any depth: the Rust SDK's manifest ends up in the core module inside.
                 Payload::CustomSection(section) => match section.name() {
                     MANIFEST_SECTION => outline.manifests.push(section.data()),
@@ -104,7 +115,7 @@ impl<'a> Outline<'a> {
                         outline.assets.extend(name.strip_prefix(ASSET_SECTION).map(|name| (name.to_owned(), place)));
                     }
                 },
-                Payload::ComponentImportSection(imports) if depth == 1 => {
+                Payload::ComponentImportSection(imports) if outer.is_empty() => {
                     for import in imports {
                         let import = import?;
                         if !matches!(import.ty, ComponentTypeRef::Type(_)) {
@@ -112,7 +123,7 @@ impl<'a> Outline<'a> {
                         }
                     }
                 }
-                Payload::ComponentExportSection(exports) if depth == 1 => {
+                Payload::ComponentExportSection(exports) if outer.is_empty() => {
                     for export in exports {
                         outline.exports.push(export?.name.name);
                     }
