@@ -9,9 +9,9 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 use toolcrib_packfile::{read_bounded, save};
 use toolcrib_policy::Error;
+use toolcrib_workspace::create_private_folder;
 
 use crate::Machines;
-use crate::registry::make_private;
 use crate::ssh::short_hash;
 
 /// It is held open, so that what is copied is what was hashed even if an upgrade replaces it.
@@ -61,7 +61,7 @@ impl Binary {
                 }
                 let digest = hex::encode(hash.finalize());
                 // Without the note it is only hashed again.
-                let _ = note.parent().map(make_private);
+                let _ = note.parent().map(create_private_folder);
                 let _ = save(note, (stamp(&found) + &digest).as_bytes());
                 digest
             }

@@ -4,9 +4,8 @@ mod edit;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{self, ErrorKind::NotFound, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -14,6 +13,7 @@ use toolcrib_packfile::{read_bounded, save, save_with};
 use toolcrib_policy::{
     DocumentError, Error, FormatOne, decode_document, did_you_mean, encode_like, parse_document, quote,
 };
+use toolcrib_workspace::create_private_folder;
 
 use crate::{Entry, Facts, Failure, Link, Machine};
 
@@ -138,7 +138,7 @@ impl Machines {
     fn change(&self, edit: impl FnOnce(&mut Document, &str) -> Result<Option<String>, Error>) -> Result<(), Failure> {
         let path = self.file();
         let unwritable = |error| Error::failed(format!("Cannot change {}: {error}.", path.display()));
-        let folder = make_private(&self.config).and_then(|()| File::open(&self.config)).map_err(unwritable)?;
+        let folder = create_private_folder(&self.config).and_then(|()| File::open(&self.config)).map_err(unwritable)?;
         folder.lock().map_err(unwritable)?;
         let before = self.bytes()?;
         let text = decode_document(&before).map_err(|error| self.mistake(&error))?;
@@ -186,7 +186,7 @@ impl Machines {
     /// Where ssh runs, and keeps pinned keys and shared connections.
     pub(crate) fn private_folder(&self) -> Result<PathBuf, Error> {
         let folder = self.data.join("machines");
-        make_private(&folder).map_err(|error| self.unwritable(&error))?;
+        create_private_folder(&folder).map_err(|error| self.unwritable(&error))?;
         Ok(folder)
     }
 
@@ -217,8 +217,4 @@ impl Document {
         }
         Ok(())
     }
-}
-
-pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }

@@ -1,12 +1,14 @@
 //! Where a daemon's socket lies, and the lock under which it comes and goes.
 
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
+use toolcrib_workspace::create_private_folder;
+
+use crate::ssh::short_hash;
 
 /// The least that a system allows a socket's path, less its NUL.
 const LONGEST_SOCKET_PATH: usize = 103;
@@ -27,11 +29,11 @@ impl Place {
         let found = program.metadata()?;
         // Hosts may share a home folder, but not a socket.
         let identity = format!("{:?}", (rustix::system::uname().nodename(), &program, found.len(), found.mtime()));
-        Self::named(folder, hex::encode(&Sha256::digest(identity)[..8]))
+        Self::named(folder, short_hash(&identity))
     }
 
     pub(super) fn named(folder: &Path, name: String) -> io::Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        create_private_folder(folder)?;
         let opened = File::open(folder)?;
         let found = opened.metadata()?;
         if found.uid() != rustix::process::geteuid().as_raw() || found.mode() & 0o077 != 0 {
