@@ -6,8 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::sync::oneshot;
@@ -20,6 +18,7 @@ pub(super) use self::reach::{Approved, machine_for};
 use super::errands::{Action, Errand, LARGEST_READ, Order, garbled};
 use super::{Facts, Request, Unclaimed, kept};
 use crate::frame::{Frame, cancelled};
+use crate::remote::Blob;
 
 /// A machine that is down must not hold up the list of the other jobs for long.
 const LIST_WAIT: Duration = Duration::from_secs(20);
@@ -165,8 +164,7 @@ impl Away {
     /// It may return less than there is.
     pub(super) async fn read(&self, frame: &Arc<Frame>, offset: u64, most: usize) -> Result<Vec<u8>, Error> {
         let most = most.min(LARGEST_READ);
-        let text: String = self.act(frame, Action::Read { offset, most }).await?;
-        let mut bytes = BASE64_STANDARD.decode(text).map_err(garbled)?;
+        let Blob(mut bytes) = self.act(frame, Action::Read { offset, most }).await?;
         bytes.truncate(most);
         Ok(bytes)
     }

@@ -4,8 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -14,6 +12,7 @@ use toolcrib_policy::Error;
 use super::{Facts, Handle, LONGEST_WAIT, Request, Unclaimed, kept, list_jobs, start_job};
 use crate::frame::Frame;
 use crate::guarding::Line;
+use crate::remote::Blob;
 
 /// Of one read of a log.
 pub(super) const LARGEST_READ: usize = 1 << 20;
@@ -58,8 +57,7 @@ pub(super) struct Order {
     folder: String,
     env: Vec<(String, String)>,
     path_first: Vec<String>,
-    /// In Base64.
-    stdin: Option<String>,
+    stdin: Option<Blob>,
     timeout: Option<Duration>,
     read_only: bool,
     publish: Vec<u16>,
@@ -86,7 +84,7 @@ pub(crate) async fn run_errand(frame: &Arc<Frame>, errand: Value) -> Result<Valu
     match errand {
         Errand::Start { ticket, order } => {
             let mut unclaimed = Unclaimed::default();
-            let job = start_job(frame, order.into_request()?, &mut unclaimed).await?;
+            let job = start_job(frame, order.into_request(), &mut unclaimed).await?;
             let _issued = Issued(tickets, &ticket);
             tickets.0.send_modify(|tickets| drop(tickets.insert(ticket.clone(), job.clone())));
             let _ = tickets.0.subscribe().wait_for(|tickets| !tickets.contains_key(&ticket)).await;
@@ -117,7 +115,7 @@ async fn act(frame: &Arc<Frame>, job: &Handle, action: Action) -> Result<Value, 
             let mut bytes = job.read(frame, offset - before as u64, before + most + redactor.reach()).await?;
             redactor.blank(&mut bytes);
             bytes.truncate(before + most);
-            json!(BASE64_STANDARD.encode(bytes.get(before..).unwrap_or_default()))
+            json!(Blob(bytes.get(before..).unwrap_or_default().to_vec()))
         }
         Action::Listens { port } => json!(job.listens(frame, port).await?),
         Action::Kill => json!(job.kill(frame).await?),
@@ -138,15 +136,15 @@ impl Order {
             Line::Shell(text) => (Some(text), Vec::new()),
             Line::Words(words) => (None, words),
         };
-        let stdin = request.stdin.map(|bytes| BASE64_STANDARD.encode(bytes));
+        let stdin = request.stdin.map(Blob);
         Self { shell, words, folder, env, path_first, stdin, timeout, read_only, publish, unconfined, foreground }
     }
 
-    fn into_request(self) -> Result<Request, Error> {
+    fn into_request(self) -> Request {
         let Self { shell, words, folder, env, path_first, stdin, timeout, read_only, publish, unconfined, foreground } =
             self;
-        let stdin = stdin.map(|text| BASE64_STANDARD.decode(text)).transpose().map_err(garbled)?;
+        let stdin = stdin.map(|Blob(bytes)| bytes);
         let plain = Request::new(shell.map_or(Line::Words(words), Line::Shell));
-        Ok(Request { folder, env, path_first, stdin, timeout, read_only, publish, unconfined, foreground, ..plain })
+        Request { folder, env, path_first, stdin, timeout, read_only, publish, unconfined, foreground, ..plain }
     }
 }

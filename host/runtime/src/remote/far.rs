@@ -77,7 +77,6 @@ impl Conversation {
     /// The reply, unless it is to come later.
     fn take(&mut self, id: u64, request: Request) -> Result<Option<Reply>, Error> {
         Ok(Some(match request {
-            Request::Overlay { root } => Reply::with(trust::read_plain(&located(&root)?, trust::FILE)?.map(Blob)),
             Request::OwnFile { root, name } => Reply::with(trust::read_plain(&located(&root)?, &name)?.map(Blob)),
             Request::Open(opening) => Reply::of(self.open(opening)),
             Request::Store { upload, digest, part } => Reply::of(self.packs.receive(upload, &digest, part.0)),

@@ -21,9 +21,7 @@ const LONGEST_PATH: usize = 4096;
 /// What near asks of far.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
-    /// The bytes of a workspace's own config, if it has one.
-    Overlay { root: String },
-    /// Those of another file in its folder.
+    /// The bytes of a file in a workspace's `.toolcrib/`, if it is there.
     OwnFile { root: String, name: String },
     /// Starts a session.
     Open(Opening),

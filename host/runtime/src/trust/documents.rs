@@ -40,7 +40,7 @@ impl WorkspaceDocument {
     pub async fn fetch_all(session: &Session) -> Result<Vec<Self>, Error> {
         let (state, mut found) = (session.0.workspace.state_folder(), Vec::new());
         for name in NAMES {
-            let bytes = session.fetch_own_file(name).await?;
+            let bytes = session.fetch_own_file(name, None).await?;
             found.extend(bytes.map(|bytes| Self::of(state, session.root(), name, &bytes)).transpose()?);
         }
         Ok(found)

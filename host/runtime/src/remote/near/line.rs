@@ -52,8 +52,7 @@ impl Lines {
         let approve = |consent: Consent| async move {
             let Some(frame) = frame else {
                 let cause = format!("This would have to {}, which needs a person's approval", consent.what);
-                let remedy = format!("The user can run `toolcrib machine check {}`.", machine.id);
-                return Err(Refusal::new(Rule::Grant, cause, remedy).into());
+                return Err(Refusal::new(Rule::Grant, cause, consent.remedy).into());
             };
             super::apart(frame, crate::machines::ask(frame, consent)).await
         };

@@ -95,11 +95,8 @@ pub(crate) async fn settle(session: &Session, frame: Option<&Frame>) -> Result<(
     let Some(remote) = session.0.remote.as_ref().filter(|_| !session.0.is_settled.load(Relaxed)) else { return Ok(()) };
     let own = &session.0.host;
     if remote.tightened.get().is_none() {
-        let (link, root) = place(session, None)?;
-        let peer = own.0.lines.reach(&link, frame).await?.peer.clone();
-        let most = 2 * trust::LARGEST as usize;
-        let tightened = match peer.request_as(peer.number(), &Request::Overlay { root }, most).await? {
-            Some(Blob(bytes)) => tighten(own, remote, &bytes)?,
+        let tightened = match session.fetch_own_file(trust::FILE, frame).await? {
+            Some(bytes) => tighten(own, remote, &bytes)?,
             None => own.clone(),
         };
         let _ = remote.tightened.set(tightened);
@@ -147,13 +144,13 @@ impl Session {
         seat.line.peer.request(&Request::Recorded { seat: seat.number, id }).await
     }
 
-    /// A file of the workspace's `.toolcrib/`, if it is there.
-    pub(crate) async fn fetch_own_file(&self, name: &str) -> Result<Option<Vec<u8>>, Error> {
+    /// A file of the workspace's `.toolcrib/`, if it is there. Connecting may need an approval, which `frame` asks for.
+    pub(crate) async fn fetch_own_file(&self, name: &str, frame: Option<&Frame>) -> Result<Option<Vec<u8>>, Error> {
         if self.machine().is_none() {
             return trust::read_plain(self.root(), name);
         }
         let (link, root) = place(self, None)?;
-        let peer = self.host().0.lines.reach(&link, None).await?.peer.clone();
+        let peer = self.host().0.lines.reach(&link, frame).await?.peer.clone();
         let request = Request::OwnFile { root, name: name.to_owned() };
         let found: Option<Blob> = peer.request_as(peer.number(), &request, 2 * trust::LARGEST as usize).await?;
         Ok(found.map(|Blob(bytes)| bytes))
