@@ -6,6 +6,7 @@ from ..measure import Comparison, Figures, Limit, Share
 from ..sides import Sides
 from . import (
     call,
+    cold,
     command,
     digest,
     embedded,
@@ -31,6 +32,7 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit | Share
     "glob": glob.run,
     "read": read.run,
     "start": start.run,
+    "cold": cold.run,
     "memory": memory.run,
     "exec": command.run,
     "call": call.run,
@@ -50,6 +52,7 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit | Share
 
 # These do not read the tree, so it is not fetched for them.
 WITHOUT_TREE = {
+    "cold",
     "call",
     "embedded",
     "service",
