@@ -16,11 +16,14 @@ use crate::{
 };
 
 /// Everything that the user can set. An unknown key is an error.
+///
+/// The comments on these fields, and on those of their types, are the text of docs/reference/config.md.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// The version of this file's format.
     format: FormatOne,
-    /// The mode that a session starts in.
+    /// The mode that a session starts in: a built-in one, or one under `[modes]`.
     #[serde(deserialize_with = "Mode::by_name_alone")]
     pub mode: Mode,
     /// The lowest level of confinement at which commands run without asking.
@@ -28,32 +31,32 @@ pub struct Config {
     /// The user's own commands, run before and after calls.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<HookSettings>,
-    /// Tools that are allowed, ask or are denied.
+    /// Tools that are allowed, ask or are denied, in every mode.
     pub rules: RuleSettings,
-    /// Rules for single modes, and the user's own modes.
+    /// Rules for one mode. With `based_on`, the definition of a new one.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub modes: BTreeMap<String, ModeSettings>,
-    /// Command prefixes that are allowed, ask or are denied.
+    /// Command prefixes, such as `"git push"`, that are allowed, ask or are denied.
     pub commands: CommandSettings,
     /// What confined commands are given.
     pub exec: ExecSettings,
-    /// What they can reach.
+    /// What commands and packs can reach.
     pub network: NetworkSettings,
-    /// Folders outside the root.
+    /// Folders outside the root, by absolute path or from `~/`.
     pub folders: FolderSettings,
-    /// Bounds on calls.
+    /// Bounds on what a call may use. Past one comes an error that names it.
     pub limits: Limits,
-    /// Hidden and protected paths.
+    /// Hidden and protected paths, and samples.
     pub files: FileSettings,
     /// Which tools are listed.
     pub tools: ToolSettings,
     /// The MCP server.
     pub mcp: McpSettings,
-    /// The HTTP service.
+    /// The HTTP service. Only the operator's config counts, not a tenant's or a workspace's.
     pub http: HttpSettings,
-    /// The model that packs may use.
+    /// The model that packs may use: an endpoint that speaks OpenAI's chat completions.
     pub model: Option<ModelSettings>,
-    /// Settings and narrower grants for built-in packs.
+    /// Settings and a narrower grant for a built-in pack. An absent key leaves that part as it ships.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub packs: BTreeMap<PackName, PackSettings>,
 }
@@ -71,7 +74,7 @@ pub struct FileSettings {
     pub protected: Patterns,
     /// Exceptions to the protected paths.
     pub unprotect: Patterns,
-    /// Files that may be hostile, which no command may execute. By default `/samples`.
+    /// Files that may be hostile, which no command may execute. A list replaces the default.
     pub samples: Patterns,
 }
 

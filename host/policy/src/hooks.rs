@@ -11,17 +11,18 @@ use crate::{NameSet, Span, ToolName};
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct HookSettings {
-    /// What results and the audit log call it. They never show its command, which may hold a secret.
+    /// What results and the audit log call it, or else its place in the config, from 1. They never show its command,
+    /// which may hold a secret.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// The shell command.
+    /// Run by `/bin/sh -c` in the workspace's root, with the host's environment and no terminal.
     pub command: String,
     /// Whether it runs before a call or after it.
     pub when: HookTime,
-    /// The tools or packs that it runs for.
+    /// The tools (`fs.write`, `fs_write`) or packs (`fs`) that it runs for. A tool that its pack lacks is an error.
     #[serde(default = "NameSet::everything")]
     pub tools: NameSet,
-    /// How long one run may take.
+    /// How long one run may take, after which it and its process group are killed.
     #[serde(default = "default_timeout")]
     pub timeout: Span,
 }

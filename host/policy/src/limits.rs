@@ -13,7 +13,7 @@ use crate::{Size, Span};
 pub struct Limits {
     /// A call's arguments, as JSON.
     pub arguments: Size,
-    /// How deeply they may nest.
+    /// How deeply arguments may nest.
     pub argument_depth: usize,
     /// A pack's file.
     pub pack_file: Size,
@@ -25,41 +25,42 @@ pub struct Limits {
     pub memory: Size,
     /// All guests' memory together.
     pub total_memory: Size,
-    /// A call's processor time, nested calls included, unless its pack was granted more.
+    /// A call's processor time, with its imports and nested calls, unless its pack was granted more.
     pub cpu: Span,
-    /// How long a call may go without progress. Waiting for a person does not count.
+    /// How long a call may go without progress. Waiting for a person, or for a child within its timeout, does not
+    /// count.
     pub idle: Span,
     /// Top-level calls that run at once.
     pub calls: NonZeroUsize,
     /// Calls that wait for their turn.
     pub queue: usize,
-    /// Calls that wait for a person.
+    /// Calls that wait for a person's approval or answer.
     pub parked: usize,
-    /// How long they wait.
+    /// How long a call waits for a person, after which the answer is no.
     pub approval_time: Span,
     /// How deeply tools may call tools.
     pub nesting: usize,
     /// Characters of a result that reach the caller. The whole is saved.
     pub result_chars: NonZeroUsize,
-    /// A whole result: text, data and images.
+    /// A whole result: text, data and up to 20 images.
     pub result_size: Size,
     /// Handles that one guest holds.
     pub handles: usize,
-    /// Bytes that the host holds behind one guest's handles, or hands it at once.
+    /// Bytes that the host holds behind one guest's handles, hands it at once, or replaces in one commit.
     pub buffers: Size,
     /// What one call prints or logs.
     pub logs: Size,
-    /// One of a pack's stores.
+    /// One of a pack's stores. One that outlives the session may be as large as the memory that the pack was granted.
     pub state: Size,
-    /// Session-lifetime instances in one session.
+    /// Session-lifetime instances in one session. The least recently used makes room.
     pub instances: NonZeroUsize,
     /// A file that is read whole or changed. Ranged reads and searches have no such limit.
     pub file_size: Size,
-    /// One walk or search. What it found by then is returned, and marked.
+    /// One walk or search. What it found by then is returned, and marked. Keep it below `cpu`.
     pub search_time: Span,
     /// Background jobs that run at once in one session.
     pub jobs: usize,
-    /// One job's log. Past it, the job is ended.
+    /// One command's output. Past it, the command is ended.
     pub job_log: Size,
     /// A sandbox's `/tmp`, home and shared memory together.
     pub tmp: Size,

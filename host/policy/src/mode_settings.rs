@@ -9,13 +9,15 @@ use crate::{Config, Error, Mode, PackName, Patterns, Tier, ToolPattern, did_you_
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ModeSettings {
-    /// The built-in mode that gives whatever is not set here, and whose rules hold here too.
+    /// The built-in mode that gives whatever is not set. Its `allow`, `ask` and `deny` hold too, and tools whose
+    /// manifests name it run here.
     pub based_on: Option<Mode>,
     /// Every tool up to this tier is admitted.
     pub ceiling: Option<Tier>,
-    /// The only paths that may be written. Sensitive tools that only work on files are admitted.
+    /// The only paths that may be written. Sensitive tools that only work on files are admitted, and commands can
+    /// write nothing.
     pub edits: Option<Patterns>,
-    /// Calls of this tier and above ask before they start.
+    /// Calls of this tier and above ask before they start, those of `exec` and `git` included.
     pub asks_from: Option<Tier>,
     /// These tools start without asking.
     pub allow: Vec<ToolPattern>,

@@ -13,6 +13,6 @@ pub struct ModelSettings {
     pub name: String,
     /// The stored secret that is its key.
     pub secret: Option<String>,
-    /// Or the variable that is.
+    /// The variable that has its key, instead of `secret`.
     pub env: Option<String>,
 }

@@ -80,17 +80,17 @@ impl Default for ExecSettings {
 #[non_exhaustive]
 pub struct NetworkSettings {
     /// Hosts that commands reach without asking: `host`, `host:port` or `*.domain`. A private or
-    /// loopback address is reached only if it is named here.
+    /// loopback address is reached only if it is named here, with no wildcard.
     pub allow: Vec<String>,
-    /// Hosts that nothing reaches.
+    /// Hosts that nothing reaches. An address here also matches any name that resolves to it.
     pub deny: Vec<String>,
     /// Whether commands reach the public package registries without asking.
     pub registries: bool,
-    /// A proxy to go through, instead of the one that the environment names.
+    /// An `http://` or `https://` proxy to go through, instead of the one that the environment names.
     pub proxy: Option<String>,
-    /// PEM files of more certificate authorities to trust.
+    /// Absolute paths of PEM files, with more certificate authorities to trust.
     pub ca_files: Vec<PathBuf>,
-    /// Local services to forward into the sandbox, by name: `host:port`, or a Unix socket's path.
+    /// Local services to forward into the sandbox, by name: `host:port`, or a Unix socket's absolute path.
     pub services: BTreeMap<String, String>,
 }
 
@@ -99,8 +99,8 @@ pub struct NetworkSettings {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct FolderSettings {
-    /// Those to read.
+    /// Folders to read.
     pub read: Vec<PathBuf>,
-    /// Those to read and write.
+    /// Folders to read and write.
     pub write: Vec<PathBuf>,
 }

@@ -11,9 +11,9 @@ use crate::{Size, Span};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct HttpSettings {
-    /// Names that a request's `Host` may have, besides the loopback's and the server's own address.
+    /// Names that a request's `Host` may have, besides `localhost`, the loopback and the server's own address.
     pub hosts: Vec<String>,
-    /// Web pages that may send requests, each such as `https://app.example.com`.
+    /// Web pages that may send requests, each such as `https://app.example.com`. They get CORS headers.
     pub origins: Vec<String>,
     /// One request's body.
     pub body: Size,
@@ -23,7 +23,7 @@ pub struct HttpSettings {
     pub sessions: NonZeroUsize,
     /// How long a connection may take to send its next request's headers.
     pub header_time: Span,
-    /// How long it may then take to send the body, and how long it may leave an answer unread.
+    /// How long it may then take to send the body, and on Linux how long it may leave an answer unread.
     pub body_time: Span,
     /// How long a session lasts with no request, call or stream.
     pub session_idle: Span,
