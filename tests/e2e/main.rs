@@ -30,6 +30,7 @@ mod languages;
 mod leaks;
 mod limits;
 mod loading;
+mod manual;
 mod market;
 mod mcp;
 mod memory;
