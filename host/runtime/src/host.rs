@@ -45,6 +45,7 @@ pub(crate) struct Shared {
     pub(crate) calls_made: Arc<AtomicU64>,
     machines: Machines,
     pub(crate) lines: Arc<Lines>,
+    pub(crate) upkeep: Arc<crate::retention::Upkeep>,
     /// Only a machine's daemon has one.
     keeper: Option<Keeper>,
 }

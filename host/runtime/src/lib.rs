@@ -78,6 +78,7 @@ mod registry;
 mod remote;
 mod repeats;
 mod results;
+mod retention;
 mod rules;
 mod secrets;
 mod servers;

@@ -80,7 +80,7 @@ impl Session {
 
     /// Runs a call that can be cancelled or report progress. Dropping the future cancels it too.
     pub async fn run(&self, call: Call) -> Result<Output, CallError> {
-        pipeline::call_top_level(self, call).await
+        self.with_upkeep(pipeline::call_top_level(self, call)).await
     }
 
     /// Its id, as in the audit events.
@@ -148,6 +148,7 @@ impl Session {
     pub(crate) fn end_withdrawn(&self) {
         self.0.instances.drop_withdrawn();
         self.0.kept.drop_withdrawn();
+        self.0.stores.close_withdrawn();
         self.host().0.lines.end_withdrawn();
         self.0.processes.end_unusable(self);
     }

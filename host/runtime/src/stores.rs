@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 use toolcrib_policy::{Error, PackName, Size, Tier, Use};
 use toolcrib_workspace::Version;
 
@@ -43,9 +44,9 @@ pub(crate) trait Store: Send {
     }
 }
 
-/// A session's open stores, each with whether it outlives the session.
+/// A session's open stores, each with whether it outlives the session, and its pack's sign of withdrawal.
 #[derive(Default)]
-pub(crate) struct Stores(Mutex<HashMap<(Owner, bool), Shared>>);
+pub(crate) struct Stores(Mutex<HashMap<(Owner, bool), (Shared, CancellationToken)>>);
 
 impl Stores {
     pub(crate) fn open(&self, frame: &Frame, is_durable: bool) -> Result<Shared, Error> {
@@ -53,7 +54,7 @@ impl Stores {
             (frame.tool.owner.pack.manifest().name.clone(), frame.authority.held(), frame.limits());
         let key = ((pack, frame.tool.owner.keeper.clone(), frame.authority.tier(), held.has(Use::Hosts)), is_durable);
         let mut open = self.0.lock();
-        if let Some(store) = open.get(&key).filter(|store| !store.lock().is_gone()) {
+        if let Some((store, _)) = open.get(&key).filter(|(store, _)| !store.lock().is_gone()) {
             return Ok(store.clone());
         }
         let store: Shared = if is_durable {
@@ -69,8 +70,13 @@ impl Stores {
         } else {
             Arc::new(Mutex::new(passing::Passing::new(limits.state)))
         };
-        open.insert(key, store.clone());
+        open.insert(key, (store.clone(), frame.tool.owner.withdrawn.clone()));
         Ok(store)
+    }
+
+    /// An open file would keep a removed pack's room on the disk. One that was only updated opens it again.
+    pub(crate) fn close_withdrawn(&self) {
+        self.0.lock().retain(|(_, is_durable), (_, withdrawn)| !(*is_durable && withdrawn.is_cancelled()));
     }
 }
 

@@ -24,6 +24,7 @@ mod failure;
 mod open;
 mod outputs;
 mod private;
+mod private_tree;
 mod protection;
 mod read;
 mod read_record;
@@ -38,6 +39,7 @@ pub use commit::{
     Recovery, Summary,
 };
 pub use private::{create_private_folder, random_id};
+pub use private_tree::{private_tree_size, remove_private_tree};
 pub use read::{Contents, File, Kind, Metadata};
 pub use read_record::{Freshness, ReadRecord};
 pub use survey::{Survey, Suspect, fingerprint};

@@ -11,7 +11,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use toolcrib_packfile::save_with;
@@ -20,8 +19,8 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::Pack;
-
-const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+use crate::retention::rule::files_in;
+use crate::retention::{COMPILED, COMPILED_FOLDER};
 
 pub(super) struct Cache {
     folder: PathBuf,
@@ -29,7 +28,7 @@ pub(super) struct Cache {
 
 impl Cache {
     pub(super) fn new(cache: &Path) -> Self {
-        Self { folder: cache.join("compiled-1") }
+        Self { folder: cache.join(COMPILED_FOLDER) }
     }
 
     pub(super) fn load_or_compile(&self, engine: &Engine, pack: &Pack, shipped: &Self) -> wasmtime::Result<Component> {
@@ -108,12 +107,7 @@ impl Cache {
         file.write_all(&code)?;
         file.write_all(&checksum(name, &code))?;
         file.persist(self.folder.join(name))?;
-        for entry in fs::read_dir(&self.folder)?.flatten() {
-            let age = entry.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
-            if age.is_some_and(|age| age > UNUSED_FOR) {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
+        COMPILED.thin(files_in(&self.folder));
         Ok(())
     }
 }

@@ -197,6 +197,7 @@ impl HostBuilder {
             egress,
             machines: parts.machines.unwrap_or_else(|| folders.machines()),
             lines: Arc::default(),
+            upkeep: Arc::default(),
             keeper: parts.keeper,
             folders,
             config,

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use toolcrib::{Config, Dialect, Error, Grant, Host, Pack, SessionBuilder, Trust, quote};
-use toolcrib_mcp::{HttpServer, Tokens, ToolAccess};
+use toolcrib_mcp::{HttpServer, Token, Tokens, ToolAccess};
 
 use crate::args::{Global, Serve};
 use crate::commands::Outcome;
@@ -24,7 +24,7 @@ struct Tenants {
     packs: Vec<(Pack, Grant)>,
     all_tools: bool,
     dialect: Option<Dialect>,
-    /// Those in use or last used, by tenant and workspace.
+    /// Those in use or last used, by tenant and workspace, while a token is for those.
     hosts: Mutex<Vec<(ToolAccess, Overlaid, Host)>>,
 }
 
@@ -98,17 +98,30 @@ impl Tenants {
             other.tenant == access.tenant && *theirs == overlaid && *host.config() == setup.config
         });
         let host = same.map_or_else(|| self.build(&setup), |(.., host)| Ok(host.clone()))?;
-        hosts.retain(|(other, ..)| (&other.tenant, &other.root) != (&access.tenant, &access.root));
+        if hosts.extract_if(.., |(other, ..)| is_same_place(other, access)).count() == 0 {
+            self.drop_revoked(&mut hosts);
+        }
         hosts.push((access.clone(), overlaid, host.clone()));
 
         let session = self.dialect.into_iter().fold(host.session(&access.root), SessionBuilder::dialect);
         Ok(if self.all_tools { session.list_all_tools() } else { session })
     }
 
+    /// Each host has a thread and its installed packs' code, and tokens may come and go for as long as the server runs.
+    fn drop_revoked(&self, hosts: &mut Vec<(ToolAccess, Overlaid, Host)>) {
+        if let Ok(tokens) = Tokens::new(self.operator.folders()).list() {
+            hosts.retain(|(held, ..)| tokens.iter().filter_map(Token::tools).any(|own| is_same_place(own, held)));
+        }
+    }
+
     fn build(&self, setup: &Setup) -> Result<Host, Error> {
         let host = self.packs.iter().cloned().fold(setup.host(), |host, (pack, grant)| host.pack(pack, grant));
         host.build().inspect(|host| host.follow_rules(setup.workspace.clone()))
     }
+}
+
+fn is_same_place(one: &ToolAccess, other: &ToolAccess) -> bool {
+    (&one.tenant, &one.root) == (&other.tenant, &other.root)
 }
 
 /// Only an address that is spelt out leaves the loopback.

@@ -53,7 +53,7 @@ pub(super) fn begin(
     let cancel_on_drop = top.cancel.clone().drop_guard();
     Ok(Some(async move {
         let _cancel_on_drop = cancel_on_drop;
-        carry_out(&frame, work.deed).await
+        frame.session().with_upkeep(carry_out(&frame, work.deed)).await
     }))
 }
 
