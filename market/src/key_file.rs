@@ -52,6 +52,9 @@ impl Key {
     /// Reads a secret key's file, which may be a pipe.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let text = read_text(path)?;
+        if let Some(format) = newer_format(&text) {
+            return Err(Error::invalid(format!("{} is format {format}. Upgrade Toolcrib.", shown(path))));
+        }
         Self::parse(&text).ok_or_else(|| {
             // Nothing of the file is repeated: it may be a secret with a slip in it.
             let hint = match public_key_in(&text) {
@@ -60,6 +63,11 @@ impl Key {
             };
             Error::invalid(format!("{} is not a secret key. {hint}", shown(path)))
         })
+    }
+
+    /// Whether a file holds a secret key, or may hold one in a later format.
+    pub fn is_in(path: &Path) -> bool {
+        read_text(path).is_ok_and(|text| Self::parse(&text).is_some() || newer_format(&text).is_some())
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -113,6 +121,10 @@ impl fmt::Debug for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Key({})", self.signer.key)
     }
+}
+
+fn newer_format(text: &str) -> Option<i64> {
+    toml::from_str::<toml::Table>(text).ok()?.get("format")?.as_integer().filter(|format| *format > 1)
 }
 
 fn public_half(secret: &SigningKey) -> PublicKey {

@@ -65,7 +65,12 @@ impl Parcel {
         let Some((_, statement)) = split(bytes) else {
             return if Outline::of(bytes)?.signatures == 0 { Ok(None) } else { Err(changed()) };
         };
-        let signer: Signer = serde_json::from_slice(statement).map_err(|_| changed())?;
+        let statement: serde_json::Value = serde_json::from_slice(statement).map_err(|_| changed())?;
+        // The first format does not name itself.
+        if let Some(format @ 2..) = statement["format"].as_u64() {
+            return Err(distrust(format!("its signature says that it is format {format}"), "Upgrade Toolcrib."));
+        }
+        let signer: Signer = serde_json::from_value(statement).map_err(|_| changed())?;
         let (signed, signature) = bytes.split_at(bytes.len() - SIGNATURE);
         if signer.key.signed(Purpose::Pack, signed, signature) { Ok(Some(signer)) } else { Err(changed()) }
     }

@@ -1,7 +1,8 @@
 //! Small JSON files in the data folder that say what a person decided.
 //!
 //! Each fact is a file of its own, which appears whole or not at all, so hosts share them with no
-//! lock. One that is damaged, or of another format, counts as absent and so grants nothing.
+//! lock. One that is damaged, or of another format, counts as absent and so grants nothing. One of a
+//! later format is never replaced.
 
 #![expect(clippy::disallowed_methods, reason = "the host's own files, not the workspace's")]
 
@@ -29,11 +30,35 @@ struct Versioned<T> {
 }
 
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let Versioned { format, record } = serde_json::from_slice(&read_bounded(path, LARGEST).ok()??).ok()?;
+    let bytes = read_bounded(path, LARGEST).ok()??;
+    check_not_newer(path, &bytes).inspect_err(|error| tracing::warn!("{error}")).ok()?;
+    let Versioned { format, record } = serde_json::from_slice(&bytes).ok()?;
     (format == FORMAT).then_some(record)
 }
 
+/// For a record that only forbids, and so counts in any format that has its fields.
+pub(crate) fn read_any<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&read_bounded(path, LARGEST).ok()??).ok()
+}
+
+fn check_not_newer(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    #[derive(Deserialize)]
+    struct Format {
+        format: u64,
+    }
+    match serde_json::from_slice(bytes) {
+        Ok(Format { format }) if format > FORMAT.into() => Err(Error::failed(format!(
+            "{} is format {format}, which this Toolcrib neither uses nor replaces. Upgrade it, or remove that file.",
+            path.display()
+        ))),
+        _ => Ok(()),
+    }
+}
+
 pub(crate) fn write(path: &Path, record: &impl Serialize) -> Result<(), Error> {
+    if let Ok(Some(old)) = read_bounded(path, LARGEST) {
+        check_not_newer(path, &old)?;
+    }
     let written = stage(path, record).and_then(|staged| Ok(staged.persist(path)?));
     written.map(drop).map_err(|error| failed(path, &error))
 }

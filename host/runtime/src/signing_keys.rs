@@ -23,7 +23,8 @@ impl Folders {
     }
 
     pub(crate) fn hidden_keys(&self) -> impl Iterator<Item = PathBuf> {
-        let known = records::list(&self.data.join("keys"), "json").into_iter().filter_map(|file| records::read(&file));
-        known.map(|Known { path }| path).filter(|path| path.is_file() && Key::read(path).is_ok())
+        let known =
+            records::list(&self.data.join("keys"), "json").into_iter().filter_map(|file| records::read_any(&file));
+        known.map(|Known { path }| path).filter(|path| path.is_file() && Key::is_in(path))
     }
 }

@@ -2,6 +2,7 @@
 //! used: a child process has them covered before it starts, and what it made is looked over after.
 
 mod fingerprint;
+mod git_index;
 mod harmless;
 mod index;
 mod outside;

@@ -204,10 +204,16 @@ impl Journal {
         Ok(ids)
     }
 
-    /// The entries that can still be read, newest first, without their files' bytes.
-    pub(super) fn headers(&self) -> Result<impl Iterator<Item = (ChangeId, Entry)>, Error> {
+    /// The entries that can still be read, newest first, without their files' bytes. One of a later format is an error.
+    pub(super) fn headers(&self) -> Result<impl Iterator<Item = Result<(ChangeId, Entry), Error>>, Error> {
         let ids = self.ids().map_err(|error| private_error("read the journal", &error))?;
-        Ok(ids.into_iter().filter_map(|id| Some((id, Entry::read_header(&self.path(id)).ok()?.0))))
+        Ok(ids.into_iter().filter_map(|id| match Entry::read_header(&self.path(id)) {
+            Ok((entry, _)) => Some(Ok((id, entry))),
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+                Some(Err(private_error(&format!("read change {id}"), &error)))
+            }
+            Err(_) => None,
+        }))
     }
 
     /// Names the file that is being written in place, which is the only one that a crash can tear.
@@ -285,7 +291,11 @@ impl Workspace {
             reverts,
             changes: steps.into_iter().map(change).collect(),
         };
-        Ok(self.journal.headers()?.take(count).map(summary).collect())
+        let headers = self.journal.headers()?.take(count);
+        Ok(headers
+            .filter_map(|header| header.inspect_err(|error| tracing::warn!("{error}")).ok())
+            .map(summary)
+            .collect())
     }
 }
 

@@ -25,7 +25,7 @@ impl Workspace {
     pub fn recorded(&self, id: ChangeId) -> Result<Recorded, Error> {
         let entry = self.journal.entry(id)?;
         let (mut undone, mut undone_by) = (HashSet::new(), None);
-        for (later, header) in self.journal.headers()?.take_while(|(later, _)| *later > id) {
+        for (later, header) in self.journal.headers()?.flatten().take_while(|(later, _)| *later > id) {
             if let Some(reverted) = header.reverts.filter(|_| !undone.contains(&later)) {
                 undone.insert(reverted);
                 undone_by = undone_by.or((reverted == id).then_some(later));

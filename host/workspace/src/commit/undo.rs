@@ -29,7 +29,9 @@ impl View<'_> {
 
     fn latest(&self, author: Author<'_>) -> Result<ChangeId, Error> {
         let mut undone = HashSet::new();
-        for (id, entry) in self.workspace.journal.headers()? {
+        for header in self.workspace.journal.headers()? {
+            // Passing over one would undo an earlier change in its place.
+            let (id, entry) = header?;
             match entry.reverts {
                 _ if undone.contains(&id) => {}
                 Some(reverted) => drop(undone.insert(reverted)),

@@ -10,8 +10,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::repository::{Listed, listed};
+use super::git_index::{Listed, listed};
 use crate::{Workspace, create_private_folder, random_id};
+
+const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -22,32 +24,39 @@ struct Record {
 impl Workspace {
     pub(super) fn tracked_among<'a>(&self, hidden: impl Iterator<Item = &'a Path>) -> BTreeSet<PathBuf> {
         let file = self.state_folder().join("tracked.json");
+        let saved = std::fs::read(&file);
+        let is_newer = saved.as_ref().is_ok_and(|bytes| is_newer(bytes));
         // A record that cannot be read vouches for nothing.
-        let before = match std::fs::read(&file) {
+        let before = match saved {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
             read => {
                 let record = read.ok().and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
-                Some(record.filter(|record| record.format == 1).map(|record| record.tracked).unwrap_or_default())
+                Some(record.filter(|record| record.format == FORMAT).map(|record| record.tracked).unwrap_or_default())
             }
         };
-        let counts = |path: &&Path, by_name: bool| match listed(path) {
-            Listed::No => false,
-            Listed::ByName => by_name,
-            Listed::AsItIs => true,
-        };
-        let hidden: Vec<_> = hidden.collect();
+        let listed = listed(hidden);
         let select = |by_name: &dyn Fn(&Path) -> bool| -> BTreeSet<_> {
-            hidden.iter().copied().filter(|path| counts(path, by_name(path))).map(Path::to_owned).collect()
+            let counts = listed.iter().filter(|(path, how)| *how == Listed::AsItIs || by_name(path));
+            counts.map(|(path, _)| path.to_path_buf()).collect()
         };
+        if is_newer {
+            tracing::warn!("{} is from a newer Toolcrib, and is not used. Upgrade this one.", file.display());
+            return select(&|_| false);
+        }
         let tracked = select(&|path| before.as_ref().is_none_or(|before| before.contains(path)));
         if before.as_ref() == Some(&tracked) {
             return tracked;
         }
-        let (record, draft) = (Record { format: 1, tracked }, file.with_extension(random_id()));
+        let (record, draft) = (Record { format: FORMAT, tracked }, file.with_extension(random_id()));
         let saved = create_private_folder(self.state_folder())
             .and_then(|()| std::fs::write(&draft, serde_json::to_vec(&record)?))
             .and_then(|()| std::fs::rename(&draft, &file));
         // Without a record, every survey would take itself for the first.
         if saved.is_ok() { record.tracked } else { select(&|_| false) }
     }
+}
+
+fn is_newer(record: &[u8]) -> bool {
+    serde_json::from_slice::<serde_json::Value>(record)
+        .is_ok_and(|whole| whole["format"].as_u64() > Some(FORMAT.into()))
 }
