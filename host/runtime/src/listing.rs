@@ -74,9 +74,20 @@ fn read_name<'de, D: Deserializer<'de>>(from: D) -> Result<ToolName, D::Error> {
 impl Session {
     /// A pack that has a tool for this session.
     pub(crate) fn usable_pack(&self, name: &str) -> Result<crate::Pack, Error> {
+        Ok(self.usable_entry(name)?.registered()?.pack.clone())
+    }
+
+    /// The names of such a pack's assets.
+    pub(crate) fn assets_of(&self, name: &str) -> Result<Vec<String>, Error> {
+        match self.usable_entry(name)? {
+            Entry::Fixed(owner) => Ok(owner.pack.assets().map(str::to_owned).collect()),
+            Entry::Installed(shelved) => shelved.assets().map(<[_]>::to_vec),
+        }
+    }
+
+    fn usable_entry(&self, name: &str) -> Result<Entry, Error> {
         let entry = self.host().0.registry.entry(name).filter(|entry| !entry.glances(self).is_empty());
-        let entry = entry.ok_or_else(|| Error::not_found(format!("This session has no pack {}.", quote(name))))?;
-        Ok(entry.registered()?.pack.clone())
+        entry.ok_or_else(|| Error::not_found(format!("This session has no pack {}.", quote(name))))
     }
 
     /// Every tool that the grants, the mode and the rules allow, by pack. Show a model those that are `listed`.

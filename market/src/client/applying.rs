@@ -1,10 +1,13 @@
 //! Changes to what is installed and granted.
 
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
 use toolcrib_policy::{Error, Grant, PackName, Tier, quote};
 
 use super::Client;
 use crate::listing::withdrawn;
-use crate::{Offer, State, Stored, distrust};
+use crate::{Index, Market, Offer, State, Stored, distrust};
 
 impl Client {
     /// Installs every offer and removes every pack named, or does nothing.
@@ -16,6 +19,8 @@ impl Client {
             return Ok(());
         }
         self.store.change(|state| {
+            let markets = state.markets.clone();
+            let indexes = LazyCell::new(|| self.indexes(&markets));
             for offer in offers {
                 let (step, record) = (&offer.step, offer.record());
                 let (name, now) = (step.name(), state.packs.get(step.name()));
@@ -26,7 +31,7 @@ impl Client {
                 }
                 if !step.is_current() {
                     // A refresh while a person was being asked may have brought a revocation.
-                    self.check_not_withdrawn(state, name, &record.current)?;
+                    check_not_withdrawn(&indexes, name, &record.current)?;
                 }
                 step.put_files()?;
                 state.packs.insert(name.clone(), record);
@@ -49,18 +54,9 @@ impl Client {
         after.check_dependencies(&names.iter().collect::<Vec<_>>()).map(|()| state)
     }
 
-    /// Refuses a version that the last index of a market which it heeds has revoked.
-    pub(super) fn check_not_withdrawn(&self, state: &State, name: &PackName, stored: &Stored) -> Result<(), Error> {
-        let markets = state.markets.iter().filter(|(market, _)| stored.source.heeds(market));
-        let listings = markets.filter_map(|(_, market)| self.store.index(market)?.listing(name.as_str()));
-        let releases = listings.flat_map(|listing| listing.releases);
-        match releases.filter(|release| release.digest == stored.digest).find_map(|release| release.revoked) {
-            Some(reason) => Err(distrust(
-                format!("{name} {} {}", stored.version, withdrawn("revoked", &reason)),
-                "Take another version.",
-            )),
-            None => Ok(()),
-        }
+    /// The last index of each market. Reading one means hashing all of it, so it is not done for each pack.
+    pub(super) fn indexes(&self, markets: &BTreeMap<PackName, Market>) -> Vec<(PackName, Index)> {
+        markets.iter().filter_map(|(name, market)| Some((name.clone(), self.store.index(market)?))).collect()
     }
 
     /// Lowers a pack's tier, and takes these items from its grant. With neither, it takes the whole grant.
@@ -92,5 +88,23 @@ impl Client {
             state.packs.insert(name.clone(), installed);
             Ok(left)
         })
+    }
+}
+
+/// Refuses a version that the last index of a market which it heeds has revoked.
+pub(super) fn check_not_withdrawn(
+    indexes: &[(PackName, Index)],
+    name: &PackName,
+    stored: &Stored,
+) -> Result<(), Error> {
+    let heeded = indexes.iter().filter(|(market, _)| stored.source.heeds(market));
+    let listings = heeded.filter_map(|(_, index)| index.listing(name.as_str()));
+    let releases = listings.flat_map(|listing| listing.releases);
+    match releases.filter(|release| release.digest == stored.digest).find_map(|release| release.revoked) {
+        Some(reason) => Err(distrust(
+            format!("{name} {} {}", stored.version, withdrawn("revoked", &reason)),
+            "Take another version.",
+        )),
+        None => Ok(()),
     }
 }

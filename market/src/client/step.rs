@@ -103,7 +103,7 @@ impl Step {
             manifest: Digest::of(&manifest_text),
         };
         if !is_current && stored.source.market().is_none() {
-            client.check_not_withdrawn(state, name, &stored)?;
+            super::applying::check_not_withdrawn(&client.indexes(&state.markets), name, &stored)?;
         }
         let operator = stored.source.market().and_then(|market| Some(state.markets.get(market)?.operator.clone()));
         let old = before.as_ref().and_then(|before| {

@@ -18,7 +18,6 @@ pub(crate) fn applies(path: &str) -> bool {
 }
 
 /// Something to say of a change.
-#[derive(PartialEq)]
 pub(crate) enum Note {
     Said(String),
     /// Source is parsed by another pack, so only once the change is made: not while it races others, nor for each try.

@@ -1,5 +1,7 @@
 //! Every skill that was found, read, and what is wrong with the rest.
 
+use std::collections::BTreeMap;
+
 use toolcrib_kit::text;
 use toolcrib_sdk::{Error, Result};
 
@@ -22,6 +24,8 @@ pub(crate) struct Broken {
 pub(crate) struct Catalogue {
     /// Of two with one name, the earlier has it.
     pub(crate) skills: Vec<Skill>,
+    /// Their places there, by name in lower case.
+    places: BTreeMap<String, Vec<usize>>,
     pub(crate) broken: Vec<Broken>,
     unsearched: Vec<String>,
 }
@@ -36,10 +40,6 @@ impl Skill {
         };
         read().map_err(|problem| Broken { location: text::one_line(&location, 200), problem })
     }
-
-    fn is_named(&self, name: &str) -> bool {
-        self.name.eq_ignore_ascii_case(name)
-    }
 }
 
 impl Broken {
@@ -51,13 +51,16 @@ impl Broken {
 impl Catalogue {
     pub(crate) fn read() -> Self {
         let Leads { found, notes, .. } = Leads::find();
-        let mut catalogue = Self { skills: Vec::new(), broken: Vec::new(), unsearched: notes };
+        let mut catalogue = Self { skills: Vec::new(), places: BTreeMap::new(), broken: Vec::new(), unsearched: notes };
         for lead in found {
             match Skill::read(lead) {
                 // Installers put a copy in each agent's folder, which is no clash.
                 Ok(new) if catalogue.named(&new.name).any(|old| (&old.front, &old.body) == (&new.front, &new.body)) => {
                 }
-                Ok(new) => catalogue.skills.push(new),
+                Ok(new) => {
+                    catalogue.places.entry(new.name.to_ascii_lowercase()).or_default().push(catalogue.skills.len());
+                    catalogue.skills.push(new);
+                }
                 Err(broken) => catalogue.broken.push(broken),
             }
         }
@@ -65,7 +68,7 @@ impl Catalogue {
     }
 
     fn named<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Skill> {
-        self.skills.iter().filter(move |skill| skill.is_named(name))
+        self.places.get(&name.to_ascii_lowercase()).into_iter().flatten().map(|&place| &self.skills[place])
     }
 
     fn has_its_name(&self, skill: &Skill) -> bool {
@@ -79,8 +82,11 @@ impl Catalogue {
 
     /// Says which others this skill keeps from their name.
     pub(crate) fn clash(&self, skill: &Skill) -> Option<String> {
+        if !self.has_its_name(skill) {
+            return None;
+        }
         let others: Vec<_> = self.named(&skill.name).skip(1).map(|other| self.handle(other)).collect();
-        (self.has_its_name(skill) && !others.is_empty()).then(|| {
+        (!others.is_empty()).then(|| {
             let (name, home, others) = (&skill.name, &skill.home, others.join(", "));
             format!("Several skills are named {name}. That loads the one at {home}; load another as {others}.")
         })

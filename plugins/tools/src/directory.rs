@@ -1,6 +1,7 @@
 //! What tools there are.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use toolcrib_sdk::admin::{self, PackInfo, ToolInfo};
 use toolcrib_sdk::{Output, Result, Value, json};
@@ -14,7 +15,7 @@ pub(crate) fn list(category: Option<&str>, query: Option<&str>) -> Result<Output
     let packs = admin::packs()?;
     let tools = admin::tools(category)?;
     let (mut lines, shown) = match (category, query) {
-        (None, None) => (packs.iter().map(|pack| category_line(pack, &tools)).collect(), tools),
+        (None, None) => (category_lines(&packs, &tools), tools),
         (_, None) => (tools.iter().map(tool_line).collect(), tools),
         (_, Some(query)) => {
             let mut found = ranked(tools, &packs, query);
@@ -56,8 +57,9 @@ pub(crate) fn load(category: &str) -> Result<Output> {
 fn ranked(tools: Vec<ToolInfo>, packs: &[PackInfo], query: &str) -> Vec<ToolInfo> {
     let query = query.to_lowercase();
     let words: Vec<_> = query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let keywords: BTreeMap<_, _> = packs.iter().map(|pack| (&pack.name, &pack.keywords)).collect();
     let score = |tool: &ToolInfo| {
-        let keywords = packs.iter().filter(|pack| pack.name == tool.pack).flat_map(|pack| &pack.keywords);
+        let keywords = keywords.get(&tool.pack).copied().into_iter().flatten();
         let description = tool.description.to_lowercase();
         // A dialect has names of its own.
         let names = format!("{} {}", tool.name, tool.wire_name.to_lowercase());
@@ -71,9 +73,13 @@ fn ranked(tools: Vec<ToolInfo>, packs: &[PackInfo], query: &str) -> Vec<ToolInfo
     scored.into_iter().map(|(_, tool)| tool).collect()
 }
 
-fn category_line(pack: &PackInfo, tools: &[ToolInfo]) -> String {
-    let own = tools.iter().filter(|tool| tool.pack == pack.name);
-    let mut names: Vec<_> = own.map(|tool| tool.wire_name.clone()).collect();
+fn category_lines(packs: &[PackInfo], tools: &[ToolInfo]) -> Vec<String> {
+    let mut names = BTreeMap::<_, Vec<_>>::new();
+    tools.iter().for_each(|tool| names.entry(&tool.pack).or_default().push(tool.wire_name.clone()));
+    packs.iter().map(|pack| category_line(pack, names.remove(&pack.name).unwrap_or_default())).collect()
+}
+
+fn category_line(pack: &PackInfo, mut names: Vec<String>) -> String {
     if names.len() > NAMES_PER_CATEGORY {
         let more = names.drain(NAMES_PER_CATEGORY..).count();
         names.push(format!("{more} more"));

@@ -96,7 +96,7 @@ impl api::Host for Context {
 
     fn pack_assets(&mut self, pack: String) -> Result<Vec<String>, Fault> {
         let lookup = Lookup::Assets { pack: pack.clone() };
-        self.look_up(lookup, |session| Ok(session.usable_pack(&pack)?.assets().map(str::to_owned).collect()))
+        self.look_up(lookup, |session| session.assets_of(&pack))
     }
 
     async fn set_mode(&mut self, mode: String, reason: String) -> Result<(), Fault> {

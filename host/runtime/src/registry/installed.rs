@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use toolcrib_market::{Installed as Record, Stamp, Store};
+use toolcrib_packfile::Outline;
 use toolcrib_policy::{Config, Error, Grant, Manifest, PackName, Refusal, Rule};
 
 use super::{Registered, Watch};
@@ -35,6 +36,7 @@ pub(crate) struct Shelved {
     owner: Weak<Installed>,
     withdrawn: CancellationToken,
     manifest: OnceLock<Manifest>,
+    assets: OnceLock<Vec<String>>,
     registered: OnceLock<Arc<Registered>>,
 }
 
@@ -70,8 +72,8 @@ impl Installed {
             };
             has_changed = true;
             let (is_ruled, owner) = (rules::name_tools_of(&self.config, &name), Arc::downgrade(self));
-            let (manifest, registered) = Default::default();
-            (name.clone(), Arc::new(Shelved { name, record, is_ruled, owner, withdrawn, manifest, registered }))
+            let (manifest, assets, registered) = Default::default();
+            (name.clone(), Arc::new(Shelved { name, record, is_ruled, owner, withdrawn, manifest, assets, registered }))
         };
         let packs = records.packs.into_iter().filter(|(name, _)| !name.is_reserved()).map(shelve).collect();
         gone.values().for_each(|old| old.withdrawn.cancel());
@@ -116,6 +118,21 @@ impl Shelved {
             owner.store.manifest(&self.name, &self.record.current)?.with_settings(self.record.settings.clone())?;
         rules::check_names(&owner.config, &manifest)?;
         Ok(self.manifest.get_or_init(|| manifest))
+    }
+
+    /// The names of its assets. A search for skills asks every pack, so the file is not kept for that.
+    pub(crate) fn assets(&self) -> Result<&[String], Error> {
+        self.manifest()?;
+        if let Some(names) = self.assets.get() {
+            return Ok(names);
+        }
+        let names = match self.registered.get() {
+            Some(registered) => registered.pack.assets().map(str::to_owned).collect(),
+            None => {
+                Outline::of(&self.owner()?.store.pack(&self.name, &self.record.current)?)?.assets.into_keys().collect()
+            }
+        };
+        Ok(self.assets.get_or_init(|| names))
     }
 
     pub(super) fn registered(&self) -> Result<Arc<Registered>, Error> {

@@ -26,9 +26,7 @@ impl Watch {
     /// Has a session's instances and children ended when their pack is withdrawn.
     pub(crate) fn oversee(&self, session: &Session) {
         if self.look.get().is_some() {
-            let mut sessions = self.sessions.lock();
-            sessions.retain(|session| session.strong_count() > 0);
-            sessions.push(Arc::downgrade(&session.0));
+            session.enlist(&mut self.sessions.lock());
         }
     }
 

@@ -1,8 +1,8 @@
 //! Opening a session, by itself or from another.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -175,9 +175,8 @@ impl SessionBuilder {
             parent: self.parent,
             offspring: Mutex::default(),
         }));
-        if let Some(mut offspring) = self.source.as_ref().map(|source| source.0.offspring.lock()) {
-            offspring.retain(|other| other.strong_count() > 0);
-            offspring.push(Arc::downgrade(&session.0));
+        if let Some(source) = &self.source {
+            session.enlist(&mut source.0.offspring.lock());
         }
         session.host().0.registry.watch.oversee(&session);
         session
@@ -185,6 +184,15 @@ impl SessionBuilder {
 }
 
 impl Session {
+    /// Adds it to a list. Those that have ended leave only when it is full, so that opening one does not visit them all.
+    pub(crate) fn enlist(&self, list: &mut Vec<Weak<State>>) {
+        if list.len() == list.capacity() {
+            list.retain(|other| other.strong_count() > 0);
+            list.reserve_exact(list.len());
+        }
+        list.push(Arc::downgrade(&self.0));
+    }
+
     /// A new session in the same workspace, the present mode and the same bounds, which has read and loaded nothing.
     pub fn subdivide(&self) -> Self {
         let (parent, modes) = (self.0.parent.clone(), self.0.modes.lock().clone());

@@ -63,9 +63,11 @@ impl Index {
             self.marks.remove(&known);
             self.generation += 1;
         }
-        let samples = self.samples.len();
-        self.samples.retain(|sample| !sample.starts_with(path));
-        self.generation += u64::from(self.samples.len() < samples);
+        let under = self.samples.range(path.to_owned()..).take_while(|sample| sample.starts_with(path));
+        for sample in under.cloned().collect::<Vec<_>>() {
+            self.samples.remove(&sample);
+            self.generation += 1;
+        }
         // These count only beside a HEAD, which a survey looks into for itself.
         let git_parts = ["config", "config.worktree", "commondir", "hooks", "objects"];
         self.generation += u64::from(git_parts.iter().any(|name| path.ends_with(name)));

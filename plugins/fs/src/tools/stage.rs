@@ -1,5 +1,7 @@
 //! The files as a patch's steps so far would leave them.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use toolcrib_sdk::workspace::{self, Changeset, Expect, Kind};
 use toolcrib_sdk::{Error, ErrorKind, Result};
 
@@ -18,9 +20,13 @@ use crate::{names, syntax};
 pub(super) struct Stage {
     changes: Changeset,
     files: Vec<File>,
+    /// Where each path is among them.
+    positions: BTreeMap<String, usize>,
     /// What was done, a line for each file.
     done: Vec<String>,
     notes: Vec<Note>,
+    /// What the notes say, so that nothing is said twice.
+    said: BTreeSet<String>,
 }
 
 struct File {
@@ -46,7 +52,8 @@ enum State {
 
 impl Stage {
     pub(super) fn new() -> Self {
-        Self { changes: Changeset::new(), files: Vec::new(), done: Vec::new(), notes: Vec::new() }
+        let (files, positions, done, notes, said) = Default::default();
+        Self { changes: Changeset::new(), files, positions, done, notes, said }
     }
 
     pub(super) fn take(&mut self, step: &Step) -> Result<()> {
@@ -117,7 +124,7 @@ impl Stage {
     }
 
     fn position(&self, path: &str) -> Option<usize> {
-        self.files.iter().position(|file| file.path == path)
+        self.positions.get(path).copied()
     }
 
     fn exists(&self, path: &str) -> Result<bool> {
@@ -138,6 +145,7 @@ impl Stage {
                 index
             }
             None => {
+                self.positions.insert(path.to_owned(), self.files.len());
                 self.files.push(file);
                 self.files.len() - 1
             }
@@ -171,6 +179,7 @@ impl Stage {
         // Two names for one file, as through a symlink, must share their edits.
         if !is_known && let Some(other) = self.position(&file.path).filter(|&other| other != index) {
             self.files.pop();
+            self.positions.remove(path);
             return self.load(&self.files[other].path.clone(), needs_read);
         }
         if needs_read {
@@ -182,6 +191,8 @@ impl Stage {
         staged.state = State::Edited { bytes: file.bytes, original, codec };
         staged.expect = Expect::Version(file.version);
         if !is_known {
+            self.positions.remove(path);
+            self.positions.insert(file.path.clone(), index);
             staged.path = file.path;
         }
         Ok(index)
@@ -192,8 +203,8 @@ impl Stage {
         if let State::Edited { bytes, codec, .. } = &mut self.files[index].state {
             let (edited, note) = content.apply(bytes, *codec).map_err(|error| about(path, error))?;
             *bytes = edited;
-            let note = note.map(|note| Note::Said(format!("{path}: {note}")));
-            self.notes.extend(note.filter(|note| !self.notes.contains(note)));
+            let note = note.map(|note| format!("{path}: {note}"));
+            self.notes.extend(note.filter(|note| self.said.insert(note.clone())).map(Note::Said));
         }
         Ok(index)
     }
@@ -221,7 +232,10 @@ impl Stage {
             executable: None,
             is_reported: false,
         };
-        std::mem::replace(&mut self.files[index], gone)
+        let file = std::mem::replace(&mut self.files[index], gone);
+        self.positions.remove(&file.path);
+        self.positions.insert(path.to_owned(), index);
+        file
     }
 
     fn delete(&mut self, path: &str, content: &Content) -> Result<()> {
