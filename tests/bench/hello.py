@@ -12,6 +12,7 @@ from pathlib import Path
 from .measure import InvalidRunError
 from .rpc import Server
 from .sides import PEERS, Sides
+from .web import Session
 
 ACT = PEERS / ".venv/bin/act"
 ACT_BUILD = PEERS / ".venv/bin/act-build"
@@ -53,7 +54,7 @@ SOURCES = {
 _names = count()
 
 
-def greet(server: Server, tool: str) -> float:
+def greet(server: Server | Session, tool: str) -> float:
     """The milliseconds of one call. No two have the same argument, so no answer can be a remembered one."""
     name = f"number {next(_names)}"
     said = server.call(tool, name=name)

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from statistics import median, quantiles
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
 WARM_UP_ROUNDS = 3
+# How much faster than its work a figure may grow, for noise and for the caches that a larger input outgrows.
+ALLOWANCE = 1.5
 
 
 class InvalidRunError(Exception):
@@ -81,6 +84,47 @@ class Share:
     def __str__(self) -> str:
         verdict = f"{self.ours:.1%}, to beat {self.peer}'s {self.theirs:.1%}: {'met' if self.is_met else 'MISSED'}"
         return "\n  ".join([f"{self.title}: {verdict}", *self.notes])
+
+
+class Work(IntEnum):
+    """How many times as much there is to do, or to hold, at ten times the size."""
+
+    CONSTANT = 1
+    TENFOLD = 10
+
+
+@dataclass(frozen=True)
+class Rise:
+    """One figure's samples at a size, and at ten times that size."""
+
+    small: Sequence[float]
+    large: Sequence[float]
+    work: Work
+
+    @property
+    def is_met(self) -> bool:
+        return median(self.large) <= median(self.small) * self.work * ALLOWANCE
+
+    def describe(self, unit: str) -> str:
+        small, large = median(self.small), median(self.large)
+        return (
+            f"{small:9.3f} to {large:9.3f} {unit:<3} {large / small:6.2f}x; the work is {self.work.name.lower()}, "
+            f"so at most {self.work * ALLOWANCE:g}x: {'met' if self.is_met else 'MISSED'}"
+        )
+
+
+@dataclass(frozen=True)
+class Growth:
+    title: str
+    time: Rise
+    memory: Rise
+
+    @property
+    def is_met(self) -> bool:
+        return self.time.is_met and self.memory.is_met
+
+    def __str__(self) -> str:
+        return f"{self.title}\n  time  {self.time.describe('ms')}\n  memory{self.memory.describe('MiB')}"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, Self
 
+from . import resident
 from .measure import InvalidRunError, Timed
 
 # The latest that every measured server speaks.
@@ -71,8 +72,10 @@ class Server:
         return Timed(result.value["content"][0]["text"], result.milliseconds)
 
     def resident_mib(self) -> float:
-        [kib] = re.findall(r"VmRSS:\s+(\d+) kB", Path(f"/proc/{self._process.pid}/status").read_text())
-        return int(kib) / 1024
+        return resident.whole(self._process.pid)
+
+    def peak_mib(self) -> float:
+        return resident.own_peak(self._process.pid)
 
     def _send(self, message: Mapping[str, object]) -> None:
         assert self._process.stdin

@@ -40,6 +40,7 @@ class Sides:
         toolcrib_home.mkdir()
         (toolcrib_home / "config.toml").write_text(f"[limits]\nresult_chars = {UNLIMITED}\n")
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TOOLCRIB_HOME": str(toolcrib_home)}
+        self.compiled = toolcrib_home / "cache"
         # Every figure is for a warm start, so the packs are compiled into the cache here.
         with self.toolcrib() as server:
             server.call("fs_list")

@@ -36,8 +36,8 @@ def manifest(number: int) -> tuple[str, str]:
     return name, text
 
 
-def market(sides: Sides, label: str, component: bytes, count: int) -> tuple[Path, list[str]]:
-    """A home whose one market has this many packs of the component, and their names."""
+def market(sides: Sides, label: str, component: bytes, count: int, skill_every: int = 0) -> tuple[Path, list[str]]:
+    """A home whose one market has this many packs of the component, and their names. Some may carry a skill."""
     folder = sides.scratch / label
     packs, key, home = folder / "packs", str(folder / "key"), folder / "toolcrib"
     packs.mkdir(parents=True)
@@ -45,8 +45,10 @@ def market(sides: Sides, label: str, component: bytes, count: int) -> tuple[Path
     # A manifest that it has already is put out of the way by misspelling its section.
     component = component.replace(SECTION, SECTION.upper())
     names = []
-    for name, text in map(manifest, range(count)):
-        (packs / f"{name}.wasm").write_bytes(component + _section(SECTION, text.encode()))
+    for number in range(count):
+        name, text = manifest(number)
+        skill = _skill(name) if skill_every and number % skill_every == 0 else b""
+        (packs / f"{name}.wasm").write_bytes(component + _section(SECTION, text.encode()) + skill)
         names.append(name)
     files = [str(packs / f"{name}.wasm") for name in names]
     run(sides, home, "key", "new", key, "--name", "Benchmark")
@@ -65,6 +67,11 @@ def run(sides: Sides, home: Path, *arguments: str) -> str:
 def _batches(files: Sequence[str]) -> list[Sequence[str]]:
     """Each fits on a command line."""
     return [files[start : start + 2500] for start in range(0, len(files), 2500)]
+
+
+def _skill(name: str) -> bytes:
+    text = f"---\nname: {name}\ndescription: Use this pack\n---\nCall its tools.\n"
+    return _section(f"toolcrib-asset:skills/{name}/SKILL.md".encode(), text.encode())
 
 
 def _section(name: bytes, data: bytes) -> bytes:

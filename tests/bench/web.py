@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tempfile
 from collections.abc import Mapping
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -10,6 +11,7 @@ from time import perf_counter
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+from . import resident
 from .measure import InvalidRunError, Timed
 from .rpc import REVISION
 from .sides import Sides
@@ -23,10 +25,9 @@ class Service:
 
     def __init__(self, sides: Sides, config: str, *flags: str) -> None:
         self._sides = sides
-        home, cache = sides.scratch / "service", Path(sides.environment["TOOLCRIB_HOME"]) / "cache"
-        home.mkdir()
-        (home / "config.toml").write_text(config)
-        self._variables = {"TOOLCRIB_HOME": str(home), "TOOLCRIB_CACHE": str(cache)}
+        self.home = Path(tempfile.mkdtemp(prefix="service-", dir=sides.scratch))
+        (self.home / "config.toml").write_text(config)
+        self._variables = {"TOOLCRIB_HOME": str(self.home), "TOOLCRIB_CACHE": str(sides.compiled)}
         self._watcher = self.token("watcher", "--metrics")
         command = [str(sides.binary), "serve", "--http", "0", *flags]
         self._process = subprocess.Popen(command, env=sides.environment | self._variables, stdout=subprocess.PIPE)
@@ -55,6 +56,12 @@ class Service:
         connection.request("GET", "/metrics", headers={"Authorization": f"Bearer {self._watcher}"})
         lines = connection.getresponse().read().decode().splitlines()
         return sum(int(line.split()[-1]) for line in lines if line.startswith(f"toolcrib_{name}"))
+
+    def own_mib(self) -> float:
+        return resident.own(self._process.pid)
+
+    def peak_mib(self) -> float:
+        return resident.own_peak(self._process.pid)
 
     def processor_seconds(self) -> float:
         user, system = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from ..measure import Comparison, Figures, Limit, Share
+from ..measure import Comparison, Figures, Growth, Limit, Share
 from ..sides import Sides
 from . import (
     call,
@@ -20,6 +20,7 @@ from . import (
     recall,
     recollect,
     remote,
+    scale,
     search,
     service,
     start,
@@ -27,7 +28,7 @@ from . import (
     yara,
 )
 
-CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit | Share]]] = {
+CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Growth | Limit | Share]]] = {
     "grep": grep.run,
     "glob": glob.run,
     "read": read.run,
@@ -48,6 +49,7 @@ CASES: dict[str, Callable[[Sides], Iterator[Comparison | Figures | Limit | Share
     "strings": strings.run,
     "yara": yara.run,
     "remote": remote.run,
+    "scale": scale.run,
 }
 
 # These do not read the tree, so it is not fetched for them.
@@ -64,4 +66,5 @@ WITHOUT_TREE = {
     "strings",
     "yara",
     "remote",
+    "scale",
 }

@@ -18,11 +18,9 @@ def run(sides: Sides) -> Iterator[Comparison]:
     firsts = []
     for _ in range(FIRST_ROUNDS):
         with sides.toolcrib() as server:
-            firsts.append(_true(server))
+            firsts.append(true(server))
     with sides.toolcrib() as server:
-        ours, theirs = interleave(
-            lambda: _true(server), lambda: sides.program(BUBBLEWRAP).milliseconds, ROUNDS, WARM_UP
-        )
+        ours, theirs = interleave(lambda: true(server), lambda: sides.program(BUBBLEWRAP).milliseconds, ROUNDS, WARM_UP)
     notes = [
         f"exec_run command=true, and {' '.join(BUBBLEWRAP)} ({sides.program(['bwrap', '--version']).value})",
         f"a new server's first command, which also surveys the tree: {median(firsts):.1f} ms (median of {len(firsts)})",
@@ -30,7 +28,7 @@ def run(sides: Sides) -> Iterator[Comparison]:
     yield Comparison("a confined true, warm", "bubblewrap", ours, theirs, TARGET, notes=notes)
 
 
-def _true(server: Server) -> float:
+def true(server: Server) -> float:
     # Below full confinement the call would ask, and fail, since this client cannot answer.
     ran = server.call("exec_run", command="true")
     # The notice about repeated calls may follow.
