@@ -42,6 +42,7 @@ mod plain;
 mod policy;
 mod questions;
 mod remote;
+mod retention;
 mod rfx;
 mod sandbox;
 mod sbom;

@@ -1,0 +1,1 @@
+//! What nobody comes back to is deleted by a host that is running, and nothing else is.
