@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 use toolcrib::{CallError, Error, ErrorKind, escape_controls};
@@ -132,4 +133,15 @@ impl From<Error> for Report {
     fn from(error: Error) -> Self {
         CallError::from(error).into()
     }
+}
+
+/// Seconds since the Unix epoch, as a file or another machine gave them.
+pub(crate) fn date(seconds: u64) -> String {
+    // A later year than 9999 cannot be printed.
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(253_402_300_799))).to_string()
+}
+
+#[test]
+fn any_number_of_seconds_is_a_date() {
+    assert_eq!([date(86_400), date(u64::MAX)], ["1970-01-02T00:00:00Z", "9999-12-31T23:59:59Z"]);
 }

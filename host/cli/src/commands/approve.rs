@@ -1,13 +1,11 @@
 //! `approve`.
 
-use std::time::{Duration, SystemTime};
-
 use serde_json::json;
 use toolcrib::{Answer, Error, Inbox, Reply, Session, StandingApproval, Waiting, quote};
 
 use super::Outcome;
 use crate::args::Global;
-use crate::report::Report;
+use crate::report::{Report, date};
 use crate::setup::Setup;
 use crate::terminal;
 
@@ -111,9 +109,4 @@ fn revoke(session: &Session, id: &str) -> Outcome {
 /// No config is read, so a broken one cannot stand in the way of revoking.
 fn session(global: &Global) -> Result<Session, Report> {
     Ok(global.workspace(&Setup::unconfigured(global)?.host().build()?)?.open()?)
-}
-
-fn date(seconds: u64) -> impl std::fmt::Display {
-    // A later year than 9999 cannot be printed.
-    humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.min(253_402_300_799)))
 }

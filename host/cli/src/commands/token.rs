@@ -1,14 +1,12 @@
 //! `token`.
 
-use std::time::{Duration, SystemTime};
-
 use serde_json::{Value, json};
 use toolcrib::{Error, Folders, Tier, is_shown_to_every_command, quote};
 use toolcrib_mcp::{Access, Token, Tokens, ToolAccess};
 
 use super::Outcome;
 use crate::args::Global;
-use crate::report::{Report, table, warn};
+use crate::report::{Report, date, table, warn};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -50,7 +48,7 @@ pub(super) fn run(global: &Global, command: &Command) -> Outcome {
         Command::List => {
             global.folders()?;
             let all: Vec<_> = tokens.list()?.into_iter().filter(is_meant).collect();
-            let rows = table(all.iter().map(|token| [token.name.clone(), created(token), purpose(token)]));
+            let rows = table(all.iter().map(|token| [token.name.clone(), date(token.created), purpose(token)]));
             let text = if all.is_empty() { "No tokens.".to_owned() } else { rows };
             Ok(Report::done(text, json!({ "tokens": all.iter().map(described).collect::<Value>() })))
         }
@@ -101,13 +99,7 @@ fn purpose(token: &Token) -> String {
 
 fn described(token: &Token) -> Value {
     let mut json = token.tools().map_or_else(|| json!({}), |tools| json!(tools));
-    (json["name"], json["created"]) = (json!(token.name), json!(created(token)));
+    (json["name"], json["created"]) = (json!(token.name), json!(date(token.created)));
     json["metrics"] = json!(token.access == Access::Metrics);
     json
-}
-
-fn created(token: &Token) -> String {
-    // A later year than 9999 cannot be printed.
-    let time = SystemTime::UNIX_EPOCH + Duration::from_secs(token.created.min(253_402_300_799));
-    humantime::format_rfc3339_seconds(time).to_string()
 }

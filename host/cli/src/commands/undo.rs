@@ -1,13 +1,11 @@
 //! `undo`.
 
-use std::time::{Duration, SystemTime};
-
 use serde_json::json;
 use toolcrib::Summary;
 
 use super::{Outcome, call};
 use crate::args::Global;
-use crate::report::Report;
+use crate::report::{Report, date};
 use crate::setup::{Setup, block_on_host};
 
 const CHANGES_LISTED: usize = 30;
@@ -26,7 +24,7 @@ pub(super) fn list(global: &Global) -> Outcome {
 }
 
 fn line(change: &Summary) -> String {
-    let time = humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_secs(change.time));
+    let time = date(change.time);
     let mut paths: Vec<_> = change.changes.iter().take(PATHS_NAMED).map(|change| change.path.quoted()).collect();
     paths.extend((change.changes.len() > PATHS_NAMED).then(|| format!("{} more", change.changes.len() - PATHS_NAMED)));
     let undid = change.reverts.map(|id| format!(" of {id}")).unwrap_or_default();
