@@ -3,11 +3,13 @@
 mod edit;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{self, ErrorKind::NotFound, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use toolcrib_packfile::{read_bounded, save, save_with};
 use toolcrib_policy::{
@@ -27,6 +29,21 @@ pub struct Machines {
     pub(crate) cache: PathBuf,
     pub(crate) program: Option<PathBuf>,
     pub(crate) workspace: Option<PathBuf>,
+    latest: Arc<Mutex<Parsed>>,
+}
+
+/// The file as it was last read. Every remote call reads it, and only other bytes are parsed again.
+#[derive(Default)]
+struct Parsed {
+    bytes: Vec<u8>,
+    document: Arc<Document>,
+}
+
+/// Without the addresses.
+impl fmt::Debug for Parsed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.document.machines.keys()).finish()
+    }
 }
 
 #[derive(Default, PartialEq, Deserialize)]
@@ -41,7 +58,14 @@ struct Document {
 impl Machines {
     /// The registry in Toolcrib's folders.
     pub fn new(config: &Path, data: &Path, cache: &Path) -> Self {
-        Self { config: config.into(), data: data.into(), cache: cache.into(), program: None, workspace: None }
+        Self {
+            config: config.into(),
+            data: data.into(),
+            cache: cache.into(),
+            program: None,
+            workspace: None,
+            latest: Arc::default(),
+        }
     }
 
     /// Names the `toolcrib` to copy to machines. By default it is `TOOLCRIB_BINARY`, or else the running one.
@@ -61,8 +85,7 @@ impl Machines {
 
     /// Every machine, by id.
     pub fn list(&self) -> Result<Vec<Machine>, Failure> {
-        let machines = self.read()?.machines.into_iter();
-        Ok(machines.map(|(id, entry)| Machine { id, entry }).collect())
+        Ok(self.read()?.machines.clone().into_iter().map(|(id, entry)| Machine { id, entry }).collect())
     }
 
     /// One machine. If there is none such, the error lists those that there are.
@@ -99,10 +122,11 @@ impl Machines {
     /// The ssh configs and the keys by which its machines are reached. No tool may touch them: a config can name a
     /// command for ssh to run. If the registry cannot be read there are none, and no machine is reached either.
     pub fn ssh_files(&self) -> BTreeSet<PathBuf> {
-        let Ok(Document { ssh_config, machines, .. }) = self.read() else { return BTreeSet::new() };
+        let Ok(document) = self.read() else { return BTreeSet::new() };
+        let Document { ssh_config, machines, .. } = &*document;
         let is_users_read = ssh_config.is_none() && machines.values().any(|entry| entry.ssh_config.is_none());
-        let named = machines.into_values().flat_map(|entry| [entry.ssh_config, entry.identity]);
-        let files = named.chain([ssh_config, is_users_read.then(|| "~/.ssh/config".into())]).flatten();
+        let named = machines.values().flat_map(|entry| [entry.ssh_config.clone(), entry.identity.clone()]);
+        let files = named.chain([ssh_config.clone(), is_users_read.then(|| "~/.ssh/config".into())]).flatten();
         // `/dev/null` is a common config. One that is missing could be made.
         files.map(|path| self.resolve(&path)).filter(|path| path.is_file() || !path.exists()).collect()
     }
@@ -156,8 +180,13 @@ impl Machines {
         Ok(saved.map_err(unwritable)?)
     }
 
-    fn read(&self) -> Result<Document, Failure> {
-        self.parse(&decode_document(&self.bytes()?).map_err(|error| self.mistake(&error))?)
+    fn read(&self) -> Result<Arc<Document>, Failure> {
+        let (bytes, mut latest) = (self.bytes()?, self.latest.lock());
+        if bytes != latest.bytes {
+            let document = self.parse(&decode_document(&bytes).map_err(|error| self.mistake(&error))?)?;
+            *latest = Parsed { bytes, document: Arc::new(document) };
+        }
+        Ok(latest.document.clone())
     }
 
     fn bytes(&self) -> Result<Vec<u8>, Failure> {

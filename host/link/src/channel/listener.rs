@@ -44,6 +44,7 @@ struct Switchboard {
     channels: Mutex<HashMap<ChannelId, (u64, mpsc::Sender<Arrival>)>>,
     opened: mpsc::Sender<Channel>,
     timing: Timing,
+    owner: u32,
 }
 
 impl Listener {
@@ -59,7 +60,7 @@ impl Listener {
 
     pub(super) fn on(socket: UnixListener, place: Place, timing: Timing) -> Self {
         let ((sender, opened), keeper) = (mpsc::channel(MOST_CHANNELS), Keeper::default());
-        let board = Arc::new(Switchboard { channels: Mutex::default(), opened: sender, timing });
+        let board = Arc::new(Switchboard { channels: Mutex::default(), opened: sender, timing, owner: place.owner });
         tokio::spawn(board.listen(socket, place, keeper.clone()));
         Self { opened, keeper }
     }
@@ -127,7 +128,7 @@ impl Switchboard {
 
     /// The task of a link that opens a channel goes on to carry that channel.
     async fn take(self: Arc<Self>, mut link: UnixStream, _hold: Hold) {
-        if !link.peer_cred().is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw()) {
+        if !link.peer_cred().is_ok_and(|peer| peer.uid() == self.owner) {
             return;
         }
         let Ok(Ok(hello)) = timeout(self.timing.greeting, Hello::read(&mut link)).await else { return };

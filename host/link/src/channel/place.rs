@@ -19,6 +19,8 @@ pub struct Place {
     folder: PathBuf,
     opened: File,
     name: String,
+    /// The one user whose links the daemon takes.
+    pub(super) owner: u32,
 }
 
 impl Place {
@@ -40,7 +42,7 @@ impl Place {
             let cause = format!("{} is open to other users. Make it your own, with mode 700", folder.display());
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
         }
-        Ok(Self { folder: folder.to_owned(), opened, name })
+        Ok(Self { folder: folder.to_owned(), opened, name, owner: found.uid() })
     }
 
     /// A path to the socket that is short enough to bind, for as long as this lives.

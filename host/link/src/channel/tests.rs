@@ -242,3 +242,16 @@ fn a_folder_that_others_can_enter_gets_no_socket() {
     std::fs::set_permissions(folder.path(), std::os::unix::fs::PermissionsExt::from_mode(0o750)).unwrap();
     assert!(Place::of_this_program(folder.path()).unwrap_err().to_string().contains("mode 700"));
 }
+
+#[tokio::test]
+async fn a_daemon_takes_no_link_from_another_user() {
+    let lines = Lines::new(|_| SOUND);
+    let mut place = Place::named(&lines.folder.path().join("far"), "none".into()).unwrap();
+    // Only root could dial as somebody else, so it is the daemon that is another's.
+    place.owner = place.owner.wrapping_add(1);
+    let _daemon = Listener::on(UnixListener::bind(place.socket()).unwrap(), place, QUICK);
+    assert_eq!(near::connect(lines.clone(), QUICK).await.unwrap_err().to_string(), "It was cut.");
+    let (near, far, _own) = lines.open(QUICK).await;
+    near.send("mine").await.unwrap();
+    assert_eq!(far.recv().await, Ok("mine".into()));
+}

@@ -57,6 +57,19 @@ fn only_a_person_adds_and_nothing_is_reached_before_they_agree() {
 }
 
 #[test]
+fn a_tenant_adds_no_machine_whatever_it_answers() {
+    let project = unadded();
+    project.write("../toolcrib/data/tenants/a/.keep", "");
+    project.write("../toolcrib/tenants/a/machines.toml", project.text(FILE));
+    for confirm in ["confirm=false", "confirm=true"] {
+        let call =
+            ["--tenant", "a", "--yes", "call", "machine.add", "id=gpu", "destination=lab", "plain=true", confirm];
+        project.cli(&call).fails(3, "may not log in with the operator's ssh keys");
+    }
+    assert_eq!(project.sshd().connections(), 0);
+}
+
+#[test]
 fn a_model_chooses_no_option_and_no_file_of_sshs() {
     let project = unadded();
     let (agent, _) = attended(&project);
