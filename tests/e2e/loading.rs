@@ -68,6 +68,19 @@ fn a_stranger_cannot_pose_as_a_built_in_pack() {
     let with = |manifest: &str| run(&project, with_manifest(component("", ""), manifest));
     with(&MANIFEST.replace("'raw'", "'test'")).fails(2, "`test` is the name of a built-in pack");
     with(&format!("{MANIFEST}[capabilities]\nadmin = ['registry']")).fails(3, "asks for `admin`");
+    for (key, asking) in [
+        ("sandbox.sites", "[sandbox]\nsites = true"),
+        ("needs", "[needs.x]\ntitle = ''\nnames = []\ninstall = ''"),
+        ("on_write", "params.path.type = 'string'\non_write = { modes = [], paths = [], failure = '' }"),
+        ("all_machines", "all_machines = true"),
+        ("role", "params.on = { type = 'string', role = 'machine' }"),
+        ("role", "params.id = { type = 'string', role = 'job' }"),
+    ] {
+        with(&format!("{MANIFEST}{asking}")).fails(3, &format!("asks for `{key}`"));
+    }
+    // These give it nothing.
+    let own = "params.line = { type = 'string', role = 'shell' }\n[sandbox]\nbare = true\nhide_tracked = true";
+    assert_eq!(with(&format!("{MANIFEST}{own}")).ok(), "hi\n");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use semver::Version;
-use toolcrib_policy::{Error, MANIFEST_SECTION, Manifest, Origin, Refusal, Rule, Use};
+use toolcrib_policy::{Error, MANIFEST_SECTION, Manifest, Origin, Refusal, Rule};
 use wasmparser::{Chunk, ComponentTypeRef, Parser, Payload};
 
 /// An asset's section has this name, followed by its own.
@@ -70,8 +70,13 @@ impl<'a> Outline<'a> {
             let name = manifest.name;
             return Err(Error::invalid(format!("`{name}` is the name of a built-in pack. Rename this one.")));
         }
-        if origin != Origin::BuiltIn && manifest.capabilities.has(Use::Admin) {
-            return Err(Refusal::new(Rule::Import, "it asks for `admin`", "Only built-in packs may have that.").into());
+        if let Some(key) = manifest.privilege().filter(|_| origin != Origin::BuiltIn) {
+            return Err(Refusal::new(
+                Rule::Import,
+                format!("it asks for `{key}`"),
+                "Only built-in packs may have that.",
+            )
+            .into());
         }
         Ok(manifest)
     }

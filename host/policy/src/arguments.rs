@@ -67,6 +67,10 @@ fn conform_object(
     let others = others.or(params.is_open.then_some(&ANY));
     given
         .retain(|name, value| !value.is_null() || params.get(name).map_or(others.is_some(), |known| known.is_nullable));
+    if params.drops_blanks {
+        let may_go = |name: &str| params.get(name).is_some_and(|param| !param.required && !param.keep_blank);
+        given.retain(|name, value| !(may_go(name) && value.as_str().is_some_and(|text| text.trim().is_empty())));
+    }
     if let Some(unknown) = given.keys().find(|name| others.is_none() && params.get(name).is_none()) {
         let known: Vec<_> = params.iter().map(|(name, _)| name).collect();
         let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };

@@ -85,7 +85,8 @@ impl Bounds {
         self.read.is_some() || self.write.is_some() || self.programs.is_some() || self.hosts.is_some()
     }
 
-    pub(crate) fn refusal(cause: String) -> Refusal {
+    /// The refusal of something that lies outside a session's bounds.
+    pub fn refusal(cause: String) -> Refusal {
         Refusal::new(Rule::Bounds, cause, "Only whoever opened the session, or made its token, can give more.")
     }
 

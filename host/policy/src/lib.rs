@@ -53,7 +53,7 @@ pub use glance::Glance;
 pub use grant::{Grant, Origin};
 pub use hooks::{HookSettings, HookTime};
 pub use limits::Limits;
-pub use manifest::{Lifetime, MANIFEST_SECTION, Manifest, Retry, ToolSpec};
+pub use manifest::{Lifetime, MANIFEST_SECTION, Manifest, NeededProgram, OnWrite, Retry, Role, SandboxSpec, ToolSpec};
 pub use mode::Mode;
 pub use mode_settings::ModeSettings;
 pub use model::ModelSettings;

@@ -122,6 +122,11 @@ impl ToolName {
         format!("{}_{}", self.pack(), self.tool())
     }
 
+    /// Whether `name` is its full name or its wire name.
+    pub fn is_named(&self, name: &str) -> bool {
+        Self::split(name) == Some((self.pack(), self.tool()))
+    }
+
     /// Splits a full name or a wire name into its pack and tool.
     pub fn split(name: &str) -> Option<(&str, &str)> {
         name.split_once(['.', '_'])

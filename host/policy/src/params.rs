@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Number, Value, json};
 
 use crate::arguments::{Pattern, Room, conform};
-use crate::quote;
+use crate::{Role, quote};
 
 /// In place of a name, this holds alternatives that all the parameters together must fit.
 const WHOLE: &str = "*";
@@ -18,6 +18,9 @@ pub struct Params {
     /// Whether a call may give any other argument too. No manifest can say so.
     #[serde(skip)]
     pub(crate) is_open: bool,
+    /// Whether a blank string stands for an optional argument's absence, as some models mean it to.
+    #[serde(skip)]
+    pub(crate) drops_blanks: bool,
 }
 
 /// The JSON type of a parameter.
@@ -76,6 +79,11 @@ pub struct Param {
     pub any_of: Option<Vec<Param>>,
     /// It must also fit exactly one of these.
     pub one_of: Option<Vec<Param>>,
+    /// Whether a blank string is a value of it even under `drop_blanks`.
+    #[serde(default)]
+    pub keep_blank: bool,
+    /// What it is to the host.
+    pub role: Option<Role>,
     /// Whether null is a value of it, and not its absence. No manifest can say so.
     #[serde(skip)]
     pub(crate) is_nullable: bool,
@@ -154,6 +162,8 @@ impl Param {
             max_length: None,
             any_of: None,
             one_of: None,
+            keep_blank: false,
+            role: None,
             is_nullable: false,
         }
     }

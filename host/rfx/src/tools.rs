@@ -4,8 +4,6 @@ use sha2::{Digest, Sha256};
 use toolcrib_dialect::{Alias, CERVEAU};
 use toolcrib_policy::{Manifest, PackName, ToolName, ToolSpec, Use, did_you_mean, quote};
 
-/// Of a full name, as [`ToolName`] has it.
-const LONGEST_NAME: usize = 48;
 const DIGEST_DIGITS: usize = 6;
 
 pub(crate) struct Tools<'a> {
@@ -46,14 +44,12 @@ impl<'a> Tools<'a> {
 
     /// The short name of a reflex's tool: its own, or the start of it and a digest.
     pub(crate) fn short_name(&self, reflex: &str) -> String {
-        let room = LONGEST_NAME - self.pack.as_str().len() - 1;
-        if reflex.len() <= room {
-            return reflex.to_owned();
-        }
-        let digest = hex::encode(Sha256::digest(reflex));
-        let kept = room - DIGEST_DIGITS;
-        let (kept, dash) = if kept > 1 { (kept - 1, "-") } else { (kept, "") };
-        format!("{}{dash}{}", &reflex[..reflex.floor_char_boundary(kept)], &digest[..DIGEST_DIGITS])
+        let digest = &hex::encode(Sha256::digest(reflex))[..DIGEST_DIGITS];
+        // The longest name of a pack leaves no room for the dash.
+        let name = ToolName::new(self.pack, reflex)
+            .or_else(|_| ToolName::shortened(self.pack, reflex, &format!("-{digest}")))
+            .or_else(|_| ToolName::shortened(self.pack, reflex, digest));
+        name.as_ref().map_or(reflex, ToolName::tool).to_owned()
     }
 
     fn built_in(&self, name: &str) -> Option<&'a ToolSpec> {

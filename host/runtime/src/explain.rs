@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolcrib_guard::Verdict;
 use toolcrib_policy::{
-    Authority, Confinement, Error, HookTime, Origin, Rule, Ruling, Tier, ToolName, Use, check_arguments, quote,
+    Authority, Confinement, Error, HookTime, Role, Rule, Ruling, Tier, ToolName, Use, check_arguments, quote,
 };
 
 use crate::guarding::{self, Line};
@@ -134,12 +134,11 @@ impl Explainer<'_> {
     }
 
     fn judge(&mut self, authority: &Authority, arguments: &Value) {
-        let (name, origin) = (&self.tool.spec().name, self.tool.owner.pack.origin());
         for given in [&arguments["path"], &arguments["paths"]] {
             let paths = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
             paths.iter().filter_map(Value::as_str).for_each(|path| self.path(authority, path));
         }
-        if let (Origin::BuiltIn, "exec", Some(command)) = (origin, name.pack(), arguments["command"].as_str()) {
+        if let Some(command) = self.tool.spec().argument(Role::Shell, arguments).as_str() {
             self.command(command, arguments);
         }
     }
@@ -158,10 +157,11 @@ impl Explainer<'_> {
     }
 
     fn command(&mut self, command: &str, arguments: &Value) {
-        let folder = self.session.root().join(arguments["cwd"].as_str().unwrap_or_default());
-        let unconfined = arguments["unconfined"] == true;
+        let argument = |role| self.tool.spec().argument(role, arguments);
+        let folder = self.session.root().join(argument(Role::Folder).as_str().unwrap_or_default());
+        let unconfined = argument(Role::Unconfined) == true;
         let level = if unconfined { Confinement::None } else { toolcrib_confine::support().level };
-        let given = arguments["env"].as_object().into_iter().flatten();
+        let given = argument(Role::Variables).as_object().into_iter().flatten();
         let env: Vec<_> = given.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))).collect();
         let line = Line::Shell(command.to_owned());
         match guarding::judge(self.session, &line, &env, &folder, level == Confinement::Full) {

@@ -32,6 +32,9 @@ pub struct Folders {
 }
 
 impl Folders {
+    /// The most bytes that a config file may have.
+    pub const LARGEST_CONFIG: u64 = LARGEST_CONFIG;
+
     /// Everything under one folder.
     pub fn under(home: impl Into<PathBuf>) -> Self {
         let home = home.into();
@@ -147,15 +150,22 @@ impl Folders {
         Ok(config.unwrap_or_else(|| operator.clone()))
     }
 
-    fn parse_config(&self, parse: impl Fn(&[u8]) -> Result<Config, DocumentError>) -> Result<Option<Config>, Error> {
+    /// The config file as it is written, if there is one.
+    pub fn config_bytes(&self) -> Result<Option<Vec<u8>>, Error> {
         let path = self.config_file();
-        let failed = |cause: &dyn std::fmt::Display| Error::invalid(format!("{}: {cause}", path.display()));
-        match read_bounded(&path, LARGEST_CONFIG) {
-            Ok(Some(bytes)) => parse(&bytes).map(Some).map_err(|error| failed(&error)),
-            Ok(None) => Err(failed(&"a config file may be 1 MiB at most")),
+        match read_bounded(&path, Self::LARGEST_CONFIG) {
+            Ok(None) => Err(self.wrong_config("a config file may be 1 MiB at most")),
             // A symlink whose target is gone must not pass for a config with no rules.
             Err(error) if error.kind() == NotFound && !path.is_symlink() => Ok(None),
-            Err(error) => Err(failed(&error)),
+            read => read.map_err(|error| self.wrong_config(error)),
         }
+    }
+
+    fn parse_config(&self, parse: impl Fn(&[u8]) -> Result<Config, DocumentError>) -> Result<Option<Config>, Error> {
+        self.config_bytes()?.map(|bytes| parse(&bytes).map_err(|error| self.wrong_config(error))).transpose()
+    }
+
+    pub(crate) fn wrong_config(&self, cause: impl std::fmt::Display) -> Error {
+        Error::invalid(format!("{}: {cause}", self.config_file().display()))
     }
 }

@@ -1,16 +1,21 @@
 //! A call that has been admitted, and what it shares with the calls above it.
 
+mod idle;
+
 use std::any::Any;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use toolcrib_policy::{Authority, Error, Limits, Mode, Origin, Rule, Span, Tier, ToolName, escape_controls};
+use toolcrib_policy::{
+    Authority, Error, Limits, Mode, Origin, Refusal, Rule, SandboxSpec, Tier, ToolName, escape_controls,
+};
 use toolcrib_workspace::{Author, ChangeId, View};
 
+pub(crate) use self::idle::IdleClock;
 use crate::audit::Recorder;
 use crate::call::ProgressSink;
 use crate::registry::Tool;
@@ -43,6 +48,8 @@ pub(crate) struct Tally {
     pub(crate) is_elsewhere: AtomicBool,
     pub(crate) last_rule: Mutex<Option<Rule>>,
     pub(crate) refusals: Mutex<HashMap<Rule, u32>>,
+    /// Of the jobs that it was told of, by id, where they have any.
+    pub(crate) job_marks: Mutex<HashMap<String, Vec<&'static str>>>,
 }
 
 /// What a top-level call shares with all that it calls.
@@ -68,16 +75,6 @@ pub(crate) struct Top {
     /// Why the host cancelled it, if the host did.
     pub(crate) stopped_for: OnceLock<Error>,
 }
-
-/// Measures the time since a call last made progress.
-pub(crate) struct IdleClock {
-    limit: Span,
-    since: Mutex<Option<Instant>>,
-    /// The waits under way, for a person or for a child. They may overlap.
-    pauses: AtomicU32,
-}
-
-pub(crate) struct Paused<'a>(&'a IdleClock);
 
 impl Frame {
     pub(crate) fn session(&self) -> &Session {
@@ -109,6 +106,25 @@ impl Frame {
     /// Whether this call and every call above it are of built-in packs. Only those get what no manifest can ask for.
     pub(crate) fn is_all_built_in(&self) -> bool {
         self.upwards().all(|frame| frame.tool.owner.pack.origin() == Origin::BuiltIn)
+    }
+
+    /// Whether its caller can do without it.
+    pub(crate) fn is_optional(&self) -> bool {
+        let mut optional = self.caller.iter().flat_map(|caller| &caller.tool.owner.pack.manifest().optional_tools);
+        optional.any(|name| name == self.name().as_str())
+    }
+
+    pub(crate) fn sandbox(&self) -> SandboxSpec {
+        self.tool.owner.pack.manifest().sandbox
+    }
+
+    /// Refuses to do `what` below this tier.
+    pub(crate) fn check_tier(&self, needed: Tier, what: &str) -> Result<(), Refusal> {
+        if self.authority.tier() >= needed {
+            return Ok(());
+        }
+        let cause = format!("{} is {}, and may not {what}", self.name(), self.authority.tier());
+        Err(Refusal::new(Rule::Tier, cause, format!("A {needed} tool can.")))
     }
 
     /// A nested call runs in its caller's slot, and a dispatched one in its dispatcher's.
@@ -195,49 +211,6 @@ impl Frame {
                 self.recorder.refusal(error);
             }
         }
-    }
-}
-
-impl IdleClock {
-    pub(crate) fn new(limit: Span) -> Self {
-        Self { limit, since: Mutex::new(None), pauses: AtomicU32::new(0) }
-    }
-
-    pub(crate) fn restart(&self) {
-        *self.since.lock() = Some(Instant::now());
-    }
-
-    pub(crate) fn pause(&self) -> Paused<'_> {
-        self.pauses.fetch_add(1, Relaxed);
-        Paused(self)
-    }
-
-    /// The time left, at the least.
-    pub(crate) fn check(&self) -> Result<Duration, Error> {
-        let since = self.since.lock().filter(|_| self.pauses.load(Relaxed) == 0);
-        let idle = since.map_or(Duration::ZERO, |since| since.elapsed());
-        self.limit.0.checked_sub(idle).ok_or_else(|| {
-            Error::timeout(format!(
-                "The call made no progress for {}, and was stopped (`idle` under [limits]).",
-                self.limit
-            ))
-        })
-    }
-
-    pub(crate) async fn expired(&self) -> Error {
-        loop {
-            match self.check() {
-                Ok(left) => tokio::time::sleep(left).await,
-                Err(error) => return error,
-            }
-        }
-    }
-}
-
-impl Drop for Paused<'_> {
-    fn drop(&mut self) {
-        self.0.restart();
-        self.0.pauses.fetch_sub(1, Relaxed);
     }
 }
 

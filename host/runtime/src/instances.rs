@@ -10,11 +10,11 @@ use toolcrib_policy::{Authority, Error};
 
 use crate::frame::Frame;
 use crate::guest::Guest;
-use crate::network::{chain, is_browser};
+use crate::network::chain;
 use crate::standing::Holder;
 
-/// The serial number of a registered pack, and an authority. A browser keeps its cookies and the approvals that it
-/// was started with, so it is also kept apart by the packs that drive it.
+/// The serial number of a registered pack, and an authority. One that visits the session's sites keeps their cookies
+/// and the approvals that it was started with, so it is also kept apart by the packs that drive it.
 type Key = (u64, Authority, Option<Holder>);
 
 #[derive(Default)]
@@ -78,7 +78,7 @@ impl Instances {
 
 impl Table {
     fn line_up(&mut self, frame: &Frame) -> Result<Arc<Seat>, Error> {
-        let key = (frame.tool.owner.serial, frame.authority.clone(), is_browser(frame).then(|| chain(frame)));
+        let key = (frame.tool.owner.serial, frame.authority.clone(), frame.sandbox().sites.then(|| chain(frame)));
         let seat = match self.seats.iter().position(|(known, _)| *known == key) {
             Some(index) => self.seats.remove(index).1,
             None => {

@@ -12,7 +12,6 @@ use toolcrib_link::{Consent, Entry, Machine, Machines};
 use toolcrib_policy::{Error, Refusal, Rule, Tier, quote};
 
 use crate::Session;
-use crate::approval::Question;
 use crate::frame::Frame;
 
 #[derive(Deserialize)]
@@ -41,10 +40,7 @@ pub(crate) async fn change(
     is_confirmed: bool,
 ) -> Result<Value, Error> {
     expect(operation, "add")?;
-    if frame.authority.tier() != Tier::Dangerous {
-        let cause = format!("{} is not a dangerous tool, and may not add a machine", frame.name());
-        return Err(Refusal::new(Rule::Tier, cause, "Use machine.add.").into());
-    }
+    frame.check_tier(Tier::Dangerous, "add a machine")?;
     frame.check_not_a_tenant("log in with the operator's ssh keys")?;
     let Addition { id, destination, port, description, folder, plain } = serde_json::from_str(arguments)
         .map_err(|error| Error::invalid(format!("The arguments are wrong: {error}.")))?;
@@ -84,12 +80,8 @@ pub(crate) fn for_connecting(session: &Session) -> Result<Machines, Error> {
     Ok(machines.clone().outside(session.folder()))
 }
 
-/// Asks a person, in every mode and whatever they have answered before.
 pub(crate) async fn ask(frame: &Frame, Consent { what, detail, remedy, .. }: Consent) -> Result<(), Error> {
-    let text = format!("{} wants to {what}", frame.name());
-    frame.ask(Question { rule: Rule::Grant, text, detail, remedy, subjects: Vec::new() }).await?;
-    frame.note_effect();
-    Ok(())
+    frame.confirm(&what, detail, remedy).await
 }
 
 fn expect(operation: &str, known: &str) -> Result<(), Error> {

@@ -8,10 +8,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toolcrib_market::{Client, Event, Offer, Request, Step, Wanted, wording};
-use toolcrib_policy::{Error, PackName, Refusal, Rule, Tier, quote};
+use toolcrib_policy::{Error, PackName, Tier, quote};
 
 use crate::Progress;
-use crate::approval::Question;
 use crate::frame::Frame;
 
 const MOST_HITS: usize = 100;
@@ -64,10 +63,7 @@ pub(crate) async fn change(
     arguments: &str,
     is_confirmed: bool,
 ) -> Result<Value, Error> {
-    if frame.authority.tier() != Tier::Dangerous {
-        let cause = format!("{} is not a dangerous tool, and may not change packs", frame.name());
-        return Err(Refusal::new(Rule::Tier, cause, "Use the plugin pack's tools.").into());
-    }
+    frame.check_tier(Tier::Dangerous, "change packs")?;
     let (client, arguments, folders) = (client(frame), parse(arguments)?, &frame.session().host().0.folders);
     let name = arguments.pack()?;
     let (steps, removals) = match operation {
@@ -109,9 +105,7 @@ pub(crate) async fn change(
         "The user can do it at a terminal, with `toolcrib {} {name}`.",
         operation.replace("uninstall", "remove")
     );
-    let text = format!("{} wants to {summary}", frame.name());
-    frame.ask(Question { rule: Rule::Grant, text, detail: screen, remedy, subjects: Vec::new() }).await?;
-    frame.note_effect();
+    frame.confirm(&summary, screen, remedy).await?;
     client.apply(&offers, &removals)?;
     let rules = folders.forget(&removals).unwrap_or_else(|error| {
         frame.top.notes.lock().push(error.message);

@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use toolcrib_confine::Network;
 use toolcrib_egress::{Egress, Task, forward, proxy};
-use toolcrib_policy::{Error, Origin, Tier, quote};
+use toolcrib_policy::{Error, Tier, quote};
 
 use crate::frame::Frame;
 use crate::session::Forwarded;
@@ -77,7 +77,7 @@ impl Gateway {
         let (egress, gate) = (egress(frame), Arc::new(Gate::new(frame)));
         let mut listeners = Vec::new();
         // These come first, since the proxy can take any port and they cannot.
-        if frame.is_all_built_in() && frame.authority.tier() > Tier::Safe && !is_browser(frame) {
+        if frame.is_all_built_in() && frame.authority.tier() > Tier::Safe && !frame.sandbox().bare {
             for service in egress.services() {
                 let (gate, name) = (gate.clone(), quote(&service.name));
                 let what = format!("The service {name} under [network.services]");
@@ -123,7 +123,7 @@ impl Gateway {
     /// While `frame`'s call is still running, a new host is asked about through it.
     pub(crate) fn visit(&self, frame: &Arc<Frame>) -> Visit {
         let (visit, gate) = (self.gate.visits.begin(frame), self.gate.clone());
-        if !is_browser(frame) {
+        if !frame.sandbox().bare {
             self.forwarded.catch_up(frame, &self.network, move |error| drop(gate.visits.report(&error)));
         }
         visit
@@ -154,13 +154,6 @@ impl Gateway {
 /// The packs in a call's chain that are not built in. They decide which services and approvals apply.
 pub(crate) fn chain(frame: &Frame) -> standing::Holder {
     standing::Holder::of(frame.upwards().map(|frame| &frame.tool.owner.pack))
-}
-
-/// Whether the call's children are the browser. They run strangers' pages, so they are shown no files and no
-/// services. What the session serves or publishes they reach through the proxy.
-pub(crate) fn is_browser(frame: &Frame) -> bool {
-    let pack = &frame.tool.owner.pack;
-    pack.origin() == Origin::BuiltIn && pack.manifest().name.as_str() == "browser"
 }
 
 fn egress(frame: &Frame) -> &Arc<Egress> {

@@ -154,6 +154,11 @@ impl Pack {
         Ok(self.asset(name).ok_or_else(|| Error::not_found(missing()))?.to_vec())
     }
 
+    /// Whether its settings have the values that this tool of it is of no use without.
+    pub fn is_set_up(&self, tool: &ToolSpec) -> bool {
+        tool.is_set_up(&self.settings().parse().unwrap_or_default())
+    }
+
     /// Whether its tools are the exports of a component that was not written for Toolcrib.
     pub fn is_plain(&self) -> bool {
         self.file.plain.is_some()

@@ -3,7 +3,7 @@
 //! name and dialect → mode and grant → arguments → rules → hooks → slot → instance → run → retry → cap and save →
 //! audit
 
-mod plan_files;
+mod followers;
 
 use std::future::Future;
 use std::pin::Pin;
@@ -93,7 +93,7 @@ async fn call_from(dispatcher: Option<&Arc<Frame>>, session: &Session, call: Cal
         outcome = passage.run(tool, arguments, &top, None) => outcome,
     };
     if let (Ok(_), Some(frame)) = (&outcome, &passage.frame) {
-        plan_files::commit(frame).await;
+        followers::follow(frame).await;
     }
     if let Some(frame) = dispatcher {
         frame.top.changes.lock().extend(top.changes.lock().iter());
@@ -323,10 +323,7 @@ async fn attempt(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
 /// Runs it here.
 pub(crate) async fn run_instance(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
     let (session, owner) = (frame.session(), &frame.tool.owner);
-    // `fs` calls out only for a note on a change that it has made, which is not worth many seconds.
-    let is_fs =
-        |caller: &Arc<Frame>| caller.name().pack() == "fs" && caller.tool.owner.pack.origin() == Origin::BuiltIn;
-    if frame.caller.as_ref().is_some_and(is_fs) {
+    if frame.is_optional() {
         owner.check_compiled(&session.host().0.engine)?;
     }
     let prepared = owner.prepared(&session.host().0.engine).await?.clone();

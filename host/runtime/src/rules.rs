@@ -10,7 +10,6 @@ use toolcrib_policy::{
 pub(crate) use self::followed::Followed;
 use crate::approval::Question;
 use crate::frame::Frame;
-use crate::listing::is_named;
 use crate::registry::Tool;
 use crate::{AuditKind, Session};
 
@@ -108,7 +107,7 @@ pub(crate) fn check_names(config: &Config, manifest: &Manifest) -> Result<(), Er
             near(pattern)
         )));
     }
-    match hooked(config, &manifest.name).find(|hooked| !names().any(|name| is_named(name, hooked))) {
+    match hooked(config, &manifest.name).find(|hooked| !names().any(|name| name.is_named(hooked))) {
         Some(name) => Err(Error::invalid(format!(
             "[[hooks]] in the config names {}, which is not a tool that hooks run for.{}",
             quote(name),

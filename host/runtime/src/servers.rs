@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use toolcrib_policy::{Error, Origin, Refusal, Rule, Tier, quote};
+use toolcrib_policy::{Error, Origin, Tier, quote};
 
-use crate::approval::Question;
 use crate::frame::Frame;
 use crate::processes::kept_from_servers;
 use crate::registry::Registered;
@@ -45,10 +44,7 @@ impl Managing {
 
     /// Asks a person, in every mode, whether the call may do `what`. Only they see the `detail`.
     pub async fn confirm(&self, what: &str, detail: String, remedy: String) -> Result<(), Error> {
-        let text = format!("{} wants to {what}", self.0.name());
-        self.0.ask(Question { rule: Rule::Grant, text, detail, remedy, subjects: Vec::new() }).await?;
-        self.0.note_effect();
-        Ok(())
+        self.0.confirm(what, detail, remedy).await
     }
 
     /// A file of the workspace that the call may read, or none if it has more than `most` bytes.
@@ -95,8 +91,7 @@ impl Managing {
 fn managing(frame: &Arc<Frame>, arguments: &str) -> Result<(Arc<dyn Servers>, Managing, Value), Error> {
     let served = frame.session().host().0.registry.served.as_ref();
     let servers = served.ok_or_else(|| Error::failed("This host has no gateway to other servers."))?.servers.clone();
-    let parsed = arguments.parse().map_err(|error| Error::invalid(format!("The arguments are not JSON: {error}.")))?;
-    Ok((servers, Managing(frame.clone()), parsed))
+    Ok((servers, Managing(frame.clone()), frame.parse_arguments(arguments)?))
 }
 
 pub(crate) async fn query(frame: &Arc<Frame>, operation: &str, arguments: &str) -> Result<Value, Error> {
@@ -110,10 +105,7 @@ pub(crate) async fn change(
     arguments: &str,
     is_confirmed: bool,
 ) -> Result<Value, Error> {
-    if frame.authority.tier() != Tier::Dangerous {
-        let cause = format!("{} is not a dangerous tool, and may not change servers", frame.name());
-        return Err(Refusal::new(Rule::Tier, cause, "Use the mcp pack's tools.").into());
-    }
+    frame.check_tier(Tier::Dangerous, "change servers")?;
     let (servers, call, arguments) = managing(frame, arguments)?;
     servers.change(&call, operation, arguments, is_confirmed).await
 }

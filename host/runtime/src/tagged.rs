@@ -6,7 +6,7 @@ use serde_json::Value;
 use toolcrib_dialect::tagged::{self, TaggedCall};
 use toolcrib_policy::Error;
 
-use crate::listing::{DISPATCHER, is_named};
+use crate::listing::DISPATCHER;
 use crate::{Call, CallError, Output, Session, ToolInfo};
 
 const INSTRUCTIONS: &str = "# Tools\n\n\
@@ -73,7 +73,7 @@ impl Session {
             )));
         }
         let is_tool =
-            |name: &str| self.real_name(name).is_some() || self.host().has_tool(name) || is_named(&DISPATCHER.0, name);
+            |name: &str| self.real_name(name).is_some() || self.host().has_tool(name) || DISPATCHER.0.is_named(name);
         tagged::parse(reply, is_tool).map_err(|error| Error::invalid(format!("Nothing was run: {error}.")))
     }
 

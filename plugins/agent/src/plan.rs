@@ -21,10 +21,7 @@ pub(crate) struct Plan {
 }
 
 pub(crate) fn run(PlanArgs { title, steps, markdown, path, earlier }: PlanArgs) -> Result<Output> {
-    // Some models fill in every parameter, with nothing in those that they do not mean.
-    let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-    let title = given(title);
-    let mut plan = match (steps.filter(|steps| !steps.is_empty()), given(markdown), given(path)) {
+    let mut plan = match (steps.filter(|steps| !steps.is_empty()), markdown, path) {
         (None, None, None) if title.is_none() => return show(earlier),
         (Some(steps), None, None) => Plan { steps, ..Plan::default() },
         (None, Some(text), None) => from_markdown(text)?,

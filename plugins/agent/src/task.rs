@@ -53,7 +53,7 @@ pub(crate) fn run(args: &TaskArgs) -> Result<Output> {
 
 fn open(args: &TaskArgs) -> Result<SubSession> {
     let session = admin::open_session()?;
-    if let Some(mode) = args.mode.as_ref().filter(|mode| !mode.is_empty()) {
+    if let Some(mode) = &args.mode {
         session.mode(mode)?;
     }
     if let Some(patterns) = args.tools.as_ref().filter(|patterns| !patterns.is_empty()) {

@@ -9,7 +9,6 @@ use toolcrib_sdk::{Error, Result, Value, json, state};
 
 use crate::wire::Wire;
 
-const NAMES: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const START_TIME: Duration = Duration::from_secs(90);
 
 const FLAGS: [&str; 19] = [
@@ -80,7 +79,7 @@ fn find() -> Result<String> {
     if !string(&settings["chromium"]).is_empty() {
         return Ok(string(&settings["chromium"]).to_owned());
     }
-    let mut found = NAMES.iter().filter_map(|name| process::which(name).transpose());
+    let mut found = crate::CHROMIUM_NAMES.iter().filter_map(|name| process::which(name).transpose());
     found.next().unwrap_or_else(|| {
         Err(Error::not_found(
             "Chromium is not on the PATH. The user can install it, as with `apt install chromium`, \

@@ -65,7 +65,7 @@ fn no_page() -> Error {
     Error::not_found("No page is open. Give a `url` or a `path` to browser_check, or to browser_act's `launch`.")
 }
 
-/// Models send an empty string for a parameter that they do not use.
+/// Without the spaces around it.
 fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+    text.as_deref().map(str::trim)
 }

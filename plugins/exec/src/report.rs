@@ -1,14 +1,10 @@
 //! A result: a job's output, then notes in brackets.
 
-use toolcrib_sdk::process::{Exit, Job};
+use toolcrib_sdk::process::{self, Exit, Job};
 use toolcrib_sdk::{Error, ErrorKind, Output, Result, Value, json, workspace};
 
 use crate::hints;
 use crate::log::{self, Stretch};
-
-/// The host says these in a note that starts so.
-const LOST: &str = "Lost:";
-const UNCONFINED: &str = "Unconfined:";
 
 pub(crate) struct Report<'a> {
     job: &'a Job,
@@ -86,7 +82,11 @@ impl<'a> Report<'a> {
 
 /// Whether nobody saw how it ended.
 pub(crate) fn is_lost(job: &Job) -> bool {
-    job.notes.iter().any(|note| note.starts_with(LOST))
+    has_mark(job, "lost")
+}
+
+fn has_mark(job: &Job, mark: &str) -> bool {
+    process::job_marks(&job.id).iter().any(|own| own == mark)
 }
 
 /// What follows "the job".
@@ -112,7 +112,7 @@ pub(crate) fn describe(job: &Job) -> Value {
         Some(Exit::Killed) => json!({ "state": "killed" }),
     };
     data["id"] = job.id.as_str().into();
-    if job.notes.iter().any(|note| note.starts_with(UNCONFINED)) {
+    if has_mark(job, "unconfined") {
         data["unconfined"] = true.into();
     }
     if !job.ports.is_empty() {

@@ -6,10 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use toolcrib_checks::{files, text};
 use toolcrib_kit::codec::Codec;
-use toolcrib_sdk::{Error, ErrorKind, Result, Value, workspace};
+use toolcrib_sdk::{Error, ErrorKind, Result, Value, session, workspace};
 
 const PATH: &str = ".toolcrib/testgate.yaml";
-const ALIASES: [(&str, &str); 3] = [("brainstorming", "plan"), ("prepare", "discussion"), ("autopilot", "auto")];
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -143,13 +142,17 @@ pub(crate) fn plan(mode: &str) -> Result<Option<Vec<Check>>> {
         (Name::Sast, Mode::Report),
     ];
     let mut checks = checks.unwrap_or_else(|| usual.map(|(name, mode)| Check::new(name, mode)).into());
-    let overrides: Vec<_> =
-        modes.iter().flatten().filter_map(|(name, over)| Some((name.as_str(), over.as_ref()?))).collect();
+    let mut overrides = Vec::new();
+    for (name, over) in modes.into_iter().flatten() {
+        let name =
+            session::mode_named(&name).map_err(|error| invalid(&format!("under `modes:`, {}", error.message)))?;
+        overrides.extend(over.map(|over| (name, over)));
+    }
     let mut all = checks.iter().chain(overrides.iter().flat_map(|(_, over)| over.checks.iter().flatten()));
     if let Some(mistake) = all.find_map(Check::mistake) {
         return Err(invalid(&mistake));
     }
-    for (_, over) in overrides.iter().filter(|(name, _)| *name == mode || ALIASES.contains(&(name, mode))) {
+    for (_, over) in overrides.iter().filter(|(name, _)| name == mode) {
         enabled = over.enabled.or(enabled);
         for check in over.checks.iter().flatten() {
             if checks.iter().all(|known| known.name != check.name) {
@@ -185,5 +188,9 @@ fn read() -> Result<File> {
 }
 
 pub(crate) fn invalid(cause: &str) -> Error {
-    Error::failed(format!("Nothing was checked, because the user has to fix {PATH}: {}.", cause.trim_end_matches('.')))
+    let end = if cause.ends_with('?') { "" } else { "." };
+    Error::failed(format!(
+        "Nothing was checked, because the user has to fix {PATH}: {}{end}",
+        cause.trim_end_matches('.')
+    ))
 }

@@ -114,7 +114,7 @@ impl Get<'_> {
     }
 
     pub(crate) fn maybe(self, name: &str, value: Option<&str>) -> Self {
-        value.filter(|value| !value.is_empty()).into_iter().fold(self, |get, value| get.with(name, value))
+        value.into_iter().fold(self, |get, value| get.with(name, value))
     }
 
     pub(crate) fn accepting(self, accept: &'static str) -> Self {

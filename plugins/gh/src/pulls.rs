@@ -16,8 +16,10 @@ pub(crate) fn list(api: &Api, args: &PrsArgs) -> Result<String> {
     let (repo, window) = (target::repo(api, args.repo.as_deref())?, Window::new(args.offset, args.limit));
     let [state, sort] = [format!("{:?}", args.state), format!("{:?}", args.sort)].map(|name| name.to_lowercase());
     // GitHub ignores a head with no owner, and lists them all.
-    let head = args.head.as_ref().filter(|head| !head.is_empty());
-    let head = head.map(|head| if head.contains(':') { head.clone() } else { format!("{}:{head}", repo.owner()) });
+    let head = args
+        .head
+        .as_ref()
+        .map(|head| if head.contains(':') { head.clone() } else { format!("{}:{head}", repo.owner()) });
     let get = api.get(repo.path("pulls")).with("state", state).with("sort", sort).with("direction", "desc");
     let listed = get.maybe("base", args.base.as_deref()).maybe("head", head.as_deref()).list(window.end)?;
     let show = |pull: &_| format!("{} ({})", show::line(pull), branches(pull));

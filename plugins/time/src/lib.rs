@@ -23,8 +23,7 @@ impl Tools for Pack {
     }
 
     fn convert(args: ConvertArgs) -> Result<Output> {
-        // Models often fill in an optional string that they have no use for.
-        let from = args.from.filter(|name| !name.trim().is_empty()).map(|name| Zone::named(&name)).transpose()?;
+        let from = args.from.map(|name| Zone::named(&name)).transpose()?;
         Ok(shown(&reading::read(bounded(&args.time)?, from)?, &zones::wanted(args.to)?))
     }
 }

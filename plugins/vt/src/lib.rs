@@ -28,8 +28,3 @@ impl Tools for Pack {
         submit::run(&Api::from_settings()?, &args)
     }
 }
-
-/// Models fill the parameters that they do not mean with empty text.
-fn given(argument: &Option<String>) -> Option<&str> {
-    argument.as_deref().filter(|text| !text.trim().is_empty())
-}

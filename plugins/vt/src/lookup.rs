@@ -2,15 +2,15 @@
 
 use toolcrib_sdk::{Error, Output, Result, workspace};
 
+use crate::LookupArgs;
 use crate::api::Api;
 use crate::indicator::{Indicator, Kind, is_analysis_id};
 use crate::report::{self, shown};
 use crate::sample::Sample;
-use crate::{LookupArgs, given};
 
 pub(crate) fn run(api: &Api, args: &LookupArgs) -> Result<Output> {
     let limit = args.limit as usize;
-    let indicator = match (given(&args.query), given(&args.path), given(&args.analysis)) {
+    let indicator = match (args.query.as_deref(), args.path.as_deref(), args.analysis.as_deref()) {
         (Some(query), None, None) => named_by(query)?,
         (None, Some(path), None) => Sample::read(path)?.hash,
         (None, None, Some(id)) => return analysis(api, id.trim(), limit),

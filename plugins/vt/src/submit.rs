@@ -9,7 +9,7 @@ use url::form_urlencoded::Serializer;
 use crate::api::{self, Api};
 use crate::report::{self, shown};
 use crate::sample::Sample;
-use crate::{SubmitArgs, given, indicator};
+use crate::{SubmitArgs, indicator};
 
 /// With the form around it, a file of this size is still under the 32 MiB that a request may have.
 const LARGEST_DIRECT: u64 = 32_000_000;
@@ -22,7 +22,7 @@ const SPARE: Duration = Duration::from_secs(5);
 
 pub(crate) fn run(api: &Api, args: &SubmitArgs) -> Result<Output> {
     let (began, limit) = (Instant::now(), args.limit as usize);
-    let (request, what) = match (given(&args.path), given(&args.url)) {
+    let (request, what) = match (args.path.as_deref(), args.url.as_deref()) {
         (Some(path), None) => {
             let sample = Sample::read(path)?;
             let path = shown(&sample.path, 300);

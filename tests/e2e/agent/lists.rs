@@ -142,7 +142,10 @@ fn a_plan_file_is_committed_when_it_is_written_in_discussion_mode() {
     agent
         .ok("fs.edit", json!({ "path": "docs/refund-plan.md", "old_string": "Add\n", "new_string": "Add\n2. Test\n" }));
     assert!(put(&agent, "PLAN.md", "Soon.").contains("not committed as the plan"));
-    put(&agent, "docs/planets.md", "1. Mars\n");
+    assert!(put(&agent, "docs/Plans/next.md", "Soon.").contains("not committed as the plan"));
+    for other in ["docs/planets.md", "planète.md", "floorplan.md", "plan/a.md", "plans/old/a.md", "docs/plan.txt"] {
+        put(&agent, other, "1. Mars\n");
+    }
     put(&project.agent(), "plans/other.md", "1. Other\n");
     let kept = plan(&agent, json!({}));
     assert_eq!((&kept["path"], &kept["steps"]), (&json!("docs/refund-plan.md"), &json!(["Add", "Test"])));

@@ -33,6 +33,9 @@ fn issues_come_in_pages_without_pull_requests() {
     let filters = json!({ "state": "all", "labels": ["c++ & é", "bug"], "author": "ada" });
     assert_eq!(agent.ok("gh.issues", filters), "acme/shop\nNo issues.");
     assert_eq!(["state", "labels", "creator"].map(|name| github.last(name)), ["all", "c++ & é,bug", "ada"]);
+
+    agent.ok("gh.issues", json!({ "repo": "", "state": "", "author": " ", "limit": "" }));
+    assert_eq!(github.server.seen().last().unwrap().line, sent.line);
 }
 
 #[test]

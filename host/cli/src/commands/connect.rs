@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use toolcrib::Pack;
 
 use super::Outcome;
 use crate::args::{Connect, Global};
@@ -14,10 +15,6 @@ pub(super) fn connect(global: &Global, connect: &Connect) -> Outcome {
     // Clients start servers with an environment of their own, and the server must find the same config.
     let moved = [("TOOLCRIB_HOME", &setup.folders.config), ("TOOLCRIB_CACHE", &setup.folders.cache)];
     let moved = moved.into_iter().filter(|(name, _)| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
-    let web = setup.config.packs.iter().find(|(name, _)| name.as_str() == "web");
-    // A client keeps its own search until there is one to take its place.
-    let service = web.and_then(|(_, pack)| pack.settings.get("search")?.as_str());
-    let search = matches!(service, Some("brave" | "searxng")).then(|| "web.search".to_owned());
     let remote = global.remote().map(|_| global.root_name()).transpose()?;
     let wanted = toolcrib_connect::Setup {
         command: std::env::current_exe()
@@ -27,7 +24,7 @@ pub(super) fn connect(global: &Global, connect: &Connect) -> Outcome {
         dialect: global.dialect()?.map(|dialect| dialect.name.to_owned()),
         env: moved.map(|(name, folder)| (name.to_owned(), folder.to_string_lossy().into_owned())).collect(),
         exclusive: connect.exclusive,
-        packs: setup.host().build()?.packs().map(|(pack, _)| pack.manifest().name.to_string()).chain(search).collect(),
+        packs: setup.host().build()?.packs().flat_map(|(pack, _)| offered(pack)).collect(),
     };
     let plan = match remote {
         Some(workspace) => toolcrib_connect::plan_remote(connect.client, &wanted, &workspace.to_string_lossy()),
@@ -39,6 +36,12 @@ pub(super) fn connect(global: &Global, connect: &Connect) -> Outcome {
     }
     let written = plan.write().map_err(Report::usage)?;
     Ok(Report::done(written.to_string(), json!(written)))
+}
+
+/// A pack's name, and those of its tools that are set up. A client keeps its own until one can take its place.
+fn offered(pack: &Pack) -> impl Iterator<Item = String> {
+    let tools = pack.manifest().tools.iter().filter(|tool| pack.is_set_up(tool));
+    tools.map(|tool| tool.name.to_string()).chain([pack.manifest().name.to_string()])
 }
 
 /// Where the client of a remote workspace starts. In the home, a client's files are those of every project.

@@ -1,6 +1,7 @@
 //! `doctor`.
 
 use std::fmt::Display;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use toolcrib::{Confinement, ErrorKind, Folders, Host, quote};
@@ -9,24 +10,21 @@ use crate::args::Global;
 use crate::report::{Report, Status};
 use crate::setup::{Setup, block_on};
 
-/// The names that the `browser` pack tries, in its order.
-const CHROMIUMS: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
-
 #[derive(Default)]
-struct Findings(Vec<(&'static str, &'static str, String)>);
+struct Findings(Vec<(&'static str, String, String)>);
 
 impl Findings {
-    fn ok(&mut self, check: &'static str, detail: impl Display) {
-        self.0.push(("ok", check, detail.to_string()));
+    fn ok(&mut self, check: &str, detail: impl Display) {
+        self.0.push(("ok", check.to_owned(), detail.to_string()));
     }
 
-    fn warn(&mut self, check: &'static str, detail: impl Display) {
-        self.0.push(("warning", check, detail.to_string()));
+    fn warn(&mut self, check: &str, detail: impl Display) {
+        self.0.push(("warning", check.to_owned(), detail.to_string()));
     }
 
     /// Records a failure, and passes a success on.
-    fn require<T>(&mut self, check: &'static str, result: Result<T, impl Display>) -> Option<T> {
-        result.map_err(|error| self.0.push(("problem", check, error.to_string()))).ok()
+    fn require<T>(&mut self, check: &str, result: Result<T, impl Display>) -> Option<T> {
+        result.map_err(|error| self.0.push(("problem", check.to_owned(), error.to_string()))).ok()
     }
 }
 
@@ -35,7 +33,7 @@ pub(super) fn doctor(global: &Global) -> Report {
     findings.ok("version", concat!("toolcrib ", env!("CARGO_PKG_VERSION")));
     if let Some(host) = check_host(&mut findings, global) {
         check_confinement(&mut findings, &host);
-        check_browser(&mut findings, &host);
+        check_needs(&mut findings, &host);
         check_machines(&mut findings, host.folders());
         check_workspace(&mut findings, global, &host);
     }
@@ -140,26 +138,38 @@ fn check_confinement(findings: &mut Findings, host: &Host) {
     findings.warn("confinement", format!("{level}. {shortfall} {effect}"));
 }
 
-fn check_browser(findings: &mut Findings, host: &Host) {
-    let settings = host.config().packs.iter().find(|(name, _)| name.as_str() == "browser");
-    let set = settings.and_then(|(_, pack)| pack.settings.get("chromium")?.as_str()).filter(|set| !set.is_empty());
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    // Joining an absolute path gives that path.
-    let find = |name: &str| std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
-    let remedy = "Install it (`apt install chromium`), or set `chromium` under [packs.browser.settings].";
-    match (set.map_or_else(|| CHROMIUMS.into_iter().find_map(find), find), set) {
-        (None, Some(set)) => findings.warn("browser", format!("There is no {}. {remedy}", quote(set))),
-        (None, None) => findings.warn("browser", format!("No Chromium is on the PATH. {remedy}")),
-        (Some(found), _) if toolcrib::support().level == Confinement::Full => findings.ok("browser", found.display()),
-        (Some(found), _) => findings.warn("browser", format!("{}, but it needs full confinement.", found.display())),
+/// Looks for the programs that manifests name under [needs].
+fn check_needs(findings: &mut Findings, host: &Host) {
+    for manifest in host.packs().map(|(pack, _)| pack.manifest()) {
+        let (pack, settings) = (manifest.name.as_str(), host.config().packs.get(&manifest.name));
+        // Without a network of its own, a sandbox has no proxy to reach the sites through.
+        let lacks_confinement = manifest.sandbox.sites && toolcrib::support().level != Confinement::Full;
+        for (key, needed) in &manifest.needs {
+            let (title, names, install) = (&needed.title, &needed.names, &needed.install);
+            let set = settings.and_then(|pack| pack.settings.get(key)?.as_str()).filter(|set| !set.is_empty());
+            let remedy = format!("Install it (`{install}`), or set `{key}` under [packs.{pack}.settings].");
+            match (set.map_or_else(|| names.iter().find_map(|name| find_program(name)), find_program), set) {
+                (None, Some(set)) => findings.warn(pack, format!("There is no {}. {remedy}", quote(set))),
+                (None, None) => findings.warn(pack, format!("No {title} is on the PATH. {remedy}")),
+                (Some(found), _) if lacks_confinement => {
+                    findings.warn(pack, format!("{}, but it needs full confinement.", found.display()));
+                }
+                (Some(found), _) => findings.ok(pack, found.display()),
+            }
+        }
     }
+}
+
+/// By its name on the PATH, or its absolute path.
+fn find_program(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file())
 }
 
 /// No connection is made: a machine that is off would hold up the rest.
 fn check_machines(findings: &mut Findings, folders: &Folders) -> Option<()> {
     let machines = findings.require("machines", folders.machines().list().map_err(|failure| failure.raw))?;
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    if !machines.is_empty() && !std::env::split_paths(&path).any(|folder| folder.join("ssh").is_file()) {
+    if !machines.is_empty() && find_program("ssh").is_none() {
         findings.warn("machines", "No ssh is on the PATH. Install OpenSSH's client (`apt install openssh-client`).");
     }
     for machine in machines {

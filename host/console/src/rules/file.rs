@@ -1,14 +1,10 @@
 //! The config file, and one tool's own entries in it.
 
-use std::io::ErrorKind::NotFound;
 use std::path::PathBuf;
 
 use toolcrib::{Decision, Error, Folders, ToolName};
 use toolcrib_connect::TomlLists;
-use toolcrib_packfile::read_bounded;
 
-/// As much as a host reads.
-const LARGEST: u64 = 1 << 20;
 /// The strictest first.
 const LISTS: [(Decision, &str); 3] = [(Decision::Deny, "deny"), (Decision::Ask, "ask"), (Decision::Allow, "allow")];
 
@@ -22,19 +18,14 @@ pub(super) struct File {
 impl File {
     pub(super) fn read(folders: &Folders) -> Result<Self, Error> {
         let path = folders.config_file();
-        let wrong = |cause: &dyn std::fmt::Display| Error::invalid(format!("{}: {cause}", path.display()));
-        let bytes = match read_bounded(&path, LARGEST) {
-            Ok(bytes) => bytes.ok_or_else(|| wrong(&"a config file may be 1 MiB at most"))?,
-            Err(error) if error.kind() == NotFound && !path.is_symlink() => Vec::new(),
-            Err(error) => return Err(wrong(&error)),
-        };
-        let lists = TomlLists::parse(&bytes).map_err(|cause| wrong(&cause))?;
+        let bytes = folders.config_bytes()?.unwrap_or_default();
+        let lists = TomlLists::parse(&bytes).map_err(|cause| Error::invalid(format!("{}: {cause}", path.display())))?;
         Ok(Self { version: blake3::hash(&bytes).to_hex().to_string(), lists, path })
     }
 
     /// The strictest list that has the tool's whole name, in a mode's table or else in `[rules]`.
     pub(super) fn entry(&self, mode: Option<&str>, tool: &ToolName) -> Option<Decision> {
-        let has = |list| self.lists.get(&key(mode, list)).into_iter().any(|entry| is_named(tool, entry));
+        let has = |list| self.lists.get(&key(mode, list)).into_iter().any(|entry| tool.is_named(entry));
         LISTS.into_iter().find(|(_, list)| has(list)).map(|(decision, _)| decision)
     }
 
@@ -43,15 +34,15 @@ impl File {
         for (own, list) in LISTS {
             let key = key(mode, list);
             if decision != Some(own) {
-                self.lists.remove(&key, |entry| is_named(tool, entry));
-            } else if !self.lists.get(&key).into_iter().any(|entry| is_named(tool, entry)) {
+                self.lists.remove(&key, |entry| tool.is_named(entry));
+            } else if !self.lists.get(&key).into_iter().any(|entry| tool.is_named(entry)) {
                 self.lists.push(&key, tool.as_str());
             }
         }
     }
 
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let bytes = Some(self.lists.to_bytes()).filter(|bytes| bytes.len() as u64 <= LARGEST);
+        let bytes = Some(self.lists.to_bytes()).filter(|bytes| bytes.len() as u64 <= Folders::LARGEST_CONFIG);
         bytes.ok_or_else(|| Error::limit("The config would be over 1 MiB, so it was not changed. Shorten it."))
     }
 
@@ -72,9 +63,4 @@ impl File {
 
 fn key<'a>(mode: Option<&'a str>, list: &'a str) -> Vec<&'a str> {
     mode.map_or_else(|| vec!["rules", list], |mode| vec!["modes", mode, list])
-}
-
-/// By its full name or its wire name.
-fn is_named(tool: &ToolName, entry: &str) -> bool {
-    ToolName::split(entry) == Some((tool.pack(), tool.tool()))
 }

@@ -36,6 +36,11 @@ impl Pattern {
 
     pub(super) fn matches(&self, text: &str, room: &mut Room) -> Result<bool, String> {
         room.work(self.states.saturating_mul(text.len() + COMPILING))?;
-        Ok(self.regex.is_match(text))
+        Ok(self.is_in(text))
+    }
+
+    /// For a text whose length is bounded already.
+    pub(crate) fn is_in(&self, text: &str) -> bool {
+        self.regex.is_match(text)
     }
 }

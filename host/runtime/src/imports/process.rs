@@ -100,17 +100,17 @@ impl api::Host for Context {
 
     async fn start_job(&mut self, handle: Resource<HeldCommand>) -> Result<api::Job, Fault> {
         let (frame, request) = self.take_request(handle)?;
-        Ok(processes::start_job(&frame, request, &mut self.unclaimed).await?.into())
+        Ok(tell(&frame, processes::start_job(&frame, request, &mut self.unclaimed).await?))
     }
 
     async fn jobs(&mut self) -> Result<Vec<api::Job>, Fault> {
         let frame = self.frame().clone();
-        Ok(processes::list_jobs(&frame).await?.into_iter().map(Into::into).collect())
+        Ok(processes::list_jobs(&frame).await?.into_iter().map(|job| tell(&frame, job)).collect())
     }
 
     async fn wait_job(&mut self, id: String, log_size: Option<u64>, timeout: u64) -> Result<api::Job, Fault> {
         let (job, frame) = self.job(&id)?;
-        Ok(patiently(&frame, job.wait(&frame, log_size, wait_time(timeout))).await?.into())
+        Ok(tell(&frame, patiently(&frame, job.wait(&frame, log_size, wait_time(timeout))).await?))
     }
 
     async fn read_job(&mut self, id: String, offset: u64, most: u32) -> Result<Vec<u8>, Fault> {
@@ -125,7 +125,11 @@ impl api::Host for Context {
 
     async fn kill_job(&mut self, id: String) -> Result<api::Job, Fault> {
         let (job, frame) = self.job(&id)?;
-        Ok(job.kill(&frame).await?.into())
+        Ok(tell(&frame, job.kill(&frame).await?))
+    }
+
+    fn job_marks(&mut self, id: String) -> wasmtime::Result<Vec<String>> {
+        Ok(self.frame().tally.job_marks.lock().get(&id).into_iter().flatten().map(ToString::to_string).collect())
     }
 
     async fn forget_job(&mut self, id: String) -> Result<(), Fault> {
@@ -134,10 +138,14 @@ impl api::Host for Context {
     }
 }
 
-impl From<Facts> for api::Job {
-    fn from(Facts { id, command, started, exit, log_size, ports, notes }: Facts) -> Self {
-        Self { id, command, started, exit: exit.map(Into::into), log_size, ports, notes }
+/// A record cannot gain fields, so the rest is kept for `job-marks`.
+fn tell(frame: &Frame, job: Facts) -> api::Job {
+    let Facts { id, command, started, exit, log_size, ports, notes, is_lost, is_unconfined } = job;
+    let marks = Vec::from_iter(is_lost.then_some("lost").into_iter().chain(is_unconfined.then_some("unconfined")));
+    if !marks.is_empty() {
+        frame.tally.job_marks.lock().insert(id.clone(), marks);
     }
+    api::Job { id, command, started, exit: exit.map(Into::into), log_size, ports, notes }
 }
 
 impl From<Exit> for api::Exit {

@@ -21,6 +21,10 @@ impl api::Host for Context {
         Ok(self.frame().mode().name().to_owned())
     }
 
+    fn mode_named(&mut self, name: String) -> Result<String, Fault> {
+        Ok(self.frame().session().host().config().mode_named(&name)?.name().to_owned())
+    }
+
     fn output_cap(&mut self) -> Result<u32> {
         Ok(u32::try_from(self.frame().output_cap()).unwrap_or(u32::MAX))
     }

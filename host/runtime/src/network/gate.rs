@@ -21,7 +21,8 @@ pub(super) struct Gate {
     pub(super) visits: Visits,
     pub(super) stand_in: Option<Arc<dyn HttpStandIn>>,
     pub(super) loopback: Arc<Loopback>,
-    is_browser: bool,
+    /// If they reach the session's sites, what a person knows them as: "The" and their pack's name.
+    visitor: Option<String>,
     holder: Holder,
     /// A built-in pack ships with every host, so no person has yet agreed to any. Another pack's
     /// hosts were granted by one.
@@ -38,7 +39,7 @@ impl Gate {
             visits: Visits::default(),
             stand_in: frame.session().host().0.http_stand_in.clone(),
             loopback: frame.session().0.processes.loopback.clone(),
-            is_browser: super::is_browser(frame),
+            visitor: frame.sandbox().sites.then(|| format!("The {}", frame.name().pack())),
             holder: Holder::of(frame),
             asks: frame.tool.owner.pack.origin() == Origin::BuiltIn,
             chain: super::chain(frame),
@@ -48,7 +49,7 @@ impl Gate {
 
     async fn ask(&self, target: &Target) -> Result<(), Error> {
         let by_name = format!("add \"{target}\" to `allow`");
-        let who = if self.is_browser { "The browser" } else { "A command" };
+        let who = self.visitor.as_deref().unwrap_or("A command");
         let (subject, text, detail, setting) = if is_registry(target) {
             let text = format!("{who} wants to reach `{target}`, and with it all the public package registries");
             (REGISTRIES.to_owned(), text, registry_names(), format!("set `registries = true`, or {by_name},"))
@@ -76,8 +77,11 @@ impl Gate {
 impl proxy::Gate for Gate {
     async fn admit(&self, target: &Target) -> Result<Cleared, Error> {
         let cleared = self.holder.clear(target).map_err(|mut refusal| {
-            if self.is_browser && target.is_this_machine() && !self.holder.egress.rules().denies(target) {
-                refusal.remedy.insert_str(0, "The browser reaches a job's port if it was started with `publish`. ");
+            if let Some(who) = &self.visitor
+                && target.is_this_machine()
+                && !self.holder.egress.rules().denies(target)
+            {
+                refusal.remedy.insert_str(0, &format!("{who} reaches a job's port if it was started with `publish`. "));
             }
             refusal
         })?;
@@ -96,11 +100,11 @@ impl proxy::Gate for Gate {
     }
 
     async fn own(&self, target: &Target) -> Result<Option<proxy::Own>, Error> {
-        if !self.is_browser || self.holder.egress.rules().denies(target) {
+        if self.visitor.is_none() || self.holder.egress.rules().denies(target) {
             return Ok(None);
         }
         match self.loopback.site(target, &self.holder.authority) {
-            // A job may hold more than another pack that is driving the browser.
+            // A job may hold more than another pack that is driving this one.
             None if self.chain == standing::Holder::default() => self.loopback.job(target).await,
             site => Ok(site),
         }

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use toolcrib_confine::Network;
 use toolcrib_egress::git::{Remote, smart};
 use toolcrib_egress::{Cleared, Naming, Task, accept};
-use toolcrib_policy::{Error, Refusal, Rule, Tier, quote};
+use toolcrib_policy::{Error, Rule, Tier, quote};
 use toolcrib_workspace::random_id;
 use url::Url;
 
@@ -46,11 +46,7 @@ struct Route {
 }
 
 pub(super) async fn lend(frame: &Frame, network: &Network, folder: &Path, name: &str) -> Result<Loan, Error> {
-    let tier = frame.authority.tier();
-    if tier < Tier::Dangerous {
-        let cause = format!("{} is {tier}, and may not use the user's credentials", frame.name());
-        return Err(Refusal::new(Rule::Tier, cause, "Only a tool that its manifest makes dangerous can.").into());
-    }
+    frame.check_tier(Tier::Dangerous, "use the user's credentials")?;
     let root = frame.session().folder();
     let routes = routes(frame, &root.join(folder), name).await?;
     ask(frame, name, &routes).await?;

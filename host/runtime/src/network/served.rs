@@ -12,11 +12,11 @@ use toolcrib_workspace::{File, Kind, Workspace};
 use super::visits::Distinct;
 use super::weak::WeakRecorder;
 use crate::frame::Frame;
-use crate::registry::Tool;
+use crate::registry::Lineage;
 use crate::{Session, standing};
 
 const MOST_SITES: usize = 16;
-/// In place of a port, it asks for a site that only the session's browser reaches.
+/// In place of a port, it asks for a site that only a sandbox with `sites` reaches.
 const NO_PORT: u16 = 0;
 
 #[derive(Default)]
@@ -30,8 +30,7 @@ pub(crate) struct Site {
     folder: Arc<Folder>,
     listener: Option<(u16, Task)>,
     chain: standing::Holder,
-    /// The tool that started it, then each that called that.
-    tools: Vec<Tool>,
+    tools: Lineage,
 }
 
 /// It reads as the call that started it did. It does not keep the session alive.
@@ -48,11 +47,11 @@ struct Opened(File);
 impl Served {
     /// A folder that the pack already serves in that way keeps its site.
     pub(crate) fn start(&self, frame: &Frame, path: &str, port: Option<u16>) -> Result<Arc<Site>, Error> {
-        check_tier(frame, "serve a folder", Tier::Sensitive)?;
+        frame.check_tier(Tier::Sensitive, "serve a folder")?;
         if port != Some(NO_PORT) {
             let what = "open a port on the user's machine";
             // Any local user can read through a port, as through a published one.
-            check_tier(frame, what, if frame.is_all_built_in() { Tier::Sensitive } else { Tier::Dangerous })?;
+            frame.check_tier(if frame.is_all_built_in() { Tier::Sensitive } else { Tier::Dangerous }, what)?;
             frame.check_not_a_tenant(what)?;
             if frame.session().host().0.http_stand_in.is_some() {
                 return Err(Error::failed("No port can be opened while the network is stood in for."));
@@ -88,7 +87,7 @@ impl Served {
             folder,
             listener,
             chain: super::chain(frame),
-            tools: frame.upwards().map(|frame| frame.tool.clone()).collect(),
+            tools: Lineage::of(frame),
         });
         sites.push(site.clone());
         drop(sites);
@@ -103,7 +102,7 @@ impl Served {
     }
 
     pub(crate) fn stop(&self, frame: &Frame, id: &str) -> Result<(), Error> {
-        check_tier(frame, "stop a site", Tier::Sensitive)?;
+        frame.check_tier(Tier::Sensitive, "stop a site")?;
         let known: Vec<_> = self.visible(frame).iter().map(|site| site.id.clone()).collect();
         if !known.iter().any(|known| known == id) {
             let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
@@ -116,8 +115,7 @@ impl Served {
 
     /// Stops each site whose tool the session may no longer use.
     pub(crate) fn end_unusable(&self, session: &Session) {
-        let may_go_on = |site: &Site| site.tools.iter().all(|tool| tool.check_usable(session).is_ok());
-        self.sites.lock().retain(|site| !session.0.closed.is_cancelled() && may_go_on(site));
+        self.sites.lock().retain(|site| !session.0.closed.is_cancelled() && site.tools.is_usable(session));
     }
 
     /// The site at `target`, if a call with `authority` could read all that it shows.
@@ -130,14 +128,6 @@ impl Served {
         let site = sites.iter().find(|site| is_there(site) && site.is_readable_by(authority))?;
         Some(site.folder.clone())
     }
-}
-
-fn check_tier(frame: &Frame, what: &str, needed: Tier) -> Result<(), Refusal> {
-    if frame.authority.tier() >= needed {
-        return Ok(());
-    }
-    let cause = format!("{} is {}, and may not {what}", frame.name(), frame.authority.tier());
-    Err(Refusal::new(Rule::Tier, cause, format!("A {needed} tool can.")))
 }
 
 impl Site {
@@ -157,7 +147,7 @@ impl Site {
     }
 
     fn is_for(&self, frame: &Frame) -> bool {
-        self.tools[0].owner.serial == frame.tool.owner.serial
+        self.tools.own().is_some_and(|tool| tool.owner.serial == frame.tool.owner.serial)
             && self.chain == super::chain(frame)
             && self.is_readable_by(&frame.authority)
     }

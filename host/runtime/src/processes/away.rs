@@ -11,11 +11,11 @@ use serde_json::json;
 use tokio::sync::oneshot;
 use toolcrib_egress::Task;
 use toolcrib_link::Machine;
-use toolcrib_policy::{Error, ErrorKind, Origin, quote};
+use toolcrib_policy::{Error, Role, quote};
 use toolcrib_workspace::random_id;
 
 pub(super) use self::reach::{Approved, machine_for};
-use super::errands::{Action, Errand, LARGEST_READ, Order, garbled};
+use super::errands::{Acted, Action, Errand, LARGEST_READ, Order, garbled};
 use super::{Facts, Request, Unclaimed, kept};
 use crate::frame::{Frame, cancelled};
 use crate::remote::Blob;
@@ -40,18 +40,13 @@ pub(super) struct Lease {
 
 /// In a remote workspace, whether this is a call that reaches past its machine. Only near can do that.
 pub(crate) fn stays_near(frame: &Frame, arguments: &str) -> bool {
-    #[derive(Default, serde::Deserialize)]
-    struct Named {
-        machine: Option<String>,
-        id: Option<String>,
+    let spec = frame.tool.spec();
+    if !spec.has_role(Role::Machine) && !spec.has_role(Role::Job) {
+        return spec.all_machines;
     }
-    if frame.name().pack() != "exec" || frame.tool.owner.pack.origin() != Origin::BuiltIn {
-        return false;
-    }
-    let Named { machine, id } = serde_json::from_str(arguments).unwrap_or_default();
-    frame.name().as_str() == "exec.list"
-        || machine.is_some_and(|id| !id.is_empty())
-        || id.is_some_and(|id| id.contains(':'))
+    let arguments = arguments.parse().unwrap_or_default();
+    let text = |role| spec.argument(role, &arguments).as_str().unwrap_or_default();
+    spec.all_machines || !text(Role::Machine).is_empty() || text(Role::Job).contains(':')
 }
 
 pub(super) fn job_id(machine: &str, id: &str) -> String {
@@ -140,15 +135,18 @@ impl Away {
 
     async fn act<T: DeserializeOwned>(&self, frame: &Arc<Frame>, action: Action) -> Result<T, Error> {
         let has_started_it = frame.tally.had_effect.load(Relaxed) && !matches!(action, Action::Kill);
-        send(frame, Some(&self.machine), Errand::On { id: self.id.clone(), action }).await.map_err(|mut error| {
-            // The machine's own words would list ids that mean nothing here.
-            if error.kind == ErrorKind::NotFound && error.message.starts_with("There is no job") {
-                let name = quote(&job_id(&self.machine, &self.id));
-                error = match has_started_it {
-                    true => Error::failed("The machine was restarted, or the connection to it was lost for too long."),
-                    false => Error::not_found(format!("There is no job {name}. exec_list shows those that there are.")),
-                };
+        let acted = match send(frame, Some(&self.machine), Errand::On { id: self.id.clone(), action }).await {
+            Ok(Acted::Done(answer)) => Ok(answer),
+            Ok(Acted::NoSuchJob) if has_started_it => {
+                Err(Error::failed("The machine was restarted, or the connection to it was lost for too long."))
             }
+            Ok(Acted::NoSuchJob) => {
+                let name = quote(&job_id(&self.machine, &self.id));
+                Err(Error::not_found(format!("There is no job {name}. exec_list shows those that there are.")))
+            }
+            Err(error) => Err(error),
+        };
+        acted.map_err(|mut error| {
             // The link may have gone between two errands, and then nothing else would say so.
             if has_started_it {
                 error.message += " The command had started, and was not run again.";

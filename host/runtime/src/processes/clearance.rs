@@ -104,23 +104,20 @@ pub(super) fn check_authority(frame: &Frame, request: &Request) -> Result<(), Er
         Line::Shell(_) => frame.authority.check_program("bash")?,
         Line::Words(words) => frame.authority.check_program(words.first().map_or("", String::as_str))?,
     }
-    let needs = [
-        (request.unconfined, Tier::Dangerous, "run outside the sandbox"),
-        (request.credentials.is_some(), Tier::Dangerous, "use the user's credentials"),
-        (!request.publish.is_empty(), Tier::Dangerous, "open a port on the user's machine"),
-        (request.machine.is_some(), Tier::Dangerous, "run a command on another machine"),
+    let dangerous = [
+        (request.unconfined, "run outside the sandbox"),
+        (request.credentials.is_some(), "use the user's credentials"),
+        (!request.publish.is_empty(), "open a port on the user's machine"),
+        (request.machine.is_some(), "run a command on another machine"),
     ];
-    if let Some((_, tier, what)) = needs.iter().find(|(wanted, tier, _)| *wanted && frame.authority.tier() < *tier) {
-        let cause = format!("{} is {}, and may not {what}", frame.name(), frame.authority.tier());
-        return Err(Refusal::new(Rule::Tier, cause, format!("Only a {tier} tool can.")).into());
-    }
+    dangerous.iter().filter(|(wanted, _)| *wanted).try_for_each(|(_, what)| frame.check_tier(Tier::Dangerous, what))?;
     if request.unconfined && frame.session().0.bounds.needs_confinement() {
         let cause = format!("{} may not run outside the sandbox, which holds this session to its bounds", frame.name());
         return Err(Refusal::new(Rule::Bounds, cause, "Run it confined.").into());
     }
     // The first is asked about, and a tenant's operator can say yes.
-    let unasked = needs.iter().skip(1).filter(|(wanted, ..)| *wanted);
-    Ok(unasked.into_iter().try_for_each(|(.., what)| frame.check_not_a_tenant(what))?)
+    let mut unasked = dangerous.iter().skip(1).filter(|(wanted, _)| *wanted);
+    Ok(unasked.try_for_each(|(_, what)| frame.check_not_a_tenant(what))?)
 }
 
 /// All that decides what the command does, as a person is shown it.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 use toolcrib_confine::{Child, Cover, Shown};
-use toolcrib_policy::{Error, Lifetime, Origin, Patterns, quote};
+use toolcrib_policy::{Error, Patterns, quote};
 use toolcrib_workspace::{Survey, Suspect, Version, Workspace, fingerprint};
 
 use crate::frame::Frame;
@@ -41,10 +41,7 @@ impl Unmasked {
     pub(super) fn of(frame: &Frame) -> Self {
         // What the user lets commands use is not thereby open to a stranger's pack.
         let expose = frame.is_all_built_in().then(|| frame.session().host().config().exec.expose.clone());
-        // A language server reads files that nobody named, and quotes them in its answers. It does not need git.
-        let pack = &frame.tool.owner.pack;
-        let is_server = pack.origin() == Origin::BuiltIn && pack.manifest().lifetime == Lifetime::Session;
-        Self { expose: expose.unwrap_or_default(), tracked: !is_server }
+        Self { expose: expose.unwrap_or_default(), tracked: !frame.sandbox().hide_tracked }
     }
 
     fn survey(&self, workspace: &Workspace) -> Survey {

@@ -34,6 +34,7 @@ pub(super) enum Errand {
     },
     /// The answer is the jobs, and whether any are kept.
     List,
+    /// The answer is [`Acted`].
     On {
         id: String,
         action: Action,
@@ -47,6 +48,13 @@ pub(super) enum Action {
     Listens { port: u16 },
     Kill,
     Forget,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Acted<T> {
+    Done(T),
+    /// Near words this itself: the machine's ids mean nothing there.
+    NoSuchJob,
 }
 
 /// The part of a [`Request`] that a job on another machine can have.
@@ -101,7 +109,10 @@ pub(crate) async fn run_errand(frame: &Arc<Frame>, errand: Value) -> Result<Valu
             Ok(Value::Null)
         }
         Errand::List => Ok(json!((list_jobs(frame).await?, kept::any(frame)))),
-        Errand::On { id, action } => act(frame, &Handle::find(frame, &id)?, action).await,
+        Errand::On { id, action } => Ok(json!(match Handle::look_for(frame, &id)? {
+            Some(job) => Acted::Done(act(frame, &job, action).await?),
+            None => Acted::NoSuchJob,
+        })),
     }
 }
 

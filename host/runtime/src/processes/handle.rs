@@ -17,8 +17,6 @@ use crate::frame::Frame;
 /// No wait is longer, so that waiting cannot keep a call alive for ever.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 pub(crate) const KILL_WAIT: Duration = Duration::from_secs(10);
-/// Starts the note of a job whose end nobody saw. The WIT has no such exit, so packs go by this.
-pub(super) const LOST: &str = "Lost:";
 
 /// A job as a pack is told of it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -31,6 +29,12 @@ pub(crate) struct Facts {
     pub(crate) log_size: u64,
     pub(crate) ports: Vec<(u16, u16)>,
     pub(crate) notes: Vec<String>,
+    /// Whether nobody saw how it ended.
+    #[serde(default)]
+    pub(crate) is_lost: bool,
+    /// Whether its machine has no sandbox.
+    #[serde(default)]
+    pub(crate) is_unconfined: bool,
 }
 
 /// A job that the call may see.
@@ -66,15 +70,19 @@ fn list_here(frame: &Frame) -> Result<Vec<Facts>, Error> {
 }
 
 impl Handle {
-    pub(crate) fn find(frame: &Frame, id: &str) -> Result<Self, Error> {
+    pub(super) fn look_for(frame: &Frame, id: &str) -> Result<Option<Self>, Error> {
         if let Some(job) = frame.session().0.processes.jobs.visible(frame)?.into_iter().find(|job| job.id == id) {
-            return Ok(Self::Own(job));
+            return Ok(Some(Self::Own(job)));
         }
         if let Some(kept) = Kept::find(frame, id) {
-            return Ok(Self::Kept(Box::new(kept)));
+            return Ok(Some(Self::Kept(Box::new(kept))));
         }
-        if let Some(away) = Away::find(frame, id)? {
-            return Ok(Self::Away(away));
+        Ok(Away::find(frame, id)?.map(Self::Away))
+    }
+
+    pub(crate) fn find(frame: &Frame, id: &str) -> Result<Self, Error> {
+        if let Some(job) = Self::look_for(frame, id)? {
+            return Ok(job);
         }
         let known: Vec<_> = list_here(frame)?.into_iter().map(|job| job.id).collect();
         let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
@@ -177,6 +178,8 @@ impl Job {
             log_size: status.log_size,
             ports: self.running.ports.clone(),
             notes: self.running.notes(),
+            is_lost: self.running.is_lost.load(Relaxed),
+            is_unconfined: self.running.is_elsewhere(),
         }
     }
 }

@@ -20,7 +20,6 @@ use toolcrib_packfile::{read_bounded, save_with};
 use toolcrib_policy::Error;
 use toolcrib_workspace::create_private_folder;
 
-use super::handle::LOST;
 use super::jobs::{Job, Owner};
 use super::{Exit, Facts, environment};
 use crate::frame::Frame;
@@ -196,9 +195,9 @@ impl Kept {
         let mut job = load(&self.folder).map_or_else(|| self.record.job.clone(), |record| record.job);
         job.log_size = self.log.metadata().map_or(job.log_size, |found| found.len());
         if job.exit.is_none() && !is_attended {
-            job.exit = Some(Exit::Killed);
-            job.notes.push(format!(
-                "{LOST} the machine restarted, or Toolcrib was ended there, while this ran. It was not run again. Its log is whole up to then."
+            (job.exit, job.is_lost) = (Some(Exit::Killed), true);
+            job.notes.push(String::from(
+                "Lost: the machine restarted, or Toolcrib was ended there, while this ran. It was not run again. Its log is whole up to then."
             ));
         }
         job

@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use toolcrib_guard::{Command, Place};
 use toolcrib_link::{Link, Machine, Plain, PlainEnd};
 use toolcrib_policy::{Error, Refusal, Rule, quote};
 
-use super::handle::LOST;
 use super::running::Sink;
 use super::{Exit, LONGEST_WAIT, Request, Running, clearance, environment, launch};
 use crate::frame::Frame;
@@ -87,8 +87,9 @@ async fn run(running: &Running, link: &Link, command: &Plain, mut sink: Sink) ->
         Some(Ok(PlainEnd::Exited(code))) => Exit::Code(code),
         Some(Ok(PlainEnd::TimedOut)) => Exit::TimedOut,
         Some(Ok(PlainEnd::Lost)) => {
-            running.note(format!(
-                "{LOST} the connection dropped while this ran. It was not run again. Check what it did before you repeat it."
+            running.is_lost.store(true, Relaxed);
+            running.note(String::from(
+                "Lost: the connection dropped while this ran. It was not run again. Check what it did before you repeat it."
             ));
             Exit::Killed
         }

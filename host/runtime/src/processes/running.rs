@@ -20,7 +20,7 @@ use super::site::Site;
 use crate::Session;
 use crate::frame::Frame;
 use crate::network::{Loan, Published, Visit};
-use crate::registry::Tool;
+use crate::registry::Lineage;
 
 /// How often the deadline and the covers are looked at.
 const TICK: Duration = Duration::from_millis(50);
@@ -71,7 +71,7 @@ pub(super) struct Attachments {
     pub(super) published: Vec<(u16, Published)>,
     pub(super) covering: Option<Covering>,
     deadline: Option<Instant>,
-    tools: Vec<Tool>,
+    tools: Lineage,
     site: Arc<Site>,
 }
 
@@ -84,8 +84,9 @@ pub(crate) struct Running {
     pub(super) failure: OnceLock<Error>,
     /// Whether it goes on when its session is closed.
     pub(super) is_kept: AtomicBool,
-    /// Its tool, then each that called it.
-    tools: Vec<Tool>,
+    /// Whether a plain command's connection dropped before its end.
+    pub(super) is_lost: AtomicBool,
+    tools: Lineage,
     status: watch::Sender<Status>,
     /// Why the host ended it, if it did.
     stopped: Mutex<Option<Exit>>,
@@ -110,7 +111,7 @@ impl Drop for Owned {
 impl Attachments {
     pub(super) fn new(frame: &Frame, site: Arc<Site>, timeout: Option<Duration>) -> Self {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let tools = frame.upwards().map(|frame| frame.tool.clone()).collect();
+        let tools = Lineage::of(frame);
         Self { visit: None, loan: None, published: Vec::new(), covering: None, deadline, tools, site }
     }
 }
@@ -137,7 +138,11 @@ impl Running {
 
     /// For a command that is no process here. Its runner heeds `stopping`, and calls `take` and `end`.
     pub(super) fn elsewhere(frame: &Frame) -> Self {
-        Self { tools: frame.upwards().map(|frame| frame.tool.clone()).collect(), ..Self::default() }
+        Self { tools: Lineage::of(frame), ..Self::default() }
+    }
+
+    pub(super) fn is_elsewhere(&self) -> bool {
+        self.child.is_none()
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -183,12 +188,11 @@ impl Running {
     }
 
     pub(super) fn may_go_on(&self, session: &Session) -> bool {
-        (self.is_kept.load(Relaxed) || !session.0.closed.is_cancelled())
-            && self.tools.iter().all(|tool| tool.check_usable(session).is_ok())
+        (self.is_kept.load(Relaxed) || !session.0.closed.is_cancelled()) && self.tools.is_usable(session)
     }
 
     pub(super) fn is_safe(&self) -> bool {
-        self.tools.first().is_some_and(|tool| tool.spec().tier == Tier::Safe)
+        self.tools.own().is_some_and(|tool| tool.spec().tier == Tier::Safe)
     }
 
     fn stop(&self, why: Exit) {

@@ -11,7 +11,7 @@ use toolcrib_workspace::{Version, create_private_folder};
 
 use super::sharing;
 use crate::frame::Frame;
-use crate::network::{Gateway, is_browser};
+use crate::network::Gateway;
 
 /// One that is dropped lives on for as long as a child uses it.
 const MOST_SITES: usize = 16;
@@ -80,7 +80,8 @@ impl Site {
     }
 }
 
-fn layout(frame: &Frame, offline: bool) -> Layout {
+/// The user's files and sockets that the call's children see.
+fn shown(frame: &Frame, offline: bool) -> Vec<Shown> {
     let (workspace, authority) = (&frame.session().0.workspace, &frame.authority);
     let read = &authority.held().read;
     // A folder cannot be mounted for writing alone.
@@ -119,12 +120,11 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
             frame.session().host().config().network.services.values().filter(|address| address.starts_with('/'));
         shown.extend(sockets.filter_map(|socket| Shown::socket(socket.into())));
     }
+    shown
+}
 
-    if is_browser(frame) {
-        shown.clear();
-    }
-
-    let own = own_folder(frame, offline);
+fn layout(frame: &Frame, offline: bool) -> Layout {
+    let (workspace, is_bare, own) = (&frame.session().0.workspace, frame.sandbox().bare, own_folder(frame, offline));
     let (borrowed, processes) = (sharing::borrowed(frame, &own), &frame.session().0.processes);
     // One that is online can fetch what it lacks, and a new one would not have its slot while the old one runs.
     let is_behind = offline && !borrowed.is_empty();
@@ -133,9 +133,9 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
         borrowed,
         programs: sharing::programs(frame, offline),
         root: workspace.root().to_owned(),
-        shown,
+        shown: if is_bare { Vec::new() } else { shown(frame, offline) },
         private: workspace.private_paths().to_vec(),
-        caches: (!offline && !is_browser(frame)).then(|| own.join("caches")),
+        caches: (!offline && !is_bare).then(|| own.join("caches")),
         scratch: Some(own.join("scratch")),
         space: frame.limits().tmp,
     }

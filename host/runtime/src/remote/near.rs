@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toolcrib_link::channel::LARGEST_MESSAGE;
-use toolcrib_policy::{AdminArea, Capabilities, Error, Rule, Use, escape_controls, quote};
+use toolcrib_policy::{AdminArea, Capabilities, Error, Role, Rule, Use, escape_controls, quote};
 
 pub(crate) use self::line::Lines;
 use self::needs::InFlight;
@@ -58,7 +58,8 @@ fn needs_the_machine(asked: &Capabilities) -> bool {
 fn saved_output(frame: &Frame, arguments: &str) -> Option<String> {
     frame.authority.check_admin(AdminArea::Outputs).ok()?;
     let arguments: Value = arguments.parse().ok()?;
-    let id = arguments["id"].as_str().or_else(|| arguments["path"].as_str()?.strip_prefix("output:"))?;
+    let id = frame.tool.spec().argument(Role::Output, &arguments).as_str();
+    let id = id.or_else(|| arguments["path"].as_str()?.strip_prefix("output:"))?;
     Some(format!("output:{}", id.trim().trim_start_matches("output:")))
 }
 
@@ -106,7 +107,7 @@ pub(crate) async fn errand(frame: &Arc<Frame>, machine: Option<&str>, errand: Va
     })
 }
 
-/// Asks for something of the remote workspace's machine, as `agent.request` does.
+/// Asks for something of the remote workspace's machine, as `admin.request` does.
 pub(crate) async fn request(frame: &Arc<Frame>, kind: &str, value: &str, reason: &str) -> Result<(), Error> {
     let seat = Seat::of(frame.session(), None, Some(frame)).await?;
     let deed = Deed::Request { kind: kind.to_owned(), value: value.to_owned(), reason: reason.to_owned() };

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use toolcrib_policy::{Error, Mode, Refusal, Rule, quote};
+use toolcrib_policy::{Bounds, Error, Mode, Rule, quote};
 
 use crate::approval::Question;
 use crate::frame::Frame;
@@ -55,7 +55,7 @@ pub(crate) fn is_no_higher(mode: &Mode, other: &Mode) -> bool {
     mode == other || mode.is_within(other)
 }
 
-/// What `agent.mode` does.
+/// What `admin.set-mode` does.
 pub(crate) async fn change(frame: &Frame, name: &str, reason: &str) -> Result<(), Error> {
     let session = frame.session();
     let (wanted, Modes { present, left }) = (session.host().config().mode_named(name)?, session.0.modes.lock().clone());
@@ -69,8 +69,9 @@ pub(crate) async fn change(frame: &Frame, name: &str, reason: &str) -> Result<()
     // A yes would change nothing, since the modes above go on holding.
     if let Some(above) = session.lineage().skip(1).map(Session::mode).find(|above| !is_no_higher(&wanted, above)) {
         let cause = format!("This session is held to {} mode, and {to} mode goes past that", above.name());
-        let remedy = "Only whoever opened the session, or made its token, can give more.";
-        return Err(Refusal::new(Rule::Mode, cause, remedy).into());
+        let mut refusal = Bounds::refusal(cause);
+        refusal.rule = Rule::Mode;
+        return Err(refusal.into());
     }
     let chosen = left.first().filter(|chosen| **chosen != wanted);
     let chosen = chosen.map(|chosen| format!(" (the user's last choice was {})", quote(chosen.name())));

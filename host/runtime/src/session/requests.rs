@@ -1,4 +1,4 @@
-//! `agent.request`: asks a person for a host, a service, a folder or a variable, for one session.
+//! `admin.request`: asks a person for a host, a service, a folder or a variable, for one session.
 //!
 //! What a rule forbids is refused before anyone is asked. The rules are checked again at each use.
 
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toolcrib_egress::{Naming, Target};
-use toolcrib_policy::{Error, Refusal, Rule, quote};
+use toolcrib_policy::{Bounds, Error, Refusal, Rule, quote};
 
 use crate::approval::Question;
 use crate::frame::Frame;
@@ -181,6 +181,5 @@ impl Request<'_> {
 }
 
 fn out_of_bounds(what: &str) -> Error {
-    let remedy = "Only whoever opened the session, or made its token, can give more.";
-    Refusal::new(Rule::Bounds, format!("This session's bounds leave out {what}"), remedy).into()
+    Bounds::refusal(format!("This session's bounds leave out {what}")).into()
 }

@@ -30,3 +30,8 @@ export function log(message: string, level: host.Level = "info"): void {
 export function mode(): string {
   return host.mode();
 }
+
+/** The main name of the mode that has this name or alias. It throws `InvalidArguments` if none has. */
+export function modeNamed(name: string): string {
+  return checked(() => host.modeNamed(name));
+}

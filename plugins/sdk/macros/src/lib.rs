@@ -21,6 +21,8 @@ use crate::types::{Types, snake_ident};
 ///   `FindAllSort`, and an array's items one such as `FindAllEditsItem`.
 /// - `fn find_all(args: FindAllArgs) -> Result<Output>` in the trait `Tools`.
 ///
+/// For each `[needs.NAME]` there is a constant `NAME_NAMES`.
+///
 /// A mistake in the manifest is a compile error.
 #[proc_macro]
 pub fn pack(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
@@ -51,10 +53,17 @@ fn expand(implementer: &syn::Type) -> Result<TokenStream, String> {
         });
     }
 
+    let needs = manifest.needs.iter().map(|(key, program)| {
+        let (constant, names) =
+            (format_ident!("{}_NAMES", snake_ident(key).to_string().to_uppercase()), &program.names);
+        quote!(pub(crate) const #constant: &[&str] = &[#(#names),*];)
+    });
+
     let types = types.finish();
     let (path, length) = (path.to_string_lossy(), Literal::usize_unsuffixed(bytes.len()));
     Ok(quote! {
         #types
+        #(#needs)*
 
         /// The tools that `pack.toml` lists.
         pub(crate) trait Tools {

@@ -38,3 +38,9 @@ def log(message: str, level: Literal["debug", "info", "warn", "error"] = "info")
 def mode() -> str:
     """The session's mode, such as `plan`."""
     return host.mode()
+
+
+@checked
+def mode_named(name: str) -> str:
+    """The main name of the mode that has this name or alias. It raises `InvalidArguments` if none has."""
+    return host.mode_named(name)

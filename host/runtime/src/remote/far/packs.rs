@@ -104,7 +104,8 @@ impl Known {
         let (pack, tool) = names(step)?;
         let mut spec = ToolSpec::new(ToolName::new(&pack, tool)?, String::new(), step.tier);
         spec.capabilities.clone_from(&step.asked);
-        let manifest = Manifest::of_tools(pack, String::new(), vec![spec]);
+        let mut manifest = Manifest::of_tools(pack, String::new(), vec![spec]);
+        manifest.optional_tools.clone_from(&step.optional_tools);
         let pack = Pack::of_native(manifest, Vec::new(), step.origin, step.digest.clone());
         self.register(pack, step).tool(tool).ok_or_else(|| no_tool(step))
     }

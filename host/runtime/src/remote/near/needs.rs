@@ -33,8 +33,6 @@ const LONGEST_QUESTION: usize = 8000;
 const MOST_SUBJECTS: usize = 64;
 const LONGEST_SUBJECT: usize = 2000;
 const LONGEST_READ: usize = 1 << 20;
-/// The one top-level call that a tool with files makes. Any other would have the whole session's authority.
-const DISPATCHED: &str = "gate.run";
 
 /// One line's calls, by the number of their request.
 #[derive(Default)]
@@ -171,7 +169,8 @@ impl Call {
             }
             Need::Dispatch { tool, arguments } => {
                 frame.authority.check_admin(AdminArea::Dispatch)?;
-                if tool != DISPATCHED {
+                // It would have the whole session's authority, so only what the manifest names will do.
+                if !frame.authority.held().tools.contains(&tool) {
                     return Err(self.not_for_a_machine(&format!("start {}", quote(&tool))));
                 }
                 let (_turn, arguments) = (self.turn.lock().await, frame.parse_arguments(&arguments)?);

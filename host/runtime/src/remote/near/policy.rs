@@ -88,6 +88,7 @@ fn step(tool: &Tool) -> Step {
         tool: spec.name.to_string(),
         tier: spec.tier,
         asked: spec.capabilities.clone(),
+        optional_tools: owner.pack.manifest().optional_tools.clone(),
         grant: owner.grant.clone(),
         origin: owner.pack.origin(),
         digest: owner.pack.digest().to_owned(),
