@@ -42,6 +42,22 @@ fn revoking_a_token_ends_its_calls_streams_and_jobs_and_no_others() {
 }
 
 #[test]
+fn a_tenant_with_no_token_left_does_not_keep_its_host() {
+    let service = Service::start("");
+    // Each host that has a listener follows the store on a thread of its own.
+    let hosts = || {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", service.child.id())).unwrap().flatten();
+        let names = threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("comm")));
+        names.filter(|name| name.trim() == "toolcrib-store").count()
+    };
+    let _streams = ["ada", "bob"].map(|name| service.token(name, &[]).listen());
+    wait_until("both have a host", || hosts() == 2);
+    service.cli(&["token", "revoke", "ada"]).ok();
+    service.token("eve", &[]).list().send().expect(200, "");
+    wait_until("only his is left", || hosts() == 1);
+}
+
+#[test]
 fn a_token_that_is_revoked_while_its_body_arrives_runs_nothing() {
     let service = Service::start("");
     let call = service.token("ada", &EVERYTHING).calling("fs_write", json!({ "path": "made", "content": "x" }));
