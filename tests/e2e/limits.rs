@@ -1,6 +1,8 @@
 //! A real component tries to use something up. Each is stopped with an error that names the limit,
 //! and the next call works.
 
+mod engine;
+
 use toolcrib::{AuditKind, Call, CancellationToken};
 
 use crate::support::{Agent, ErrorKind, Probe, Project, assert_fails, json, steps, wait_until};

@@ -1,6 +1,7 @@
 //! wasmtime: its settings, the linker, and compiling.
 
 mod cache;
+mod nesting;
 mod ticker;
 
 use std::collections::HashMap;
@@ -8,8 +9,8 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use toolcrib_policy::{Error, Limits, Refusal, Rule};
-use wasmtime::component::{InstancePre, Linker};
-use wasmtime::{Enabled, InstanceAllocationStrategy, PoolingAllocationConfig};
+use wasmtime::component::{Component, InstancePre, Linker};
+use wasmtime::{Enabled, InstanceAllocationStrategy, PoolingAllocationConfig, WasmFeatures};
 
 use crate::guest::Context;
 use crate::imports::{self, BuiltinPre};
@@ -21,6 +22,10 @@ pub(crate) const MOST_TABLE_ELEMENTS: usize = 200_000;
 const MOST_CORE_INSTANCES: u32 = 128;
 const MOST_MEMORIES: u32 = 4;
 const MOST_TABLES: u32 = 8;
+/// A place in the pool has one memory, and this many tables.
+const TABLES_IN_A_PLACE: u32 = 4;
+/// wasmtime's own record of an instance, which grows with its globals and with the functions in its tables.
+const LARGEST_RECORD: usize = 8 << 20;
 
 /// Nothing is set up until a pack is first needed, so that listing tools does not wait for it.
 pub(crate) struct Engine {
@@ -46,6 +51,8 @@ pub(crate) struct Started {
 #[derive(Clone)]
 pub(crate) struct Prepared {
     pub(crate) entry: Entry,
+    /// How many of [`most_instances`] each of its instances counts as.
+    pub(crate) places: u32,
     pub(crate) started: Arc<Started>,
 }
 
@@ -78,18 +85,22 @@ impl Engine {
                 .map_err(|error| Error::failed(format!("WebAssembly cannot run here: {error:#}.")))
         });
         let (started, name) = (started.clone()?, &pack.manifest().name);
+        if !self.cache.has(&started.engine, pack, &self.shipped) {
+            nesting::check(pack.bytes()).map_err(uncompilable(pack))?;
+        }
         let component = self.cache.load_or_compile(&started.engine, pack, &self.shipped).map_err(uncompilable(pack))?;
         let linked = started.linker.instantiate_pre(&component).map_err(|error| {
             let cause = format!("the pack `{name}` wants an import that this host does not have: {error:#}");
             Refusal::new(Rule::Import, cause, "Build it against this host's WIT, or upgrade Toolcrib.")
         })?;
+        let places = places(&component);
         if pack.is_plain() {
-            return Ok(Prepared { entry: Entry::Plain(linked), started });
+            return Ok(Prepared { entry: Entry::Plain(linked), places, started });
         }
         let pre = BuiltinPre::new(linked).map_err(|error| {
             Error::failed(format!("The pack `{name}` has the wrong export: {error:#}. Build it with the SDK."))
         })?;
-        Ok(Prepared { entry: Entry::Pack(pre), started })
+        Ok(Prepared { entry: Entry::Pack(pre), places, started })
     }
 
     /// Whether an engine that has started would have to compile the pack.
@@ -100,6 +111,7 @@ impl Engine {
     pub(crate) fn compile_portable(&self, pack: &Pack) -> Result<(), Error> {
         let engine = portable().map_err(|error| Error::failed(format!("Packs cannot be compiled here: {error:#}.")))?;
         if !self.shipped.has_portable(&engine, pack) {
+            nesting::check(pack.bytes()).map_err(uncompilable(pack))?;
             let code = engine.precompile_component(pack.bytes()).map_err(uncompilable(pack))?;
             self.shipped.store_portable(pack, &code).map_err(|error| {
                 Error::failed(format!("Compiled code cannot be kept in the store: {error}. Make it writable."))
@@ -121,6 +133,9 @@ fn uncompilable(pack: &Pack) -> impl FnOnce(wasmtime::Error) -> Error {
 fn settings() -> wasmtime::Config {
     let mut config = wasmtime::Config::new();
     config.epoch_interruption(true).wasm_backtrace_max_frames(None).wasm_memory64(false);
+    // These follow wasmtime's Cargo features, which an embedder's own use of it would switch on for packs too.
+    let optional = WasmFeatures::THREADS | WasmFeatures::GC_TYPES | WasmFeatures::EXCEPTIONS | WasmFeatures::CM_ASYNC;
+    config.wasm_features(optional, false);
     // Nothing walks a guest's frames, and these tables are a fifth of the compiled code.
     config.generate_address_map(false).native_unwind_info(false);
     config
@@ -156,6 +171,12 @@ fn start(limits: &Limits) -> wasmtime::Result<Started> {
     Ok(Started { ticker: Ticker::start(engine.clone())?, engine, linker })
 }
 
+/// A composed component counts as several, or a tenant could empty the pool without filling its share.
+fn places(component: &Component) -> u32 {
+    let needs = component.resources_required();
+    needs.map_or(MOST_MEMORIES, |needs| needs.num_memories.max(needs.num_tables.div_ceil(TABLES_IN_A_PLACE))).max(1)
+}
+
 /// Room for every running call at its deepest, and for parked calls and idle session instances.
 pub(crate) fn most_instances(limits: &Limits) -> u32 {
     let wanted = limits.calls.get().saturating_mul(limits.nesting.saturating_add(1)).saturating_add(limits.parked);
@@ -165,8 +186,10 @@ pub(crate) fn most_instances(limits: &Limits) -> u32 {
 fn pool(limits: &Limits) -> PoolingAllocationConfig {
     let (instances, mut pool) = (most_instances(limits), PoolingAllocationConfig::new());
     pool.total_component_instances(instances).total_stacks(instances).total_memories(instances);
-    pool.total_tables(instances * 4).total_core_instances(instances * 32).table_elements(MOST_TABLE_ELEMENTS);
-    pool.max_core_instances_per_component(MOST_CORE_INSTANCES);
+    pool.total_tables(instances * TABLES_IN_A_PLACE).table_elements(MOST_TABLE_ELEMENTS);
+    // These four are only checked: nothing is reserved for them.
+    pool.total_core_instances(instances * MOST_CORE_INSTANCES).max_core_instances_per_component(MOST_CORE_INSTANCES);
+    pool.max_core_instance_size(LARGEST_RECORD).max_component_instance_size(LARGEST_RECORD);
     pool.max_memories_per_component(MOST_MEMORIES).max_memories_per_module(MOST_MEMORIES);
     pool.max_tables_per_component(MOST_TABLES).max_tables_per_module(MOST_TABLES);
     // Resetting the few pages that a call touched is much cheaper than faulting them in again.

@@ -115,7 +115,7 @@ fn new_store(prepared: &Prepared, frame: &Frame) -> Result<Store<Context>, Error
         faces: wasi::Faces::new(&buffers),
         buffers,
         printed,
-        memory: Memory::new(memory_limit, &frame.session().host().0.slots)?,
+        memory: Memory::new(memory_limit, &frame.session().host().0.slots, prepared.places)?,
         cpu_limit: held.cpu.map_or(limits.cpu, |granted| granted.max(limits.cpu)),
         cpu_at_start: Duration::ZERO,
     };

@@ -104,21 +104,21 @@ impl Slots {
 
     pub(crate) fn park(&self) -> Result<Counted, Error> {
         let full = "Too many calls are waiting for approval (`parked` under [limits]). Let the user answer first.";
-        self.count(|slots| &slots.parked, full)
+        self.count(|slots| &slots.parked, 1, full)
     }
 
     pub(crate) fn open_file(&self) -> Result<Counted, Error> {
         let full = "Tools hold too many open files. Close some, or raise the limit with `ulimit -n`.";
-        self.count(|slots| &slots.open_files, full)
+        self.count(|slots| &slots.open_files, 1, full)
     }
 
-    pub(crate) fn instance(&self) -> Result<Counted, Error> {
+    pub(crate) fn instance(&self, places: u32) -> Result<Counted, Error> {
         let full = "Too many instances of packs are alive. End some sessions, or raise `calls` under [limits].";
-        self.count(|slots| &slots.instances, full)
+        self.count(|slots| &slots.instances, places, full)
     }
 
-    fn count(&self, of: impl Fn(&Self) -> &Arc<Semaphore>, full: &str) -> Result<Counted, Error> {
-        let take = |slots| of(slots).clone().try_acquire_owned().map_err(|_| Error::limit(full));
+    fn count(&self, of: impl Fn(&Self) -> &Arc<Semaphore>, count: u32, full: &str) -> Result<Counted, Error> {
+        let take = |slots| of(slots).clone().try_acquire_many_owned(count).map_err(|_| Error::limit(full));
         Ok(Counted([Some(take(self)?), self.whole.as_ref().map(|(whole, _)| take(whole)).transpose()?]))
     }
 
