@@ -2,9 +2,11 @@
 
 #![expect(unsafe_code, reason = "forking, namespaces and mounts")]
 
+mod abi;
 mod caches;
 mod cgroup;
 mod covers;
+mod filters;
 mod fork;
 mod mounts;
 mod reduced;
@@ -21,11 +23,12 @@ use std::sync::Arc;
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
 use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space};
 
+pub(crate) use abi::Abi;
 pub(crate) use reduced::start as start_reduced;
-pub(crate) use restrict::has_landlock;
 
 use crate::channel::{Channel, Tag};
 use crate::{Child, Launch, Layout, Network};
+use filters::Filters;
 use fork::{Doing, in_child};
 use view::View;
 
@@ -102,8 +105,8 @@ impl Handles {
 
 /// Does each thing that a system which refuses sandboxes refuses: some let the namespace be made,
 /// and then deny the mount.
-pub(crate) fn probe() -> io::Result<()> {
-    let filters = restrict::Filters::get(false)?;
+pub(crate) fn probe(landlock: bool) -> io::Result<()> {
+    let filters = Filters::get(false)?;
     in_child(&[], |host| {
         enter_new(UnshareFlags::NEWNET | UnshareFlags::NEWPID)?;
         raise_loopback().doing("raising the loopback")?;
@@ -111,11 +114,29 @@ pub(crate) fn probe() -> io::Result<()> {
         fork::as_first_process(|| {
             mounts::mount_proc()?;
             enter_new(UnshareFlags::empty())?;
-            filters.apply().doing("filtering system calls")?;
+            try_restricting(landlock, filters)?;
             hand_over(host, &[])
         })
     })
     .map(drop)
+}
+
+/// A kernel that has Landlock may still refuse it, or lack seccomp.
+pub(crate) fn probe_reduced() -> io::Result<()> {
+    let filters = Filters::get(true)?;
+    in_child(&[], |host| try_restricting(true, filters).and_then(|()| hand_over(host, &[]))).map(drop)
+}
+
+fn try_restricting(landlock: bool, filters: &Filters) -> io::Result<()> {
+    if landlock {
+        match restrict::enforce(restrict::paths::<PathBuf>(&[], &[])?) {
+            Err(error) if error.raw_os_error() == Some(libc::E2BIG) => {
+                return Err(io::Error::other("Toolcrib is under 16 layers of Landlock already, and none can be added"));
+            }
+            enforced => enforced.doing("applying Landlock")?,
+        }
+    }
+    filters.apply().doing("filtering system calls")
 }
 
 pub(crate) fn limits_processes() -> bool {

@@ -14,6 +14,8 @@ pub struct Support {
     pub shortfall: Option<String>,
     /// Whether Landlock is there, as the full level's second line.
     pub landlock: bool,
+    /// What a command can do at this level only because the kernel is old.
+    pub gap: Option<&'static str>,
 }
 
 /// Finds the level by really making a small sandbox, once for the process.
@@ -24,9 +26,10 @@ pub fn support() -> &'static Support {
 
 #[cfg(target_os = "linux")]
 fn probe() -> Support {
-    let landlock = crate::linux::has_landlock();
-    let Err(error) = crate::linux::probe() else {
-        return Support { level: Confinement::Full, shortfall: None, landlock };
+    let abi = crate::linux::Abi::of_this_kernel();
+    let landlock = abi.is_usable();
+    let Err(error) = crate::linux::probe(landlock) else {
+        return Support { level: Confinement::Full, shortfall: None, landlock, gap: abi.gap(Confinement::Full) };
     };
     let setting =
         |name: &str| std::fs::read_to_string(format!("/proc/sys/{name}")).unwrap_or_default().trim().to_owned();
@@ -44,8 +47,13 @@ fn probe() -> Support {
          apparmor=unconfined --security-opt systempaths=unconfined`"
             .to_owned()
     };
-    let level = if landlock { Confinement::Reduced } else { Confinement::None };
-    Support { level, shortfall: Some(format!("Namespaces do not work here ({error}). {remedy}.")), landlock }
+    let (level, more) = match landlock.then(crate::linux::probe_reduced) {
+        Some(Ok(())) => (Confinement::Reduced, String::new()),
+        Some(Err(error)) => (Confinement::None, format!(" Nor does the reduced level ({error}).")),
+        None => (Confinement::None, " The reduced level needs Landlock 3 (Linux 6.2).".to_owned()),
+    };
+    let shortfall = Some(format!("Namespaces do not work here ({error}). {remedy}.{more}"));
+    Support { level, shortfall, landlock, gap: abi.gap(level) }
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -54,6 +62,7 @@ fn probe() -> Support {
         level: Confinement::None,
         shortfall: Some("Only Linux can confine programs so far.".to_owned()),
         landlock: false,
+        gap: None,
     }
 }
 

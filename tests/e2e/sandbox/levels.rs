@@ -37,6 +37,52 @@ fn below_full_a_built_in_pack_asks_and_a_stranger_gets_no_process() {
     }
 }
 
+/// The kernel allows 16, and these deny nothing but making a block device.
+#[test]
+fn a_landlock_that_takes_no_more_layers_is_not_counted_on() {
+    let script = "import ctypes, os, struct, sys\n\
+                  c = ctypes.CDLL(None)\n\
+                  c.prctl(38, 1, 0, 0, 0)\n\
+                  rules = c.syscall(444, struct.pack('Q', 1 << 11), 8, 0)\n\
+                  while c.syscall(446, rules, 0) == 0: pass\n\
+                  os.execv(sys.argv[1], sys.argv[1:])";
+    let user = users(&[]).next().unwrap();
+    let doctor =
+        Ran::of(user.program("/usr/bin/python3").args(["-c", script]).arg(user.binary()).arg("doctor"), b"").ok();
+    assert!(doctor.contains("none. Namespaces do not work") && doctor.contains("16 layers of Landlock"), "{doctor}");
+}
+
+#[test]
+fn the_reduced_level_reaches_no_other_process() {
+    let user = users(&[]).next().unwrap();
+    user.config("confinement = 'reduced'");
+    let mut shell = Shell::of(without_namespaces(&user, &["serve"]));
+    let python = |code: &str| format!("/usr/bin/python3 -c 'import ctypes, os, resource, socket; {code}'");
+    let errno = |call: &str| {
+        python(&format!(
+            "c = ctypes.CDLL(None, use_errno=True); c.{call} < 0 and exit(os.strerror(ctypes.get_errno()))"
+        ))
+    };
+    let host = shell.0.child.id();
+    for command in [
+        python("socket.socketpair(type=socket.SOCK_DGRAM)"),
+        python("socket.socketpair(type=socket.SOCK_RAW)"),
+        python("socket.socketpair(socket.AF_INET)"),
+        python(&format!("resource.prlimit({host}, resource.RLIMIT_CORE, (0, 0))")),
+        // No segment has this id, and no queue this name.
+        errno("shmctl(-1, 2, None)"),
+        errno("mq_open(b\"/toolcrib-absent\", 0)"),
+        // `open_tree_attr`, of the working folder.
+        errno("syscall(467, -100, b\".\", 0, None, 0)"),
+    ] {
+        shell.blocked(&command, "Operation not permitted");
+    }
+    shell.run(&python("socket.socketpair(); socket.socketpair(type=socket.SOCK_SEQPACKET)"));
+    shell.run("ulimit -n 100 && prlimit --pid $$ > /dev/null");
+    let doctor = Ran::of(&mut without_namespaces(&user, &["doctor"]), b"").ok();
+    assert_eq!(shell.try_run(&format!("kill -0 {host}")).0, doctor.contains("can signal"), "{doctor}");
+}
+
 #[test]
 fn the_reduced_level_holds_the_roots_edge_and_denies_sockets() {
     for user in users(&[("../home/notes", "SECRET"), ("../beside/a", "SECRET"), (".env", "visible here")]) {

@@ -1,13 +1,16 @@
 //! Mounts, made by descriptor, so that a path cannot be swapped between the look and the mount.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 use rustix::mount::{FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags};
 
 use super::fork::Doing;
+use crate::Shown;
 
 pub(super) const WRITABLE: MountAttrFlags = MountAttrFlags::MOUNT_ATTR_NOSUID.union(MountAttrFlags::MOUNT_ATTR_NODEV);
 pub(super) const READ_ONLY: MountAttrFlags = WRITABLE.union(MountAttrFlags::MOUNT_ATTR_RDONLY);
@@ -23,6 +26,16 @@ pub(super) fn locate(path: &Path) -> io::Result<OwnedFd> {
         located => located,
     }
     .doing(format_args!("finding {path:?}"))
+}
+
+/// A handle on the very inode that the layout was made from.
+pub(super) fn locate_shown(shown: &Shown) -> io::Result<OwnedFd> {
+    let place = File::from(locate(&shown.path)?);
+    let found = place.metadata()?;
+    if (found.dev(), found.ino()) != shown.inode {
+        return Err(io::Error::new(io::ErrorKind::NotFound, format!("{:?} was replaced just now", shown.path)));
+    }
+    Ok(place.into())
 }
 
 /// A detached copy of what is at `path`, following symlinks, with all that is mounted under it.

@@ -3,9 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use landlock::RulesetStatus;
-
-use super::restrict::{self, Filters};
+use super::filters::Filters;
+use super::restrict;
 use crate::{Child, Launch, Layout, plain, system};
 
 const DEVICES: [&str; 6] = ["/dev/full", "/dev/null", "/dev/random", "/dev/shm", "/dev/urandom", "/dev/zero"];
@@ -30,27 +29,23 @@ pub(crate) fn start(layout: &Layout, space: &Path, mut launch: Launch) -> io::Re
             .map(|(name, path)| (name.into(), path.into())),
     );
 
-    let shown = |writable| {
-        let all = layout.shown.iter().map(|shown| (shown.path.clone(), shown.writable)).chain(layout.programs.clone());
-        all.filter(move |shown| shown.1 == writable).map(|(path, _)| path)
-    };
+    let programs = |writable| layout.programs.clone().filter(|programs| programs.1 == writable).map(|(path, _)| path);
     let system = system::SYSTEM.into_iter().chain(["/proc"]).map(PathBuf::from).chain([space.to_owned()]);
     let toolchains = system::toolchains().into_iter().filter(|path| !path.starts_with(&layout.root));
-    let readable: Vec<_> = system.chain(toolchains).chain(shown(false)).collect();
+    let readable: Vec<_> = system.chain(toolchains).chain(programs(false)).collect();
     let writable: Vec<_> = DEVICES
         .map(PathBuf::from)
         .into_iter()
         .chain([tmp, home])
         .chain(layout.scratch.clone())
-        .chain(shown(true))
+        .chain(programs(true))
         .collect();
-    let (mut paths, filters) = (Some(restrict::paths(&readable, &writable)?), Filters::get(true)?);
+    let paths = layout.shown.iter().try_fold(restrict::paths(&readable, &writable)?, restrict::show)?;
+    let (mut paths, filters) = (Some(paths), Filters::get(true)?);
 
     plain::start(launch, move || {
         restrict::drop_capabilities()?;
-        match paths.take().map(landlock::RulesetCreated::restrict_self) {
-            Some(Ok(status)) if status.ruleset != RulesetStatus::NotEnforced => filters.apply(),
-            _ => Err(io::ErrorKind::PermissionDenied.into()),
-        }
+        restrict::enforce(paths.take().ok_or(io::ErrorKind::PermissionDenied)?)?;
+        filters.apply()
     })
 }

@@ -1,72 +1,51 @@
-//! What a command gives up just before it starts: capabilities, paths and system calls.
+//! What a command gives up just before it starts: capabilities and paths.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use landlock::{
-    ABI, Access, AccessFs, BitFlags, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
-    Scope, path_beneath_rules,
+    ABI, Access, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetError, RulesetStatus, Scope, path_beneath_rules,
 };
 use rustix::thread::{CapabilitiesSecureBits as Secure, CapabilitySet, CapabilitySets};
-use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
-};
 
+use super::mounts;
+use crate::Shown;
+
+/// The last version to add a right over files. Those over ports are left to the network namespace or the filters.
 const NEWEST: ABI = ABI::V9;
 
-/// Parts of the kernel that ordinary work has no use for, and ways out of or into a namespace.
-const DENIED: [libc::c_long; 28] = {
-    use libc::*;
-    [
-        SYS_add_key,
-        SYS_bpf,
-        SYS_delete_module,
-        SYS_fanotify_init,
-        SYS_finit_module,
-        SYS_fsconfig,
-        SYS_fsmount,
-        SYS_fsopen,
-        SYS_fspick,
-        SYS_init_module,
-        SYS_io_uring_enter,
-        SYS_io_uring_register,
-        SYS_io_uring_setup,
-        SYS_kexec_load,
-        SYS_keyctl,
-        SYS_mount,
-        SYS_mount_setattr,
-        SYS_move_mount,
-        SYS_open_by_handle_at,
-        SYS_open_tree,
-        SYS_perf_event_open,
-        SYS_pivot_root,
-        SYS_request_key,
-        SYS_setns,
-        SYS_syslog,
-        SYS_umount2,
-        SYS_unshare,
-        SYS_userfaultfd,
-    ]
-};
-
-/// Older versions cannot stop a file from being truncated, or let one be moved between folders.
-pub(crate) fn has_landlock() -> bool {
-    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-    strict.handle_access(AccessFs::from_all(ABI::V3)).and_then(Ruleset::create).is_ok()
-}
-
-/// Rules that allow reading `readable`, and everything in `writable`. Paths that are absent are left out.
+/// Rules that allow reading `readable`, and everything in `writable`. Paths that are absent are left out, and so are
+/// rights that the kernel does not know: [`super::abi`] says what is lost by that.
 pub(super) fn paths<P: AsRef<Path>>(readable: &[P], writable: &[P]) -> io::Result<RulesetCreated> {
-    let no_devices: BitFlags<AccessFs> = AccessFs::from_all(NEWEST) & !(AccessFs::MakeChar | AccessFs::MakeBlock);
     let rules =
         Ruleset::default().handle_access(AccessFs::from_all(NEWEST)).and_then(|rules| rules.scope(Scope::Signal));
     rules
         .and_then(Ruleset::create)
-        .and_then(|rules| rules.add_rules(path_beneath_rules(readable, AccessFs::from_read(NEWEST))))
-        .and_then(|rules| rules.add_rules(path_beneath_rules(writable, no_devices)))
+        .and_then(|rules| rules.add_rules(path_beneath_rules(readable, rights(false))))
+        .and_then(|rules| rules.add_rules(path_beneath_rules(writable, rights(true))))
         .map_err(io::Error::other)
+}
+
+/// Adds a path that a command may be able to replace. A rule made by name would follow a symlink put in its place.
+pub(super) fn show(rules: RulesetCreated, shown: &Shown) -> io::Result<RulesetCreated> {
+    let place = mounts::locate_shown(shown)?;
+    let fitting = if mounts::is_folder(&place)? { AccessFs::from_all(NEWEST) } else { AccessFs::from_file(NEWEST) };
+    rules.add_rule(PathBeneath::new(place, rights(shown.writable) & fitting)).map_err(io::Error::other)
+}
+
+fn rights(writable: bool) -> BitFlags<AccessFs> {
+    let devices = AccessFs::MakeChar | AccessFs::MakeBlock;
+    if writable { AccessFs::from_all(NEWEST) & !devices } else { AccessFs::from_read(NEWEST) }
+}
+
+/// Puts this thread under the rules. It does not allocate.
+pub(super) fn enforce(rules: RulesetCreated) -> io::Result<()> {
+    match rules.restrict_self() {
+        Ok(status) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
+        Err(RulesetError::RestrictSelf(_)) => Err(io::Error::last_os_error()),
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }
 }
 
 /// Root would get its capabilities back at exec, unless it has a namespace's right to say that it must not.
@@ -82,57 +61,23 @@ pub(super) fn drop_capabilities() -> io::Result<()> {
     Ok(rustix::thread::set_no_new_privs(true)?)
 }
 
-pub(super) struct Filters([BpfProgram; 2]);
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Filters {
-    /// If `offline`, no socket can be made at all, since there is no namespace to keep it in.
-    pub(super) fn get(offline: bool) -> io::Result<&'static Self> {
-        static FILTERS: LazyLock<[Result<Filters, seccompiler::BackendError>; 2]> =
-            LazyLock::new(|| [false, true].map(Filters::new));
-        FILTERS[usize::from(offline)].as_ref().map_err(|error| io::Error::other(error.to_string()))
-    }
+    #[test]
+    fn a_folder_that_became_a_link_gets_no_rule() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [src, outside, file] =
+            ["src", "outside", "file"].map(|name| scratch.path().canonicalize().unwrap().join(name));
+        [&src, &outside].into_iter().try_for_each(std::fs::create_dir).unwrap();
+        std::fs::write(&file, "").unwrap();
+        let [folder, file] = [src.clone(), file].map(|path| Shown::new(path, true).unwrap());
+        let add = |shown| show(paths::<&Path>(&[], &[]).unwrap(), shown).map(drop).map_err(|error| error.kind());
+        assert_eq!([add(&folder), add(&file)], [Ok(()); 2]);
 
-    pub(super) fn apply(&self) -> io::Result<()> {
-        self.0.iter().try_for_each(|filter| seccompiler::apply_filter(filter).map_err(|_| io::Error::last_os_error()))
+        std::fs::rename(&src, scratch.path().join("moved")).unwrap();
+        std::os::unix::fs::symlink(outside, src).unwrap();
+        assert_eq!(add(&folder), Err(io::ErrorKind::NotFound));
     }
-
-    fn new(offline: bool) -> Result<Self, seccompiler::BackendError> {
-        let when = |argument, test, value: u64| SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, value);
-        let rule = |argument, test, value: u64| SeccompRule::new(vec![when(argument, test, value)?]);
-        let new_user = libc::CLONE_NEWUSER as u64;
-        let mut denied: BTreeMap<_, _> = DENIED.into_iter().map(|call| (call, Vec::new())).collect();
-        denied.insert(libc::SYS_clone, vec![rule(0, SeccompCmpOp::MaskedEq(new_user), new_user)?]);
-        // These type into a terminal.
-        denied.insert(
-            libc::SYS_ioctl,
-            vec![rule(1, SeccompCmpOp::Eq, libc::TIOCSTI as _)?, rule(1, SeccompCmpOp::Eq, libc::TIOCLINUX as _)?],
-        );
-        // A network namespace does not hold every family: vsock reaches the hypervisor from anywhere.
-        let held = [libc::AF_UNIX, libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK]
-            .map(|family| when(0, SeccompCmpOp::Ne, family as u64));
-        let others = vec![SeccompRule::new(held.into_iter().collect::<Result<_, _>>()?)?];
-        denied.insert(libc::SYS_socket, if offline { Vec::new() } else { others });
-        if offline {
-            // One of a datagram pair could still send to any socket that has a path.
-            denied.insert(libc::SYS_socketpair, vec![rule(1, SeccompCmpOp::MaskedEq(0xf), libc::SOCK_DGRAM as u64)?]);
-        }
-        // Its flags are in memory, where a filter cannot see them. With this error, libc falls back to `clone`.
-        let absent = BTreeMap::from([(libc::SYS_clone3, Vec::new())]);
-        Ok(Self([compile(denied, libc::EPERM)?, compile(absent, libc::ENOSYS)?]))
-    }
-}
-
-fn compile(mut calls: BTreeMap<i64, Vec<SeccompRule>>, errno: i32) -> Result<BpfProgram, seccompiler::BackendError> {
-    if cfg!(target_arch = "x86_64") {
-        // The x32 interface has the same calls under other numbers, and its own for ioctl and kexec_load.
-        let twins: Vec<_> = calls.keys().chain(&[514, 528]).map(|call| (call | 0x4000_0000, Vec::new())).collect();
-        calls.extend(twins);
-    }
-    SeccompFilter::new(
-        calls,
-        SeccompAction::Allow,
-        SeccompAction::Errno(errno.cast_unsigned()),
-        std::env::consts::ARCH.try_into()?,
-    )?
-    .try_into()
 }

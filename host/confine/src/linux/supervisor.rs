@@ -19,9 +19,9 @@ use rustix::process::{Pid, Resource, Rlimit, WaitOptions};
 use rustix::thread::UnshareFlags;
 
 use super::cgroup::Group;
+use super::filters::Filters;
 use super::fork::{self, Doing};
-use super::restrict::{self, Filters};
-use super::{FILES, Namespaces, covers, mounts};
+use super::{FILES, Namespaces, covers, mounts, restrict};
 use crate::channel::{Channel, Tag};
 use crate::child::Target;
 use crate::layout::place_descriptors;
@@ -143,7 +143,7 @@ fn start_command(plan: Plan<'_>) -> io::Result<(Pid, OwnedFd)> {
         }
         rustix::process::setsid()?;
         restrict::drop_capabilities()?;
-        paths.take().map(landlock::RulesetCreated::restrict_self).transpose().map_err(io::Error::other)?;
+        paths.take().map(restrict::enforce).transpose().doing("applying Landlock")?;
         filters.apply().doing("filtering system calls")?;
         standard.iter().try_for_each(|null| rustix::io::fcntl_setfd(null, rustix::io::FdFlags::empty()))?;
         place_descriptors(&launch.descriptors)?;

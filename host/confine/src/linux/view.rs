@@ -27,6 +27,9 @@ const LINKS: [(&str, &str); 6] = [
     ("/var/run", "/run"),
 ];
 
+/// Nix's daemon builds and downloads for whoever connects, which only Landlock 9 would stop.
+const NIX_DAEMON: &str = "/nix/var/nix/daemon-socket";
+
 /// What only root may read in /etc. A command that runs as root owns those files.
 static ROOT_ONLY: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let (mut found, mut folders) =
@@ -127,8 +130,9 @@ impl View {
         let masked = ROOT_ONLY
             .iter()
             .chain(layout.private.iter().filter(in_system))
-            .filter(|path| is_free(path))
             .cloned()
+            .chain([NIX_DAEMON.into()])
+            .filter(is_free)
             .collect();
         Ok(Self { parts, masked, space: layout.space.0 })
     }
@@ -149,7 +153,7 @@ impl View {
     /// Makes it this process's root. It runs in a new mount namespace.
     pub(super) fn build(&self) -> io::Result<()> {
         // Everything is taken from outside first. After the pivot, no symlink can lead out.
-        let trees = self.parts.iter().map(|(path, part)| take(path, part)).collect::<io::Result<Vec<_>>>()?;
+        let trees = self.parts.iter().map(|(_, part)| take(part)).collect::<io::Result<Vec<_>>>()?;
         let root = mounts::create("tmpfs", &[("mode", "755")], WRITABLE)?;
         mounts::attach(&root, "/dev".as_ref())?;
         rustix::process::fchdir(&root)?;
@@ -226,16 +230,11 @@ impl View {
 }
 
 /// The part's mount, if it can be made before the pivot.
-fn take(path: &Path, part: &Part) -> io::Result<Option<OwnedFd>> {
+fn take(part: &Part) -> io::Result<Option<OwnedFd>> {
     Ok(Some(match part {
         Part::Bind(source, attributes) => mounts::clone_tree(source, *attributes)?,
         Part::Shown(shown) => {
-            let place = mounts::locate(path)?;
-            let found = File::from(place.try_clone()?).metadata()?;
-            if (found.dev(), found.ino()) != shown.inode {
-                return Err(io::Error::new(io::ErrorKind::NotFound, format!("{path:?} was replaced just now")));
-            }
-            mounts::clone_at(&place, if shown.writable { WRITABLE } else { READ_ONLY })?
+            mounts::clone_at(&mounts::locate_shown(shown)?, if shown.writable { WRITABLE } else { READ_ONLY })?
         }
         Part::Cache(layers, additions) => caches::mount(layers, additions.as_deref())?,
         Part::Empty => mounts::create("tmpfs", &[("mode", "755")], WRITABLE)?,
