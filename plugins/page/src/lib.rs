@@ -14,8 +14,10 @@
 mod code;
 mod content;
 mod convert;
+mod crowding;
 mod dom;
 mod head;
+mod lists;
 mod outline;
 mod parse;
 mod sections;

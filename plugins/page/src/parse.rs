@@ -7,28 +7,55 @@ use std::collections::HashMap;
 use ego_tree::{NodeId, NodeMut, Tree};
 use html5ever::buffer_queue::BufferQueue;
 use html5ever::tendril::StrTendril;
-use html5ever::tokenizer::{Tag, TagKind, Token, TokenSink, TokenSinkResult, Tokenizer};
+use html5ever::tokenizer::{Tag, TagKind, Token, TokenSink, TokenSinkResult, Tokenizer, TokenizerOpts};
 use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, Tracer, TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{Attribute, LocalName, QualName, TokenizerResult, local_name, ns};
 
+use crate::crowding::Crowding;
 use crate::dom::{Data, is_block};
 
 /// The standard's algorithm looks through all open elements at each tag, so its time is quadratic in their number.
 const MOST_OPEN: usize = 192;
 /// Nodes and attributes.
 const MOST_PARTS: usize = 1_000_000;
+/// Of one tag, whose time is quadratic in their number too.
+const MOST_ATTRIBUTES: usize = 1000;
+/// How many bytes are read between two looks at that number.
+const PIECE: usize = 1024;
 
 /// The tree, and whether the end of the document was left out.
 pub(crate) fn document(html: &str) -> (Tree<Data>, bool) {
     let sink = Sink { tree: RefCell::new(Tree::new(Data::Other)), parts: Cell::new(0) };
     let builder = TreeBuilder::new(sink, TreeBuilderOpts { scripting_enabled: false, ..Default::default() });
-    let bounded = Bounded { builder, room: Cell::new(0), dropped: RefCell::default() };
-    let (tokenizer, input) = (Tokenizer::new(bounded, Default::default()), BufferQueue::default());
-    input.push_back(html.into());
-    while !matches!(tokenizer.feed(&input), TokenizerResult::Done) {}
+    let bounded = Bounded { builder, room: Cell::new(0), dropped: RefCell::default(), has_token: Cell::new(false) };
+    // It would drop a byte order mark from the start of every piece.
+    let tokenizer = Tokenizer::new(bounded, TokenizerOpts { discard_bom: false, ..Default::default() });
+    let is_whole = feed(&tokenizer, html.strip_prefix('\u{feff}').unwrap_or(html));
     tokenizer.end();
     let sink = tokenizer.sink.builder.sink;
-    (sink.tree.into_inner(), sink.parts.get() > MOST_PARTS)
+    (sink.tree.into_inner(), !is_whole || sink.parts.get() > MOST_PARTS)
+}
+
+/// Returns false if it stopped inside a tag with too many attributes.
+fn feed(tokenizer: &Tokenizer<Bounded>, html: &str) -> bool {
+    let (whole, input) = (StrTendril::from(html), BufferQueue::default());
+    let (mut start, mut counted, mut crowding) = (0, 0, Crowding::default());
+    while start < html.len() {
+        let end = html.ceil_char_boundary(start + PIECE);
+        input.push_back(whole.subtendril(start as u32, (end - start) as u32));
+        while !matches!(tokenizer.feed(&input), TokenizerResult::Done) {}
+        if tokenizer.sink.has_token.take() {
+            // Any tag that is still open started in this piece.
+            (counted, crowding) = (start, Crowding::default());
+        } else {
+            crowding.read(&html[std::mem::replace(&mut counted, end)..end]);
+            if crowding.attributes() > MOST_ATTRIBUTES {
+                return false;
+            }
+        }
+        start = end;
+    }
+    true
 }
 
 /// Keeps from the builder the tags that nest too deep. Their text still arrives.
@@ -38,6 +65,8 @@ struct Bounded {
     room: Cell<usize>,
     /// The start tags that were kept back, and whose end tags must be too.
     dropped: RefCell<HashMap<LocalName, usize>>,
+    /// Whether any token has ended since this was last cleared.
+    has_token: Cell<bool>,
 }
 
 struct Count(Cell<usize>);
@@ -80,6 +109,9 @@ impl TokenSink for Bounded {
     type Handle = Handle;
 
     fn process_token(&self, token: Token, line: u64) -> TokenSinkResult<Handle> {
+        if !matches!(token, Token::ParseError(_)) {
+            self.has_token.set(true);
+        }
         match token {
             _ if self.builder.sink.parts.get() > MOST_PARTS => TokenSinkResult::Continue,
             Token::TagToken(tag) if !self.admits(&tag) => match is_block(&tag.name) || &*tag.name == "br" {

@@ -21,8 +21,8 @@ impl<'a> Converter<'a> {
         let skip = |node| self.strictness.skips(node) || matches!(name(node), "td" | "th" | "caption");
         let rows = dom::nodes(table, skip).filter(|&node| name(node) == "tr");
         let is_cell = |&node: &Node| matches!(name(node), "td" | "th") && !self.strictness.skips(node);
-        let rows: Vec<Vec<_>> = rows.map(|row| row.children().filter(is_cell).collect()).collect();
-        let rows: Vec<_> = rows.into_iter().filter(|cells| !cells.is_empty()).collect();
+        let all_rows: Vec<Vec<_>> = rows.map(|row| row.children().filter(is_cell).collect()).collect();
+        let rows: Vec<_> = all_rows.iter().filter(|cells| !cells.is_empty()).map(Vec::as_slice).collect();
         let is_header =
             |&cell: &Node| name(cell) == "th" || cell.ancestors().nth(1).is_some_and(|up| name(up) == "thead");
         let has_header = rows.first().and_then(|cells| cells.last()).is_some_and(is_header);
@@ -32,7 +32,7 @@ impl<'a> Converter<'a> {
         for caption in table.children().filter(|&child| name(child) == "caption") {
             self.node(caption);
         }
-        let mut grid = self.grid(&rows);
+        let mut grid = self.grid(&all_rows);
         let width = grid.iter().map(|row| row.cells.len()).max().unwrap_or_default();
         if !has_header {
             grid.insert(0, Row::default());
@@ -57,15 +57,24 @@ impl<'a> Converter<'a> {
     /// The rows, with each cell in the column where a browser would put it.
     fn grid(&mut self, rows: &[Vec<Node<'a>>]) -> Vec<Row> {
         // For each column, the rows that a cell from above still covers, and its text.
-        let mut covered = vec![(0, String::new()); MOST_COLUMNS];
-        let (mut grid, mut size) = (Vec::new(), 0);
+        let mut covered = vec![(0_usize, String::new()); MOST_COLUMNS];
+        let (mut grid, mut size, mut group) = (Vec::new(), 0, None);
         for cells in rows {
+            // A row with no cells of its own is not shown, but spans count it.
+            let Some(first) = cells.first() else {
+                covered.iter_mut().for_each(|(left, _)| *left = left.saturating_sub(1));
+                continue;
+            };
+            // A span ends with its `thead`, `tbody` or `tfoot`.
+            if group != first.ancestors().nth(1) {
+                group = first.ancestors().nth(1);
+                covered.iter_mut().for_each(|(left, _)| *left = 0);
+            }
             let (mut row, size_before) = (Row::default(), size);
-            row.anchors.extend(cells[0].parent().and_then(dom::id).map(str::to_owned));
+            row.anchors.extend(first.parent().and_then(dom::id).map(str::to_owned));
             for &cell in cells {
                 fill(&mut row.cells, &mut covered);
-                let span =
-                    |key| attribute(cell, key).and_then(|value| value.trim().parse().ok()).unwrap_or(1_usize).max(1);
+                let span = |key| attribute(cell, key).and_then(|value| value.trim().parse().ok()).unwrap_or(1_usize);
                 let mut text = self.cell(cell, &mut row.anchors);
                 size += text.len();
                 if size > LARGEST_GRID {
@@ -75,7 +84,8 @@ impl<'a> Converter<'a> {
                 for _ in 0..span("colspan").min(MOST_COLUMNS.saturating_sub(row.cells.len())).max(1) {
                     if let Some(column) = covered.get_mut(row.cells.len()) {
                         let repeated = if text.len() <= LONGEST_REPEATED { &text } else { "(as above)" };
-                        *column = (span("rowspan") - 1, repeated.to_owned());
+                        // Zero means all that are left.
+                        *column = (span("rowspan").checked_sub(1).unwrap_or(usize::MAX), repeated.to_owned());
                     }
                     row.cells.push(std::mem::take(&mut text));
                 }
@@ -112,8 +122,8 @@ fn fill(cells: &mut Vec<String>, covered: &mut [(usize, String)]) {
     }
 }
 
-fn is_layout(table: Node, rows: &[Vec<Node>], has_header: bool) -> bool {
-    let width = rows.iter().map(Vec::len).max().unwrap_or_default();
+fn is_layout(table: Node, rows: &[&[Node]], has_header: bool) -> bool {
+    let width = rows.iter().map(|cells| cells.len()).max().unwrap_or_default();
     let is_structure = |node| heading_level(node).is_some() || matches!(name(node), "table" | "pre");
     matches!(attribute(table, "role"), Some("presentation" | "none"))
         || width > MOST_COLUMNS * 4

@@ -81,6 +81,15 @@ fn tables_keep_their_columns() {
             "<table><tr><th colspan=2>A<th>B<tr><td rowspan=2>a<td>b<td rowspan=2>c<tr><td>d</table>",
             "| A |  | B |\n|---|---|---|\n| a | b | c |\n| a | d | c |",
         ),
+        (
+            "<table><tr><th>A<th>B<tr><td rowspan=2>a<td>b<tr><tr><td>c<td>d</table>",
+            "| A | B |\n|---|---|\n| a | b |\n| c | d |",
+        ),
+        ("<table><thead><tr><th rowspan=2>A<th>B<tbody><tr><td>a<td>b</table>", "| A | B |\n|---|---|\n| a | b |"),
+        (
+            "<table><tr><th>A<th>B<tr><td rowspan=0>a<td>b<tr><td>c</table>",
+            "| A | B |\n|---|---|\n| a | b |\n| a | c |",
+        ),
         ("<table><tr><td>a<td>b<tr><td>c</table>", "|  |  |\n|---|---|\n| a | b |\n| c |  |"),
         ("<table><tr><td>a<td><h2>B</h2><tr><td>c</table>", "a\n\n## B\n\nc"),
     ]);
@@ -184,6 +193,32 @@ fn deep_nesting_keeps_its_text() {
     }
     let closed = format!("{}deep{}<h2>After</h2>", "<div>".repeat(3000), "</div>".repeat(3000));
     assert_eq!(page(&closed).markdown(), "deep\n\n## After");
+}
+
+#[test]
+fn a_page_is_cut_at_a_tag_with_thousands_of_attributes() {
+    // The last two starts hide the tag from a reader that does not know a comment, or a tag's name, from a value.
+    for start in ["<p ", "</p ", "<!-- <a b=' --><p ", "</p=' "] {
+        for form in ["a# ", "a#/", "a#=\">\"", "a# = b\n", "a# a# "] {
+            let attributes: String = (0..3000).map(|number| form.replace('#', &number.to_string())).collect();
+            let page = page(&format!("before{start}{attributes}>after"));
+            assert_eq!((page.markdown(), page.is_cut), ("before", true), "{start}{form}");
+        }
+    }
+}
+
+#[test]
+fn long_values_comments_and_scripts_are_not_taken_for_attributes() {
+    let (words, some) = ("é 1 ".repeat(3000), (0..900).map(|number| format!("a{number} ")).collect::<String>());
+    for middle in [
+        format!("<p title='{words}'>"),
+        format!("<!--{words}--><p>"),
+        format!("<script>a<b {words}</script><p>"),
+        format!("<p {some}>"),
+    ] {
+        let page = page(&format!("\u{feff}before{middle}after"));
+        assert_eq!((page.markdown(), page.is_cut), ("before\n\nafter", false), "{middle:.20}");
+    }
 }
 
 #[test]
