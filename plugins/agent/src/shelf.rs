@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::time::{Duration, UNIX_EPOCH};
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toolcrib_sdk::state::{self, Lifetime, Store};
 use toolcrib_sdk::{Error, Result, Value, json, serde_json, session};
@@ -30,6 +31,12 @@ pub(crate) struct Found<T> {
     pub(crate) before: Option<usize>,
 }
 
+struct Stored {
+    key: String,
+    time: u64,
+    bytes: Vec<u8>,
+}
+
 impl Shelf {
     pub(crate) fn open(kind: &'static str) -> Result<Self> {
         Ok(Self { kind, store: state::open(Lifetime::Workspace)?, at_hand: state::open(Lifetime::Session)? })
@@ -38,13 +45,13 @@ impl Shelf {
     pub(crate) fn put(&self, value: &Value) -> Result<()> {
         let (own, mut others) = (self.own_key(), self.newest_first()?);
         // The newest must stay the newest if the clock is set back.
-        let time = now().max(others.first().map_or(0, |(_, record)| time_of(record) + 1));
+        let time = now().max(others.first().map_or(0, |newest| newest.time + 1));
         let record = json!({ "format": FORMAT, "time": time, "value": value }).to_string();
         if record.len() > LARGEST {
             return Err(Error::limit(format!("A {} may be 64 KiB at most. Keep the detail in a file.", self.kind)));
         }
-        others.retain(|(key, _)| *key != own);
-        let oldest = others.into_iter().skip(MOST_SESSIONS - 1).map(|(key, _)| (key, None));
+        others.retain(|other| other.key != own);
+        let oldest = others.into_iter().skip(MOST_SESSIONS - 1).map(|old| (old.key, None));
         let own = [(own, Some(record.into_bytes()))];
         self.store.set_many(&oldest.chain(own.clone()).collect::<Vec<_>>())?;
         self.at_hand.set_many(&own)
@@ -60,9 +67,9 @@ impl Shelf {
                 let Some(last) = all.len().checked_sub(1) else { return Ok(None) };
                 let place = usize::try_from(earlier.unwrap_or_default()).ok().filter(|place| *place <= last);
                 let place = place.ok_or_else(|| Error::invalid(format!("`earlier` must be from 0 to {last}.")))?;
-                let (_, record) = all.swap_remove(place);
-                let age = Duration::from_micros(now().saturating_sub(time_of(&record)));
-                (record, Some(age), (place < last).then_some(place + 1))
+                let Stored { time, bytes, .. } = all.swap_remove(place);
+                let age = Duration::from_micros(now().saturating_sub(time));
+                (parse(&bytes), Some(age), (place < last).then_some(place + 1))
             }
         };
         let value = (record["format"] == FORMAT).then(|| serde_json::from_value(record["value"].take()).ok());
@@ -75,10 +82,11 @@ impl Shelf {
         format!("{}/{}", self.kind, session::id())
     }
 
-    fn newest_first(&self) -> Result<Vec<(String, Value)>> {
+    fn newest_first(&self) -> Result<Vec<Stored>> {
         let entries = self.store.scan(&format!("{}/", self.kind), None, u32::MAX)?;
-        let mut records: Vec<_> = entries.into_iter().map(|(key, bytes)| (key, parse(&bytes))).collect();
-        records.sort_by_key(|(_, record)| Reverse(time_of(record)));
+        let mut records: Vec<_> =
+            entries.into_iter().map(|(key, bytes)| Stored { time: time_of(&bytes), key, bytes }).collect();
+        records.sort_by_key(|record| Reverse(record.time));
         Ok(records)
     }
 }
@@ -106,6 +114,11 @@ fn now() -> u64 {
     UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64)
 }
 
-fn time_of(record: &Value) -> u64 {
-    record["time"].as_u64().unwrap_or_default()
+/// Each write needs every record's time, so their values are passed over and not built.
+fn time_of(record: &[u8]) -> u64 {
+    #[derive(Deserialize)]
+    struct Stamp {
+        time: u64,
+    }
+    serde_json::from_slice(record).map_or(0, |Stamp { time }| time)
 }
