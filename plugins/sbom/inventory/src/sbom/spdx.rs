@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::{DEV, Document, Lost, TOOL, TOOL_VERSION, is_address, licence, lose, lose_others, tidy};
+use super::properties::DEV;
+use super::{Document, Lost, TOOL, TOOL_VERSION, is_address, licence, lose, lose_others, tidy};
 use crate::tree::{items, string, text};
 use crate::{Component, Details, Gap, Inventory, Source};
 
