@@ -1,7 +1,7 @@
 //! An author's files, with errors that name them.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use toolcrib_policy::{Error, decode_document, quote};
@@ -32,11 +32,8 @@ pub(crate) fn document(path: &Path) -> Result<Option<String>, Error> {
     if !path.is_file() {
         return Ok(None);
     }
-    let mut bytes = Vec::new();
-    let read = fs::File::open(path).and_then(|file| file.take(LARGEST_DOCUMENT + 1).read_to_end(&mut bytes));
-    if read.map_err(cannot("read", path))? as u64 > LARGEST_DOCUMENT {
-        return Err(wrong(path, "it is larger than 16 MiB"));
-    }
+    let bytes = toolcrib_packfile::read_bounded(path, LARGEST_DOCUMENT).map_err(cannot("read", path))?;
+    let bytes = bytes.ok_or_else(|| wrong(path, "it is larger than 16 MiB"))?;
     decode_document(&bytes).map(|text| Some(text.into_owned())).map_err(|error| wrong(path, error))
 }
 

@@ -1,6 +1,6 @@
 //! A reflex's `card`.
 
-use toolcrib_policy::{Capabilities, Scope, did_you_mean, quote};
+use toolcrib_policy::{Capabilities, Scope, did_you_mean, plain_host, quote};
 use toolcrib_rfx_plan::{APPROVED, Text};
 
 use crate::node::{Node, Remark, Result, Table};
@@ -32,8 +32,14 @@ pub(crate) fn read(node: Option<&Node>, remarks: &mut Vec<Remark>) -> Result<Car
     for item in but_none(table, "network")? {
         let text = item.text("`network`")?.to_ascii_lowercase();
         let wrong = || item.remark(format!("`network` takes none, any, `host` or `host:port`, not {}", quote(&text)));
-        let host = if text == "any" { "*" } else { Some(&text).filter(|text| is_host(text)).ok_or_else(wrong)? };
-        allows.hosts.add(host).map_err(|_| wrong())?;
+        let host = match without_port(&text) {
+            _ if text == "any" => "*".to_owned(),
+            // `network: true` would otherwise name a host, and an address would allow more than it says.
+            "true" | "false" | "yes" | "no" | "all" => return Err(wrong()),
+            _ if text.contains('/') => return Err(wrong()),
+            _ => plain_host(&text).ok_or_else(wrong)?,
+        };
+        allows.hosts.add(&host).map_err(|_| wrong())?;
     }
     for item in table.each("env") {
         let name = item.text("`env`")?;
@@ -71,14 +77,4 @@ fn but_none<'a>(table: Table<'a>, key: &str) -> Result<&'a [Node]> {
 
 fn without_port(text: &str) -> &str {
     text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(host, _)| host)
-}
-
-fn is_host(text: &str) -> bool {
-    let host = without_port(text);
-    match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-        Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
-        // `network: true` would otherwise name a host.
-        None if ["", "true", "false", "yes", "no", "all"].contains(&host) => false,
-        None => host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)),
-    }
 }

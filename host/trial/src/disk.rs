@@ -44,13 +44,10 @@ pub(crate) type Found = BTreeMap<FilePath, Option<Vec<u8>>>;
 impl Document {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let mut document = Self { path: path.to_owned(), text: String::new() };
-        let bytes = match path.metadata() {
-            Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-            Ok(found) if found.len() > LARGEST_DOCUMENT.0 => {
-                Err(io::Error::other(format!("it is larger than {LARGEST_DOCUMENT}; put large files in `fixtures`")))
-            }
-            _ => fs::read(path),
-        };
+        let too_large =
+            || io::Error::other(format!("it is larger than {LARGEST_DOCUMENT}; put large files in `fixtures`"));
+        let bytes =
+            toolcrib_packfile::read_bounded(path, LARGEST_DOCUMENT.0).and_then(|read| read.ok_or_else(too_large));
         let bytes = bytes.map_err(|error| document.wrong(format!("cannot read it: {error}.")))?;
         // A case must mean the same whichever line ends git checked it out with.
         document.text = decode_document(&bytes).map_err(|error| document.wrong(error))?.replace("\r\n", "\n");

@@ -72,6 +72,8 @@ fn in_a_pipeline() {
             ("risk: safe", "risk: safe\ntimeout: 1s", "6: `timeout` is only for `kind: exec`"),
             ("risk: safe", "risk: safe\ncard: { fs: src }", "6: `fs` takes workspace, none or absolute paths"),
             ("risk: safe", "risk: safe\ncard: { network: 'https://a.test' }", "6: `network` takes none, any"),
+            ("risk: safe", "risk: safe\ncard: { network: a..test }", "6: `network` takes none, any"),
+            ("risk: safe", "risk: safe\ncard: { network: true }", "6: `network` takes none, any"),
             ("risk: safe", "risk: safe\ncard: { network: [none, a.test] }", "6: `network` has none together with more"),
             ("risk: safe", "risk: safe\ncard: { env: 'A*' }", "6: `env` takes the names of variables"),
             ("risk: safe", "risk: safe\ncontract: { output_regex: '(' }", "6: `output_regex` cannot be used"),
