@@ -6,7 +6,7 @@ mod reach;
 mod rendering;
 mod serving;
 
-use crate::support::{Project, Value, Wire, json};
+use crate::support::{Project, Value, Wire, assert_has, json};
 
 const SHOP: &str = "<!doctype html><title>Shop</title><p id=count>Cart: 0</p><script src=app.js></script>";
 const BUGGY: &str = "let count = 0;
@@ -33,11 +33,6 @@ server.on('upgrade', (request, socket) => {
 });
 server.listen(process.argv[2], 'localhost');
 ";
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "wanted {parts:?} in:\n{text}");
-}
 
 #[track_caller]
 fn url_in(text: &str) -> String {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use toolcrib::{Rule, Tier};
 
-use crate::support::{Agent, ErrorKind, Probe, Project, Value, json, steps};
+use crate::support::{Agent, ErrorKind, Probe, Project, Value, json, nested, steps};
 
 const READS: [&str; 7] = ["read", "read-many", "open", "stat", "list", "walk", "search"];
 
@@ -16,10 +16,6 @@ fn project() -> Project {
 
 fn step(action: &str, path: impl AsRef<std::path::Path>) -> Value {
     steps(json!({ "do": action, "path": path.as_ref(), "text": "changed" }))
-}
-
-fn nested(tool: &str, arguments: Value) -> Value {
-    steps(json!({ "do": "call", "tool": tool, "arguments": arguments }))
 }
 
 #[track_caller]

@@ -8,7 +8,7 @@ mod lending;
 mod requests;
 pub(crate) mod servers;
 
-use crate::support::{Probe, Project, Ran, Value};
+use crate::support::{Probe, Project, Ran, Value, assert_has};
 
 /// The probe, asking for any program and for these hosts. Its `safe` tool uses the hosts alone.
 fn reaching(hosts: &[&str]) -> Probe {
@@ -23,11 +23,6 @@ fn run_probe(project: &Project, probe: &Probe, tool: &str, step: Value, variable
     let (file, step) = (probe.save(project, "probe.wasm"), format!("steps={step}"));
     let mut command = project.command(&["run", &file, tool, &step, "--tier", "dangerous", "--allow", "all"]);
     Ran::of(command.envs(variables.iter().copied()), b"")
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "wanted {parts:?} in:\n{text}");
 }
 
 #[test]

@@ -5,14 +5,10 @@ mod trust;
 
 use toolcrib::{Answer, AuditKind, Call, Rule};
 
-use crate::support::{Person, Probe, Project, Value, json, steps};
+use crate::support::{Person, Probe, Project, Value, json, nested, steps};
 
 fn write(path: &str) -> Value {
     json!({ "path": path, "content": "x" })
-}
-
-fn nested(tool: &str, arguments: Value) -> Value {
-    steps(json!({ "do": "call", "tool": tool, "arguments": arguments }))
 }
 
 #[test]

@@ -6,7 +6,7 @@ mod paging;
 mod search;
 
 use crate::network::servers::{Server, reply};
-use crate::support::{Agent, Project, Value, json};
+use crate::support::{Agent, Project, Value, assert_has, assert_lacks, json};
 
 const HTML: &str = "Content-Type: text/html\r\n";
 
@@ -50,14 +50,4 @@ impl Site {
     fn fetch_with(&self, path: &str, more: Value) -> String {
         self.agent.ok("web.fetch", self.arguments(path, more))
     }
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "wanted {part:?} in:\n{text}"));
-}
-
-#[track_caller]
-fn assert_lacks(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(!text.contains(part), "did not want {part:?} in:\n{text}"));
 }

@@ -9,7 +9,7 @@ mod servers;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::support::{Project, Ran, Value};
+use crate::support::{Project, Ran, Value, assert_has, assert_lacks};
 
 const IDENTITY: &str = "[user]\nname = Ada Lovelace\nemail = ada@example.com\n";
 
@@ -45,14 +45,4 @@ fn call(project: &Project, tool: &str, arguments: Value) -> Ran {
 /// A call whose questions are answered yes.
 fn approved(project: &Project, tool: &str, arguments: Value) -> Ran {
     Ran::of(&mut command(project, &["--yes"], tool, arguments), b"")
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
-}
-
-#[track_caller]
-fn assert_lacks(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(!text.contains(part), "{part:?} in:\n{text}"));
 }

@@ -6,7 +6,7 @@ mod damage;
 mod headers;
 
 use super::{called, real};
-use crate::support::{Agent, Project, Value, json};
+use crate::support::{Agent, Project, Value, assert_has, json};
 
 /// Copies `ls` and `libc.so` from the system.
 fn system(project: &Project) {
@@ -40,11 +40,4 @@ fn text(value: &Value) -> &str {
 #[track_caller]
 fn hex(text: &str) -> u64 {
     u64::from_str_radix(text.trim_start_matches("0x"), 16).unwrap_or_else(|_| panic!("{text:?} is not hexadecimal"))
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in:\n{text}");
-    }
 }

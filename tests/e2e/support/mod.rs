@@ -8,6 +8,7 @@
 //! ```
 
 mod agent;
+mod asserts;
 mod coding;
 mod machine;
 mod person;
@@ -19,9 +20,10 @@ mod terminal;
 mod wire;
 
 pub use agent::{Agent, assert_fails};
+pub use asserts::{assert_has, assert_lacks};
 pub use machine::{AWKWARD_ROOT, give};
 pub use person::Person;
-pub use probe::{Probe, fixture, steps, with_manifest};
+pub use probe::{Probe, fixture, nested, steps, with_manifest};
 pub use project::{Project, Ran};
 pub use serde_json::{Value, json};
 pub use sshd::{MACHINE, REMOTE_USER, Sshd, remote_owner};

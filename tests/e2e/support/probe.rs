@@ -106,3 +106,8 @@ pub fn with_manifest(mut component: Vec<u8>, manifest: &str) -> Vec<u8> {
 pub fn steps(steps: Value) -> Value {
     json!({ "steps": if steps.is_array() { steps } else { json!([steps]) } })
 }
+
+/// The probe's arguments for calling another tool.
+pub fn nested(tool: &str, arguments: Value) -> Value {
+    steps(json!({ "do": "call", "tool": tool, "arguments": arguments }))
+}
