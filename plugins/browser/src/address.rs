@@ -2,6 +2,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use regex_lite::Regex;
+use toolcrib_kit::address::with_scheme;
 use toolcrib_kit::paths::{exists, join};
 use toolcrib_kit::text::{clip, one_line};
 use toolcrib_sdk::http::{self, Site};
@@ -29,23 +30,22 @@ pub(crate) fn checked(url: &str) -> Result<String> {
         return Err(Error::limit("An address may be 8 KiB at most."));
     }
     let authority = url.split(['/', '?', '#']).next().unwrap_or_default();
-    let has_port = |(_, port): (&str, &str)| port.parse::<u16>().is_ok();
-    match authority.split_once(':') {
-        Some((scheme, _)) if ["http", "https"].contains(&scheme.to_ascii_lowercase().as_str()) => Ok(url.to_owned()),
-        // Whatever it seemed to be, it is now a host and a port.
-        Some(_) if authority.rsplit_once(':').is_some_and(has_port) => Ok(format!("http://{url}")),
-        None if authority == "localhost" => Ok(format!("http://{url}")),
-        None if authority.contains('.') && !authority.starts_with('.') && !authority.ends_with(".html") => {
-            Ok(format!("https://{url}"))
-        }
-        _ => Err(Error::new(
+    if authority
+        .split_once(':')
+        .is_some_and(|(scheme, _)| ["http", "https"].contains(&scheme.to_ascii_lowercase().as_str()))
+    {
+        return Ok(url.to_owned());
+    }
+    // What has a port is most often a dev server.
+    with_scheme(url, "http").filter(|_| !authority.ends_with(".html")).ok_or_else(|| {
+        Error::new(
             ErrorKind::Denied,
             format!(
                 "The browser opens only http and https addresses, not `{}`. Give a workspace file as `path`.",
                 clip(url, 200)
             ),
-        )),
-    }
+        )
+    })
 }
 
 /// The text, with the workspace's paths in place of the addresses that they are served at.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use toolcrib_kit::paths::unquote;
 use toolcrib_sdk::Result;
 
 use crate::repo::Repo;
@@ -68,29 +69,4 @@ fn parse(porcelain: &str) -> Vec<Line<'_>> {
         }
     }
     lines
-}
-
-/// Undoes git's quoting of a name. Only ASCII is escaped, since `core.quotePath` is off.
-fn unquote(name: &str) -> String {
-    let Some(quoted) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else { return name.to_owned() };
-    let (mut plain, mut rest) = (String::new(), quoted.chars());
-    while let Some(character) = rest.next() {
-        plain.push(match if character == '\\' { rest.next() } else { None } {
-            None => character,
-            Some(first @ '0'..='3') => {
-                let digits = [first].into_iter().chain(rest.by_ref().take(2)).filter_map(|digit| digit.to_digit(8));
-                char::from_u32(digits.fold(0, |code, digit| code * 8 + digit)).unwrap_or_default()
-            }
-            Some(letter) => "abtnvfr".chars().zip('\x07'..).find(|pair| pair.0 == letter).map_or(letter, |pair| pair.1),
-        });
-    }
-    plain
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn quoted_names_are_restored() {
-        assert_eq!(super::unquote(r#""a\"b\\\t\033é/.env""#), "a\"b\\\t\x1bé/.env");
-    }
 }

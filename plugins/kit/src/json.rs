@@ -12,6 +12,11 @@ pub fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+/// The items of an array that are strings.
+pub fn strings(list: &Value) -> Vec<&str> {
+    each(list).filter_map(Value::as_str).collect()
+}
+
 /// The lines that are objects.
 pub fn objects(text: &str) -> impl Iterator<Item = Value> {
     text.lines().filter(|line| line.starts_with('{')).filter_map(|line| line.parse().ok())

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "it is not for the authors of other packs")]
 
+pub mod address;
 pub mod align;
 pub mod codec;
 pub mod document;

@@ -31,3 +31,30 @@ pub fn without_root(text: &str) -> String {
     }
     text.replace(&format!("file://{}/", *ROOT), "").replace(&format!("{}/", *ROOT), "")
 }
+
+/// Undoes git's quoting of a name, which is C's, with bytes in octal.
+pub fn unquote(name: &str) -> String {
+    let Some(inner) = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else { return name.to_owned() };
+    let (mut out, mut rest) = (Vec::new(), inner.as_bytes());
+    loop {
+        let (byte, length) = match *rest {
+            [] => return String::from_utf8_lossy(&out).into_owned(),
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
+            // These stand for the codes from 7 on.
+            [b'\\', letter, ..] => {
+                (b"abtnvfr".iter().position(|&own| own == letter).map_or(letter, |at| at as u8 + 7), 2)
+            }
+            [byte, ..] => (byte, 1),
+        };
+        out.push(byte);
+        rest = &rest[length..];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn quoted_names_are_restored() {
+        assert_eq!(super::unquote(r#""a\"b\\\t\033é/.env""#), "a\"b\\\t\x1bé/.env");
+    }
+}

@@ -1,4 +1,4 @@
-//! Shortens text, and adds notes to it.
+//! Shortens and escapes text, and adds notes to it.
 
 /// At most `most` characters, and a mark if there were more.
 pub fn clip(text: &str, most: usize) -> String {
@@ -8,6 +8,18 @@ pub fn clip(text: &str, most: usize) -> String {
 /// Its words, clipped.
 pub fn one_line(text: &str, most: usize) -> String {
     clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), most)
+}
+
+/// On one line, with whatever is invisible or would steer a terminal spelt out.
+pub fn escaped(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            ' '..='~' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown
 }
 
 /// Each note on a line of its own, to follow a result.

@@ -1,5 +1,6 @@
 //! The `machine` pack: list and add the user's other machines. The host asks the user, and makes the connection.
 
+use toolcrib_kit::json::{each, string};
 use toolcrib_sdk::admin::{self, Area};
 use toolcrib_sdk::{Output, Result, Value, json};
 
@@ -10,7 +11,7 @@ struct Pack;
 impl Tools for Pack {
     fn list(_: ListArgs) -> Result<Output> {
         let found: Value = admin::query(Area::Machines, "list", "{}")?.parse().unwrap_or_default();
-        let lines: Vec<_> = found["machines"].as_array().into_iter().flatten().map(summary).collect();
+        let lines: Vec<_> = each(&found["machines"]).map(summary).collect();
         let text = if lines.is_empty() { "The user has added no machines.".to_owned() } else { lines.join("\n") };
         Ok(Output::from(text).with_data(&found))
     }
@@ -33,5 +34,5 @@ impl Tools for Pack {
 }
 
 fn summary(object: &Value) -> &str {
-    object["summary"].as_str().unwrap_or_default()
+    string(&object["summary"])
 }

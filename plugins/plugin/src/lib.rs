@@ -1,5 +1,6 @@
 //! The `plugin` pack: list, install, update and uninstall packs. The host plans each change and asks the user.
 
+use toolcrib_kit::json::{string, strings};
 use toolcrib_sdk::admin::{self, Area};
 use toolcrib_sdk::{Output, Result, Value, json};
 
@@ -44,16 +45,16 @@ impl Tools for Pack {
 fn change(operation: &str, arguments: &Value, confirm: bool) -> Result<Output> {
     let run = if confirm { admin::change } else { admin::preview };
     let done: Value = run(Area::Packs, operation, &arguments.to_string())?.parse().unwrap_or_default();
-    let (name, summary) = (word(&done, "name"), word(&done, "summary"));
-    let text = match word(&done, "state") {
-        "unchanged" => format!("{name} stays as it is. {}", words(&done, "notes").join(" ")),
+    let (name, summary) = (string(&done["name"]), string(&done["summary"]));
+    let text = match string(&done["state"]) {
+        "unchanged" => format!("{name} stays as it is. {}", strings(&done["notes"]).join(" ")),
         "preview" => format!(
             "{}\nThis would {summary}. Nothing has changed: call again with confirm=true, and the user is asked.",
-            word(&done, "screen")
+            string(&done["screen"])
         ),
         _ => {
-            let rules = words(&done, "removed_rules").into_iter().map(|rule| format!("\nRemoved the rule {rule}."));
-            let secrets = words(&done, "secrets")
+            let rules = strings(&done["removed_rules"]).into_iter().map(|rule| format!("\nRemoved the rule {rule}."));
+            let secrets = strings(&done["secrets"])
                 .into_iter()
                 .map(|command| format!("\nUnless it is stored, the user must run: {command}"));
             let tools =
@@ -67,21 +68,14 @@ fn change(operation: &str, arguments: &Value, confirm: bool) -> Result<Output> {
 fn pack(pack: &Value) -> String {
     let grant = pack["tier"]
         .as_str()
-        .map_or("no grant".to_owned(), |tier| [vec![tier], words(pack, "allow")].concat().join(" "));
-    let head = format!("{} {}, from {} ({grant})", word(pack, "name"), word(pack, "version"), word(pack, "source"));
-    words(pack, "notes").into_iter().fold(head, |line, note| format!("{line}\n  {note}"))
+        .map_or("no grant".to_owned(), |tier| [vec![tier], strings(&pack["allow"])].concat().join(" "));
+    let head =
+        format!("{} {}, from {} ({grant})", string(&pack["name"]), string(&pack["version"]), string(&pack["source"]));
+    strings(&pack["notes"]).into_iter().fold(head, |line, note| format!("{line}\n  {note}"))
 }
 
 fn market(market: &Value) -> String {
     let token = market["token"].as_str().map(|token| format!(", token {token}")).unwrap_or_default();
     let expired = if market["expired"] == true { ", whose last index has expired" } else { "" };
-    format!("Market {}: {}{token}{expired}", word(market, "name"), word(market, "location"))
-}
-
-fn word<'a>(object: &'a Value, key: &str) -> &'a str {
-    object[key].as_str().unwrap_or_default()
-}
-
-fn words<'a>(object: &'a Value, key: &str) -> Vec<&'a str> {
-    object[key].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+    format!("Market {}: {}{token}{expired}", string(&market["name"]), string(&market["location"]))
 }

@@ -104,8 +104,7 @@ pub fn read(path: &str) -> Result<(String, String)> {
 
 /// Words from a file, fit for one line of a result.
 pub fn shown(words: &str) -> String {
-    let escaped = |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
-    text::clip(words, 300).chars().map(escaped).collect()
+    text::escaped(&text::clip(words, 300))
 }
 
 pub fn told(gap: &Gap) -> String {

@@ -5,10 +5,11 @@ mod summary;
 use std::io::Read;
 
 use toolcrib_binary::{Binary, Flaw, List, Region, Symbol};
+use toolcrib_kit::text::escaped;
 use toolcrib_sdk::{Error, Output, Result, Value, json};
 
 use crate::input::Input;
-use crate::listing::{self, Page, escaped};
+use crate::listing::{self, Page};
 use crate::{BinaryArch, BinaryArgs, BinaryPart};
 
 /// Bytes measured for entropy: in one section, and in all of a call's.

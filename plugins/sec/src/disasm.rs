@@ -1,11 +1,12 @@
 //! `sec.disasm`.
 
 use toolcrib_binary::{Arch, Binary, Instruction, Miss, Span, Syntax};
+use toolcrib_kit::text::escaped;
 use toolcrib_sdk::{Error, Output, Result, Value, json};
 
 use crate::binary::{MOST_ROWS, Rows, hex, open, present, shown};
 use crate::input::Input;
-use crate::listing::{self, Page, escaped};
+use crate::listing::{self, Page};
 use crate::{DisasmArch, DisasmArgs, DisasmSyntax};
 
 pub fn run(args: DisasmArgs) -> Result<Output> {

@@ -1,5 +1,6 @@
 //! `sec.entropy`.
 
+use toolcrib_kit::text::escaped;
 use toolcrib_media::size;
 use toolcrib_sdk::{Output, Result, json};
 use toolcrib_strings::entropy::{Meter, Reading, Stretch, threshold};
@@ -16,8 +17,7 @@ pub fn run(args: EntropyArgs) -> Result<Output> {
     let Reading { entropy, stretches, high_bytes, longest } = meter.finish();
 
     let threshold = threshold(block.min(input.size));
-    let mut text =
-        format!("{}, {}: {entropy:.3} bits a byte, of 8.\n", listing::escaped(&input.path), size(input.size));
+    let mut text = format!("{}, {}: {entropy:.3} bits a byte, of 8.\n", escaped(&input.path), size(input.size));
     let high = format!("{threshold:.1} or more, in blocks of {block} bytes");
     text += &match stretches {
         0 if input.size < 256 => "Too short to tell whether it is packed or encrypted.".to_owned(),

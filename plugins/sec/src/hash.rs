@@ -1,6 +1,7 @@
 //! `sec.hash`.
 
 use sha2::digest::DynDigest;
+use toolcrib_kit::text::escaped;
 use toolcrib_sdk::{Output, Result, json};
 
 use crate::input::Input;
@@ -20,7 +21,7 @@ pub fn run(args: HashArgs) -> Result<Output> {
     let mut input = Input::open(&args.path)?;
     let gaps = input.stream(|piece| hashers.iter_mut().for_each(|(.., hasher)| hasher.update(piece)))?;
 
-    let mut text = format!("{}, {} bytes\n", listing::escaped(&input.path), input.size);
+    let mut text = format!("{}, {} bytes\n", escaped(&input.path), input.size);
     let mut data = json!({ "path": input.path, "size": input.size });
     for (_, name, hasher) in hashers {
         let digest = hex::encode(hasher.finalize());

@@ -1,6 +1,7 @@
 //! `sec.ioc`.
 
 use toolcrib_kit::codec::{Sniffed, sniff};
+use toolcrib_kit::text::escaped;
 use toolcrib_sdk::{Output, Result, json};
 use toolcrib_strings::ioc::{Extractor, Findings, Form, Indicator, Kind, defanged};
 use toolcrib_strings::scan::KEPT;
@@ -44,7 +45,7 @@ pub fn run(args: IocArgs) -> Result<Output> {
         let times = if count > 1 { format!(" ({count} times)") } else { String::new() };
         // Else a look-alike would pass for the name that it imitates.
         let foreign = if value.contains(|c: char| c.is_alphabetic() && !c.is_ascii()) { " (not ASCII)" } else { "" };
-        text += &format!("{} {}{foreign}{times}\n", label(kind, value), listing::escaped(value));
+        text += &format!("{} {}{foreign}{times}\n", label(kind, value), escaped(value));
         rows.push(json!({ "kind": kind.name(), "value": value, "count": count }));
     }
     let mut notes = Vec::from_iter(page.note(rows.len(), indicators.len() as u64, "indicators"));

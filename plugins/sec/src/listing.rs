@@ -1,5 +1,6 @@
-//! Long lists in pages, and a suspect file's words as harmless text.
+//! Long lists in pages, and results that say what they lack.
 
+use toolcrib_kit::text::escaped;
 use toolcrib_sdk::{Output, Value, json};
 
 /// The rows that a call asked for.
@@ -37,18 +38,6 @@ impl Page {
             _ => Some(format!("{first}-{last} of {total} {plural}.")),
         }
     }
-}
-
-/// On one line, with whatever is invisible or would steer a terminal spelt out.
-pub fn escaped(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            ' '..='~' => shown.push(character),
-            _ => shown.extend(character.escape_debug()),
-        }
-    }
-    shown
 }
 
 /// A result. Each of `gaps` says what could not be read, and so why an absence proves nothing. They come first, where

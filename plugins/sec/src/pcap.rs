@@ -6,11 +6,12 @@ use std::net::{IpAddr, SocketAddr};
 
 use toolcrib_capture::{Count, Filter, Flow, Name, Sample, Span, Summary};
 use toolcrib_kit::text::clip;
+use toolcrib_kit::text::escaped;
 use toolcrib_sdk::{Error, Output, Result, Value, json};
 
 use crate::PcapPart as Part;
 use crate::input::Input;
-use crate::listing::{self, Page, escaped};
+use crate::listing::{self, Page};
 
 /// Of each table, in the summary.
 const TOP: usize = 10;

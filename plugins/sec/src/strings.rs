@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use serde::Serialize;
+use toolcrib_kit::text::escaped;
 use toolcrib_sdk::{Error, Output, Result, json, serde_json};
 use toolcrib_strings::Pattern;
 use toolcrib_strings::scan::{Encoding, Found, KEPT, Scanner};
@@ -99,7 +100,7 @@ impl List {
         self.text += if from > 0 { " …" } else { " " };
         // A tab is the only character of a string that needs it.
         match text.contains('\t') {
-            true => self.text += &listing::escaped(text),
+            true => self.text += &escaped(text),
             false => self.text += text,
         }
         if (text.len() as u64) < length {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use toolcrib_kit::counted;
 use toolcrib_kit::json::{each, string};
-use toolcrib_kit::text::one_line;
+use toolcrib_kit::text::{escaped, one_line};
 use toolcrib_sdk::{Output, Value, json};
 
 use crate::indicator::{Indicator, Kind};
@@ -35,8 +35,7 @@ pub(crate) struct Report {
 
 /// On one line, bounded, and with what a terminal would act on or hide as an escape.
 pub(crate) fn shown(text: &str, most: usize) -> String {
-    let escaped = |c: char| if c.is_ascii_graphic() { c.to_string() } else { c.escape_debug().to_string() };
-    one_line(&one_line(text, most).chars().map(escaped).collect::<String>(), most + 1)
+    one_line(&escaped(&one_line(text, most)), most + 1)
 }
 
 pub(crate) fn unknown(indicator: &Indicator) -> Report {

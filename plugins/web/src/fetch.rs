@@ -6,6 +6,7 @@ mod status;
 
 use std::time::{Duration, Instant};
 
+use toolcrib_kit::address::with_scheme;
 use toolcrib_kit::reply::{Reply, Stop, request};
 use toolcrib_kit::text;
 use toolcrib_media::size;
@@ -60,15 +61,7 @@ pub(crate) fn run(args: &FetchArgs) -> Result<Output> {
 /// People leave out the scheme.
 fn address(typed: &str) -> String {
     let typed = typed.trim().trim_start_matches('<').trim_end_matches('>');
-    let start = typed.split(['/', '?', '#']).next().unwrap_or_default();
-    let host = start.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(start, |(host, _)| host);
-    match host {
-        _ if typed.starts_with("//") => format!("https:{typed}"),
-        "localhost" | "[::1]" => format!("http://{typed}"),
-        _ if host.parse().is_ok_and(|ip: std::net::Ipv4Addr| ip.is_loopback()) => format!("http://{typed}"),
-        _ if host.contains('.') && !host.starts_with('.') && !host.contains(':') => format!("https://{typed}"),
-        _ => typed.to_owned(),
-    }
+    with_scheme(typed, "https").unwrap_or_else(|| typed.to_owned())
 }
 
 fn without_fragment(address: &str) -> &str {

@@ -1,5 +1,6 @@
 //! What a diff's header says of a file: its names, its mode, and whether it is made, moved or removed.
 
+use toolcrib_kit::paths::unquote;
 use toolcrib_sdk::{Error, Result};
 
 use super::hunk::Hunk;
@@ -135,23 +136,4 @@ fn same_file<'a>(old: &'a str, new: &str) -> Option<&'a str> {
 /// A name without the date that may follow it.
 fn name(field: &str) -> String {
     unquote(field.split('\t').next().unwrap_or(field).trim())
-}
-
-/// Undoes git's quoting, which is C's, with bytes in octal.
-fn unquote(name: &str) -> String {
-    let Some(inner) = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else { return name.to_owned() };
-    let (mut out, mut rest) = (Vec::new(), inner.as_bytes());
-    loop {
-        let (byte, length) = match *rest {
-            [] => return String::from_utf8_lossy(&out).into_owned(),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
-            // These stand for the codes from 7 on.
-            [b'\\', letter, ..] => {
-                (b"abtnvfr".iter().position(|&own| own == letter).map_or(letter, |at| at as u8 + 7), 2)
-            }
-            [byte, ..] => (byte, 1),
-        };
-        out.push(byte);
-        rest = &rest[length..];
-    }
 }

@@ -1,8 +1,10 @@
 //! OSV's API: `querybatch` for the ids that affect each package, then each record.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use toolcrib_kit::json::{each, string};
+use toolcrib_kit::reply::{self, Reply, Stop};
 use toolcrib_kit::text::one_line;
 use toolcrib_osv::{MOST_MATCHES, Matcher, Record};
 use toolcrib_sdk::{Error, ErrorKind, Result, Value, http, json, state};
@@ -19,7 +21,7 @@ const MOST_PAGES: usize = 10;
 const MOST_RECORDS: usize = 2000;
 /// After so many in a row, the service is taken to be down.
 const MOST_FAILURES: usize = 3;
-const SECONDS: u64 = 60;
+const TIME: Duration = Duration::from_secs(60);
 
 struct Service {
     base: String,
@@ -67,7 +69,7 @@ impl Service {
 
     /// Returns the queries that have another page.
     fn page(&mut self, asked: Vec<(usize, Value)>, open: &mut BTreeSet<usize>) -> Result<Vec<(usize, Value)>> {
-        let request = http::Request::new("POST", &format!("{}/v1/querybatch", self.base));
+        let request = self.request("POST", "querybatch");
         request.header("Content-Type", "application/json");
         let queries: Value = asked.iter().map(|(_, query)| query.clone()).collect();
         request.body(json!({ "queries": queries }).to_string().as_bytes());
@@ -115,8 +117,12 @@ impl Service {
         }
     }
 
+    fn request(&self, method: &str, path: &str) -> http::Request {
+        reply::request(method, &format!("{}/v1/{path}", self.base), "application/json", TIME)
+    }
+
     fn record(&self, id: &str) -> Result<Record> {
-        let text = exchange(http::Request::new("GET", &format!("{}/v1/vulns/{id}", self.base)))?;
+        let text = exchange(self.request("GET", &format!("vulns/{id}")))?;
         let record = Record::parse(&text).map_err(Error::failed)?;
         if record.id == id { Ok(record) } else { Err(Error::failed("it sent another record")) }
     }
@@ -149,19 +155,13 @@ fn is_id(text: &&str) -> bool {
 }
 
 fn exchange(request: http::Request) -> Result<String> {
-    request.header("Accept", "application/json");
-    request.timeout(SECONDS * 1000);
-    let (response, mut body) = (http::send(request)?, Vec::new());
-    while let part = response.read(1 << 18)?
-        && !part.is_empty()
-    {
-        body.extend(part);
-        if body.len() > LARGEST_RECORD {
-            return Err(Error::limit(format!("its reply is over {} MiB", LARGEST_RECORD >> 20)));
-        }
-    }
-    let text = String::from_utf8_lossy(&body).into_owned();
-    match response.status() {
+    let mut reply = Reply::to(request)?;
+    reply.read(LARGEST_RECORD).map_err(|stop| match stop {
+        Stop::Full => Error::limit(format!("its reply is over {} MiB", LARGEST_RECORD >> 20)),
+        Stop::Broken(error) => error,
+    })?;
+    let text = String::from_utf8_lossy(&reply.body).into_owned();
+    match reply.status {
         200 => Ok(text),
         status => {
             let reply: Value = text.parse().unwrap_or_default();

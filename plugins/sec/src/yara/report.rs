@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use toolcrib_kit::counted;
 use toolcrib_kit::text::clip;
+use toolcrib_kit::text::escaped;
 use toolcrib_rules::{Hit, Matched, Meta, Place, Scan};
 use toolcrib_sdk::{Output, Value, json};
 
 use super::sources::DEFAULT_NAMESPACE;
-use crate::listing::{self, Page, escaped};
+use crate::listing::{self, Page};
 
 /// Of one match.
 const BYTES_SHOWN: usize = 64;

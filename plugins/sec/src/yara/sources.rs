@@ -2,12 +2,12 @@
 
 use toolcrib_kit::codec::{BOM, Sniffed, sniff};
 use toolcrib_kit::extension;
+use toolcrib_kit::text::escaped;
 use toolcrib_rules::{File, REACH, Rules, Source};
 use toolcrib_sdk::workspace::{self, Kind};
 use toolcrib_sdk::{Error, Result};
 
 use super::{few, named, walk};
-use crate::listing::escaped;
 
 /// For all of a call's files of rules together.
 const MOST_BYTES: u64 = 16 << 20;
