@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::Place;
 use crate::word::{HOLES, INHERITED, WILDCARDS, Word};
 
-const LONGEST_PATH: usize = 4096;
+pub(crate) const LONGEST_PATH: usize = 4096;
 const DISKS: [&str; 14] =
     ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "loop", "dm-", "md", "nbd", "disk", "rdisk", "mapper/", "block/"];
 

@@ -82,6 +82,8 @@ const WRAPPERS: [(&str, &str, usize, Role); 38] = [
 ];
 pub(crate) const SHELLS: &str = "sh bash dash zsh ksh mksh ash";
 pub(crate) const INTERPRETERS: &str = "python node perl ruby php fish pwsh";
+/// The bytes of all the paths that stand in for `{}` in one `find`.
+const MOST_FILLED: usize = 1 << 20;
 const STDIN: [&str; 3] = ["-", "/dev/stdin", "/dev/fd/0"];
 
 /// What `words` goes on to run, given what is on its stdin.
@@ -111,7 +113,9 @@ pub(crate) fn unwrap(words: &[Word], stdin: &Word) -> Wrapped {
         "find" => {
             let Find { found, commands, .. } = Find::read(arguments);
             // Both lists come from the text, so their product needs a bound.
-            let found = if found.len() > 8 { vec![Word::unknown()] } else { found };
+            let places = commands.iter().flatten().filter(|word| word.text == "{}").count();
+            let filled = places * found.iter().map(|path| path.text.len()).sum::<usize>();
+            let found = if found.len() > 8 || filled > MOST_FILLED { vec![Word::unknown()] } else { found };
             let fill = |command: &Vec<Word>, path| {
                 Inner::Command(command.iter().map(|word| word.filled("{}", path)).collect())
             };

@@ -1,5 +1,7 @@
 //! Follows one simple command, and whatever it goes on to run.
 
+use std::slice;
+
 use brush_parser::ast::{
     self, CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
 };
@@ -8,7 +10,7 @@ use toolcrib_policy::{Unlisted, quote};
 use super::{Walker, mixed};
 use crate::lists::{self, FORK_BOMB, RUNS_A_DOWNLOAD, RUNS_A_SAMPLE, WRITES_A_DISK};
 use crate::options::{Options, listed};
-use crate::paths::is_block_device;
+use crate::paths::{LONGEST_PATH, is_block_device};
 use crate::prefixes;
 use crate::word::{HOLES, Origin, Word, show};
 use crate::wrappers::{self, Inner, Role};
@@ -95,10 +97,20 @@ impl Walker<'_> {
             IoRedirect::File(..) | IoRedirect::HereDocument(..) => return Some(self.unexpected()),
         };
         let target = self.value(&target.value);
+        if !self.spend(self.work_as_paths(slice::from_ref(&target))) {
+            return None;
+        }
         if writes && is_block_device(&target, self.scope.folder.as_deref()) {
             WRITES_A_DISK.raise(&[Word::literal(">"), target.clone()], &mut self.findings);
         }
         (descriptor.unwrap_or(writes.into()) == 0).then(|| Word { origin: self.origin_of(&target), ..Word::unknown() })
+    }
+
+    /// Any word may be a path, and each folder on the way to it is matched whole. At usual depths that is free.
+    fn work_as_paths(&self, words: &[Word]) -> usize {
+        let above = self.scope.folder.as_deref().map_or(0, |folder| folder.iter().count());
+        let depth = |word: &Word| above + word.text.bytes().take(LONGEST_PATH).filter(|&byte| byte == b'/').count();
+        words.iter().map(|word| depth(word).min(LONGEST_PATH / 2).pow(2) / 512).sum()
     }
 
     fn function_or_program(&mut self, words: &[Word], stdin: &Word) -> Word {
@@ -123,8 +135,9 @@ impl Walker<'_> {
 
     /// Follows a program or a builtin. With `exempt`, `others` does not apply to it.
     pub(crate) fn invoke(&mut self, words: &[Word], stdin: &Word, exempt: bool) -> Word {
-        let size = words.iter().chain([stdin]).map(|word| 1 + word.text.len() / 64).sum();
-        let Some(program) = words.first().filter(|_| self.spend(size)) else { return Word::default() };
+        let size = words.iter().chain([stdin]).map(|word| 1 + word.text.len() / 64).sum::<usize>();
+        let work = size + self.work_as_paths(words);
+        let Some(program) = words.first().filter(|_| self.spend(work)) else { return Word::default() };
         if let Some(objection) = lists::check(words, self.scope.folder.as_deref(), self.place) {
             objection.raise(words, &mut self.findings);
         }
@@ -203,11 +216,16 @@ impl Walker<'_> {
         let operands = || Options::leading(arguments, "").operands;
         let likely = |word: Word| Word { shape: Word::unknown().shape, ..word };
         match program.program() {
-            "cd" | "pushd" => self.scope.enter(&match operands().into_iter().next() {
-                Some(target) if target.text != "-" => target,
-                None if program.text == "cd" => self.scope.get("HOME"),
-                _ => self.scope.get("OLDPWD"),
-            }),
+            "cd" | "pushd" => {
+                let target = match operands().into_iter().next() {
+                    Some(target) if target.text != "-" => target,
+                    None if program.text == "cd" => self.scope.get("HOME"),
+                    _ => self.scope.get("OLDPWD"),
+                };
+                // A variable's value is not among the words that were paid for.
+                self.spend(target.text.len() / 16);
+                self.scope.enter(&target);
+            }
             "popd" => self.scope.enter(&Word::unknown()),
             "eval" => return self.evaluate(words, &Word::joined(&operands()), stdin),
             "shift" => self.scope.arguments = None,

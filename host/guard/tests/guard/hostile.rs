@@ -58,6 +58,21 @@ fn what_is_too_big_to_read_asks() {
     assert!(is_denied(&judge(&"$(".repeat(100), &settings)));
 }
 
+/// In each, something long is used many times. The text is their sum, and the work would be their product.
+#[test]
+fn what_is_used_again_is_paid_for_again() {
+    let (deep, long) = ("a/".repeat(2000), "a".repeat(200_000));
+    for text in [
+        format!("cd {deep}; cat{}", " a".repeat(100)),
+        format!("cd {deep}; cat{}", " <a".repeat(100)),
+        format!("HOME='{long}'; {}", "cd;".repeat(100)),
+    ] {
+        assert!(asks_every_time(&judge(&text, &CommandSettings::default())), "{}", &text[text.len() - 20..]);
+    }
+    // Too long to put in each place, the path is unknown. Copied, it would use up the fuel, and ask.
+    assert!(runs(&judge(&format!("find '{long}' -exec ls{} +", " {}".repeat(200)), &CommandSettings::default())));
+}
+
 #[test]
 fn large_data_and_odd_words_are_no_cause_for_alarm() {
     let texts = [
