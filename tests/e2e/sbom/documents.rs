@@ -97,7 +97,14 @@ fn what_a_conversion_loses_is_said() {
         ("in.json", &document.to_string()),
         ("empty.json", r#"{ "bomFormat": "CycloneDX", "specVersion": "1.6" }"#),
         ("three.json", r#"{ "@context": "https://spdx.org/rdf/3.0.1/spdx-context.jsonld" }"#),
-        ("deep.xml", &"<a>".repeat(100_000)),
+        // A count of tags would take each `/>` for an element's end.
+        (
+            "deep.xml",
+            &format!(
+                "<a xmlns='http://cyclonedx.org/schema/bom/1.6'>{}",
+                "<a>/>".repeat(20_000) + &"</a>".repeat(20_001)
+            ),
+        ),
     ]);
     let out = converted(&project, "in.json", "out.spdx.json");
     for lost in [

@@ -9,10 +9,11 @@ const LISTS: &str = "components hashes licenses properties externalReferences de
     vulnerabilities annotations authors";
 
 pub(super) fn to_json(text: &str) -> Result<Value, String> {
-    if is_too_deep(text) {
+    let document = roxmltree::Document::parse(text).map_err(|error| format!("It is not valid XML: {error}."))?;
+    // The parser keeps its own stack, but `value` goes down the guest's.
+    if document.descendants().any(|node| node.ancestors().nth(DEEPEST + 1).is_some()) {
         return Err(format!("It is nested over {DEEPEST} deep."));
     }
-    let document = roxmltree::Document::parse(text).map_err(|error| format!("It is not valid XML: {error}."))?;
     let root = document.root_element();
     let Some((_, version)) = root.tag_name().namespace().and_then(|name| name.split_once("cyclonedx.org/schema/bom/"))
     else {
@@ -21,19 +22,6 @@ pub(super) fn to_json(text: &str) -> Result<Value, String> {
     let mut top = object(root);
     top.extend([("bomFormat".to_owned(), "CycloneDX".into()), ("specVersion".to_owned(), version.into())]);
     Ok(top.into())
-}
-
-/// The parser goes down the stack with each element.
-fn is_too_deep(text: &str) -> bool {
-    let mut depth = 0_usize;
-    text.split('<').skip(1).any(|tag| {
-        if tag.starts_with('/') {
-            depth = depth.saturating_sub(1);
-        } else if !tag.starts_with(['!', '?']) && !tag.contains("/>") {
-            depth += 1;
-        }
-        depth > DEEPEST
-    })
 }
 
 fn value(node: Node) -> Value {
