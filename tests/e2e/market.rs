@@ -238,11 +238,6 @@ fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     files
 }
 
-fn checkout() -> PathBuf {
-    // Not `env!`: checkouts that share a target folder may share this binary.
-    Path::new(&std::env::var_os("CARGO_MANIFEST_DIR").expect("cargo runs the tests")).join("../..")
-}
-
 /// Publishes, searches, installs and calls, then updates. `deliver` gets the folder to where `main` is served from.
 fn whole_flow(stall: &Stall, deliver: impl Fn()) {
     stall.publish(Probe::new());

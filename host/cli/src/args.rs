@@ -24,7 +24,7 @@ pub(crate) struct Cli {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
-    /// The workspace [default: the current folder, unless that is home or above it]
+    /// The workspace, or ID:PATH for one on a machine [default: the current folder, unless that is home or above it]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(crate) root: Option<PathBuf>,
     /// plan, discussion, assess, execute, auto, or one of your own [default: the config's, or execute]

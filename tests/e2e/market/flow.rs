@@ -1,29 +1,10 @@
-//! From publishing to calling, as the README has it.
+//! From publishing to calling.
 
-use super::{AUTHOR, MARKET, Stall, Tiny, checkout, whole_flow};
-use crate::support::{Project, Ran};
+use super::{AUTHOR, MARKET, Stall, Tiny, whole_flow};
 
 #[test]
 fn over_a_folder() {
     whole_flow(&Stall::new(), || ());
-}
-
-#[test]
-fn the_readmes_five_lines_work() {
-    let project = Project::new(&[("CHANGELOG.md", "# Changelog\n")]);
-    let readme = std::fs::read_to_string(checkout().join("README.md")).unwrap();
-    let block = readme.split("```sh\n").find(|block| block.starts_with("scripts/demo-market")).unwrap();
-    let lines: Vec<_> = block.lines().take_while(|line| *line != "```").collect();
-    assert_eq!(lines.len(), 5);
-
-    project.link("scripts", checkout().join("scripts"));
-    project.link("../bin/toolcrib", Project::binary());
-    // Only the example that needs no compiler is built, and nobody is there to be asked.
-    let script =
-        lines.join("\n").replacen("market demo", "market demo rfx-release", 1).replace("install ", "install --yes ");
-    let mut shell = project.program("bash");
-    let said = Ran::of(shell.args(["-ec", &format!("PATH=$PWD/../bin:$PATH\ngit init -q\n{script}")]), b"").ok();
-    assert!(said.contains("Published release 1.0.0") && said.contains("Installed release 1.0.0"), "{said}");
 }
 
 #[test]

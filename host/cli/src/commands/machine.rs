@@ -21,9 +21,15 @@ pub(crate) enum Command {
     /// List the machines
     List,
     /// Log in to a machine again, and bring its facts and its copy of Toolcrib up to date
-    Check { id: String },
+    Check {
+        /// The machine
+        id: String,
+    },
     /// Forget a machine. Nothing on it is touched
-    Remove { id: String },
+    Remove {
+        /// The machine
+        id: String,
+    },
     /// What another machine's probe asks of its copy
     #[command(hide = true)]
     Facts,

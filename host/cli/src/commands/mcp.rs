@@ -19,13 +19,23 @@ pub(crate) enum Command {
     /// List the servers
     List,
     /// Show a server's command or address, and its grant
-    Get { name: String },
+    Get {
+        /// The server
+        name: String,
+    },
     /// List a server's tools as they were last seen
-    Tools { name: String },
+    Tools {
+        /// The server
+        name: String,
+    },
     /// Start or reach a server, and compare its tools with those that you accepted
-    Test { name: String },
+    Test {
+        /// The server
+        name: String,
+    },
     /// Read how a server's held tools are now defined, and accept them
     Accept {
+        /// The server
         name: String,
         /// Only these tools
         tools: Vec<String>,
@@ -45,11 +55,20 @@ pub(crate) enum Command {
         tool: Vec<String>,
     },
     /// Turn a server on
-    Enable { name: String },
+    Enable {
+        /// The server
+        name: String,
+    },
     /// Turn a server off, and keep its settings
-    Disable { name: String },
+    Disable {
+        /// The server
+        name: String,
+    },
     /// Remove a server, with its grant and your rules for it
-    Remove { name: String },
+    Remove {
+        /// The server
+        name: String,
+    },
     /// Add the servers in the config files of Claude, Cursor and VS Code
     Import {
         /// Only this file [default: the clients' usual ones]
