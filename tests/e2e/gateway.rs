@@ -7,6 +7,7 @@ mod grants;
 mod importing;
 mod managing;
 mod pins;
+mod protocol;
 mod real;
 mod remote;
 

@@ -195,3 +195,61 @@ fn meta_subdivides_the_session() {
     call(json!("one"), "fs_edit", edit());
     assert_eq!(project.text("a.txt"), "beta");
 }
+
+#[test]
+fn on_the_newest_revision_no_call_changes_the_list() {
+    let project = Project::new(&[]);
+    let mut server = project.serve(NEW, &[]);
+    let before = server.tools();
+    server.ok("agent_mode", json!({ "mode": "plan" }));
+    assert_eq!(server.tools(), before);
+    let refused = server.call("fs_write", json!({ "path": "a", "content": "" }));
+    assert!(refused["content"][0]["text"].as_str().unwrap().contains("plan mode") && !project.exists("a"), "{refused}");
+
+    // A person may raise the mode, and the list will not say so.
+    let tools = Wire::start(project.command(&["--mode", "plan", "serve"]), NEW).tools();
+    let may_write = tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] == false);
+    assert_eq!(may_write.map(|tool| &tool["name"]).collect::<Vec<_>>(), ["tools_call"]);
+}
+
+#[test]
+fn with_no_handshake_each_result_names_the_server_and_a_subscription_ends_with_the_input() {
+    let project = Project::new(&[]);
+    let mut server = project.serve(NEW, &[]);
+    for result in [server.request("tools/list", json!({}))["result"].take(), server.call("fs_list", json!({}))] {
+        assert_eq!(result["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "toolcrib");
+    }
+    assert_eq!(server.request("tools/list", json!({ "cursor": "made up" }))["error"]["code"], -32602);
+
+    let id = server.send("subscriptions/listen", json!({ "notifications": { "toolsListChanged": true } }));
+    assert_eq!(server.message()["method"], "notifications/subscriptions/acknowledged");
+    server.close_input();
+    assert_eq!(server.response()["result"]["_meta"]["io.modelcontextprotocol/subscriptionId"], id);
+}
+
+#[test]
+fn a_batch_is_answered_as_one_in_the_revision_that_has_them() {
+    let project = Project::new(&[]);
+    let call = |id: &str, step: Value| {
+        let params = json!({ "name": "probe_safe", "arguments": steps(step) });
+        json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params })
+    };
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": "endless" } });
+    let (said, endless) =
+        (call("said", json!({ "do": "say", "text": "hi" })), call("endless", json!({ "do": "spin" })));
+    let batch = json!([said, 7, endless, cancel]).to_string();
+
+    let mut server = serve_probe(&project, "2025-03-26");
+    server.send_line(json!([cancel]).to_string());
+    server.send_line(&batch);
+    let answers = server.answers();
+    let told: Value = answers
+        .iter()
+        .map(|one| json!([one["id"], one["error"]["code"], one["result"]["content"][0]["text"]]))
+        .collect();
+    assert_eq!(told, json!([[null, -32600, null], ["said", null, "hi"]]));
+
+    let mut server = serve_probe(&project, "2025-06-18");
+    server.send_line(&batch);
+    assert_eq!(server.response()["error"]["code"], -32600);
+}

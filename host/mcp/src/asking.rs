@@ -61,9 +61,9 @@ pub(crate) fn input_required(key: &str, form: ElicitRequest, state: String) -> I
     InputRequiredResult::new(Some([(key.to_owned(), InputRequest::Elicitation(form))].into()), Some(state))
 }
 
-/// The answer in a request that resumes a call.
-pub(crate) fn given(question: &Question, responses: Option<InputResponses>) -> Said {
-    chosen(question, responses.and_then(|mut responses| serde_json::from_value(responses.remove(key(question))?).ok()))
+/// The answer in a request that resumes a call, if it has one.
+pub(crate) fn given(question: &Question, responses: Option<InputResponses>) -> Option<Said> {
+    Some(chosen(question, serde_json::from_value(responses?.remove(key(question))?).ok()))
 }
 
 /// For a client that cannot ask, or may not answer. The model reads this, so the diff is not in it: a tool may be

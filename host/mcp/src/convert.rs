@@ -2,8 +2,25 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
-use toolcrib::{CallError, Output, Tier, ToolInfo};
+use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, Implementation, MetaObject, Tool, ToolAnnotations};
+use toolcrib::{CallError, Output, Tier, ToolInfo, json};
+
+pub(crate) fn implementation() -> Implementation {
+    Implementation::new("toolcrib", env!("CARGO_PKG_VERSION"))
+}
+
+/// With no handshake, each result says who gave it.
+pub(crate) fn signature() -> MetaObject {
+    MetaObject([("io.modelcontextprotocol/serverInfo".to_owned(), json!(implementation()))].into_iter().collect())
+}
+
+pub(crate) fn sign(response: &mut CallToolResponse) {
+    match response {
+        CallToolResponse::Complete(result) => result.meta = Some(signature()),
+        CallToolResponse::InputRequired(result) => result.meta = Some(signature()),
+        _ => {}
+    }
+}
 
 pub(crate) fn tool(info: ToolInfo) -> Tool {
     let mut annotations = ToolAnnotations::new().read_only(info.tier == Tier::Safe).open_world(info.open_world);

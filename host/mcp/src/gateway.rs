@@ -8,6 +8,7 @@ mod command_line;
 mod credentials;
 mod importing;
 mod link;
+mod listener;
 mod masking;
 mod offering;
 mod pins;

@@ -3,6 +3,7 @@
 //! rmcp speaks the protocol. Each token has an instance of its transport to itself, so no session id, event id or
 //! request state means anything under another token.
 
+mod batch;
 mod body;
 mod connection;
 mod conversations;

@@ -5,9 +5,11 @@
 
 mod activity;
 mod asking;
+mod batch;
 mod convert;
 mod gateway;
 mod http;
+mod listing;
 mod parked;
 mod progress;
 mod running;
@@ -38,7 +40,7 @@ pub struct ServeError(String);
 pub async fn serve_stdio(session: Session) -> Result<(), ServeError> {
     let (input, output) = rmcp::transport::io::stdio_pipes();
     let transport = Lines::new(input, output, session.host().config().limits.arguments);
-    match Server::new(Served::locally(session)?).serve(transport).await {
+    match Server::new(Served::locally(session, transport.ended.clone())?).serve(transport).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|error| ServeError(error.to_string())),
         // A client may ask `server/discover` and leave.
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

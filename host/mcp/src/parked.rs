@@ -61,21 +61,24 @@ impl Parked {
     }
 
     /// Gives the answer in `responses` to the call that `state` stands for. That uses the state up.
+    /// If they have none, the question comes back too, to be asked again.
     pub(crate) fn resume(
         &self,
         state: &str,
         identity: &Identity,
         responses: Option<InputResponses>,
-    ) -> Result<Running, ErrorData> {
+    ) -> Result<(Running, Option<Asked>), ErrorData> {
         let refuse = |why| ErrorData::invalid_params(format!("This requestState {why}. Make the call afresh."), None);
         let id = self.seal.open_with(state, &identity.to_bytes());
         let id = id.map_err(|_| refuse("was not given for this session, tool and arguments"))?;
         let mut calls = self.current();
         let place = calls.iter().position(|entry| entry.asked.question.id().as_bytes() == id);
         let Entry { running, asked, .. } = calls.remove(place.ok_or_else(|| refuse("is used up, or has expired"))?);
-        let said = asking::given(&asked.question, responses);
+        let Some(said) = asking::given(&asked.question, responses) else {
+            return Ok((running, Some(asked).filter(Asked::is_open)));
+        };
         asked.answer(said);
-        Ok(running)
+        Ok((running, None))
     }
 
     /// Looks for the same call among those whose questions are in the inbox.

@@ -7,18 +7,20 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
-    ServerCapabilities, ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, DiscoverResult, InitializeRequestParams, InitializeResult,
+    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
+use tokio::sync::watch;
 use tokio::task::AbortHandle;
-use toolcrib::{CallError, Error, ErrorKind, Inbox, Output, Session, ToolInfo};
+use toolcrib::{CallError, CancellationToken, Error, ErrorKind, Inbox, Output, Session};
 
 use crate::http::{Lane, Remote};
+use crate::listing::Steady;
 use crate::parked::{Parked, Repeat};
-use crate::running::{Identity, Question, Reports, Running, Step};
+use crate::running::{Asked, Identity, Question, Reports, Running, Step};
 use crate::sessions::Sessions;
 use crate::{ServeError, asking, convert, progress};
 
@@ -35,13 +37,20 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// What belongs to a process or a token, and outlasts any one of its requests or connections.
 pub(crate) struct Served {
     pub(crate) sessions: Sessions,
+    steady: Steady,
     parked: Parked,
     remote: Option<Remote>,
+    /// Cancelled when no more requests will come.
+    ending: CancellationToken,
+    /// Marked when a call has changed the list of the older revisions.
+    relisted: watch::Sender<()>,
 }
 
 /// Where a request takes its call up.
 enum Start {
     Running(Running),
+    /// The call has this question open, to which the request brought no answer.
+    Asking(Running, Box<Asked>),
     /// The call is parked, with this question in the inbox.
     Posted(Question, Reports),
 }
@@ -51,6 +60,8 @@ pub(crate) struct Server {
     served: Arc<Served>,
     /// Tells a client of an older revision when the installed packs change.
     announcing: Mutex<Option<AbortHandle>>,
+    /// What its client has been told of `relisted`.
+    told: Arc<Mutex<watch::Receiver<()>>>,
 }
 
 impl Drop for Server {
@@ -60,23 +71,93 @@ impl Drop for Server {
 }
 
 impl Served {
-    pub(crate) fn locally(session: Session) -> Result<Arc<Self>, ServeError> {
-        Self::new(session, MOST_SUBDIVISIONS, None)
+    pub(crate) fn locally(session: Session, ending: CancellationToken) -> Result<Arc<Self>, ServeError> {
+        Ok(Arc::new(Self { ending, ..Self::of(session, MOST_SUBDIVISIONS, None)? }))
     }
 
     pub(crate) fn new(session: Session, most_named: usize, remote: Option<Remote>) -> Result<Arc<Self>, ServeError> {
-        let parked = Parked::new(&session.host().config().limits)?;
-        Ok(Arc::new(Self { sessions: Sessions::new(session, most_named), parked, remote }))
+        Self::of(session, most_named, remote).map(Arc::new)
+    }
+
+    fn of(session: Session, most_named: usize, remote: Option<Remote>) -> Result<Self, ServeError> {
+        Ok(Self {
+            parked: Parked::new(&session.host().config().limits)?,
+            steady: Steady::new(&session),
+            sessions: Sessions::new(session, most_named),
+            ending: remote.as_ref().map(|remote| remote.draining.clone()).unwrap_or_default(),
+            relisted: watch::Sender::new(()),
+            remote,
+        })
     }
 }
 
 impl Server {
     pub(crate) fn new(served: Arc<Served>) -> Self {
-        Self { served, announcing: Mutex::default() }
+        Self { told: Arc::new(Mutex::new(served.relisted.subscribe())), served, announcing: Mutex::default() }
     }
 
     fn whole(&self) -> &Session {
         &self.served.sessions.whole
+    }
+
+    async fn call(
+        &self,
+        request: CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let mut counted = self.served.remote.as_ref().map(Remote::begin_call);
+        let mut count_as =
+            |outcome: &dyn Display| counted.iter_mut().for_each(|call| call.outcome = outcome.to_string());
+        let (session, _in_use) = self.served.sessions.of(&context.meta)?;
+        let (loaded, mode) = (session.loaded_packs(), session.mode());
+        let arguments = Value::Object(request.arguments.unwrap_or_default());
+        let identity =
+            Arc::new(Identity { session: session.id().to_owned(), tool: request.name.to_string(), arguments });
+        let start = match &request.request_state {
+            Some(state) => match self.served.parked.resume(state, &identity, request.input_responses)? {
+                (running, Some(asked)) => Start::Asking(running, Box::new(asked)),
+                (running, None) => Start::Running(running),
+            },
+            None => match self.served.parked.repeat(&identity) {
+                Repeat::New => Start::Running(Running::start(&session, identity.clone(), lane_of(context))),
+                Repeat::Resumed(running) => Start::Running(running),
+                Repeat::Unanswered(question, reports) => Start::Posted(question, reports),
+            },
+        };
+        let reports = match &start {
+            Start::Running(running) | Start::Asking(running, _) => running.reports.clone(),
+            Start::Posted(_, reports) => reports.clone(),
+        };
+        let heartbeat = async {
+            match context.meta.get_progress_token() {
+                Some(token) => progress::relay(&context.peer, token, reports).await,
+                None => std::future::pending().await,
+            }
+        };
+        let served = tokio::select! {
+            biased;
+            () = context.ct.cancelled() => Break(Err(Error::failed("The call was cancelled.").into())),
+            served = self.attend(start, &identity, &session, context) => served?,
+            never = heartbeat => match never {},
+        };
+        let outcome = match served {
+            Break(outcome) => outcome,
+            Continue(question) => {
+                count_as(&ASKED);
+                return Ok(question);
+            }
+        };
+        count_as(outcome.as_ref().map_or_else(|error| &error.kind as &dyn Display, |_| &"ok"));
+
+        match &outcome {
+            // The protocol makes an unknown tool an error of its own, not a result.
+            Err(error) if error.kind == ErrorKind::NotFound && !error.ran && session.tool(&request.name).is_err() => {
+                return Err(ErrorData::invalid_params(error.message.clone(), None));
+            }
+            _ if session.loaded_packs() != loaded || session.mode() != mode => self.announce(context).await,
+            _ => {}
+        }
+        Ok(convert::result(outcome, session.host().config().mcp.structured_content).into())
     }
 
     /// Stays with a call until it ends, or until a question of its has to be this request's result.
@@ -89,16 +170,20 @@ impl Server {
     ) -> Result<ControlFlow<Result<Output, CallError>, CallToolResponse>, ErrorData> {
         let arrival = Instant::now();
         loop {
-            let mut running = match start {
-                Start::Running(running) => running,
+            let (mut running, open) = match start {
+                Start::Running(running) => (running, None),
+                Start::Asking(running, asked) => (running, Some(*asked)),
                 Start::Posted(question, _) => match self.answered_in_time(identity, session, arrival).await {
-                    Some(running) => running,
+                    Some(running) => (running, None),
                     None => return Ok(Continue(asking::needs_approve_command(session, &question).into())),
                 },
             };
-            let asked = match running.next().await {
-                Step::Ends(outcome) => return Ok(Break(outcome)),
-                Step::Asks(asked) => asked,
+            let asked = match open {
+                Some(asked) => asked,
+                None => match running.next().await {
+                    Step::Ends(outcome) => return Ok(Break(outcome)),
+                    Step::Asks(asked) => asked,
+                },
             };
             let elicitation = context.client_capabilities().and_then(|client| client.elicitation);
             if asked.question.is_for_operator() || !elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
@@ -123,8 +208,7 @@ impl Server {
     /// parked meanwhile, so a client that gives up does not lose it.
     async fn answered_in_time(&self, identity: &Identity, session: &Session, arrival: Instant) -> Option<Running> {
         let inbox = Inbox::new(session.host().folders());
-        let is_draining = || self.served.remote.as_ref().is_some_and(|remote| remote.draining.is_cancelled());
-        while inbox.is_watched() && arrival.elapsed() < HOLD && !is_draining() {
+        while inbox.is_watched() && arrival.elapsed() < HOLD && !self.served.ending.is_cancelled() {
             tokio::time::sleep(LOOK_EVERY).await;
             match self.served.parked.repeat(identity) {
                 Repeat::Resumed(running) => return Some(running),
@@ -134,6 +218,18 @@ impl Server {
             }
         }
         None
+    }
+
+    /// Tells every client of an older revision that a call changed its list: this one ahead of the result.
+    async fn announce(&self, context: &RequestContext<RoleServer>) {
+        {
+            let mut told = self.told.lock();
+            self.served.relisted.send_replace(());
+            told.mark_unchanged();
+        }
+        if has_handshake(context) {
+            let _ = context.peer.notify_tool_list_changed().await;
+        }
     }
 
     fn instructions(&self) -> String {
@@ -167,23 +263,49 @@ fn has_handshake(context: &RequestContext<RoleServer>) -> bool {
     context.protocol_version().is_some_and(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str())
 }
 
+/// Whether there was a change that the client had not been told of.
+fn catch_up(told: &Mutex<watch::Receiver<()>>) -> bool {
+    told.lock().borrow_and_update().has_changed()
+}
+
 fn lane_of(context: &RequestContext<RoleServer>) -> Lane {
     let head = context.extensions.get::<http::request::Parts>();
     head.and_then(|head| head.extensions.get().cloned()).unwrap_or_default()
 }
 
 impl ServerHandler for Server {
+    /// rmcp asks for this at each stateless request. The instructions go over every pack, so they are not in it.
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
-            .with_server_info(Implementation::new("toolcrib", env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.instructions())
+            .with_server_info(convert::implementation())
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        context.peer.set_peer_info(request.clone());
+        Ok(self.negotiate_initialize(&request)?.with_instructions(self.instructions()))
+    }
+
+    async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
+        let info = self.get_info().with_instructions(self.instructions());
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let mut changes = self.whole().host().pack_changes();
+        let (mut relisted, told) = (self.served.relisted.subscribe(), self.told.clone());
         let announcing = tokio::spawn(async move {
             loop {
-                changes.next().await;
+                tokio::select! {
+                    () = changes.next() => {}
+                    // A token's other clients share its session. The one that made the call was told with the result.
+                    Ok(()) = relisted.changed() => if !catch_up(&told) {
+                        continue;
+                    },
+                }
                 if context.peer.notify_tool_list_changed().await.is_err() {
                     return;
                 }
@@ -199,11 +321,10 @@ impl ServerHandler for Server {
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
         let mut changes = self.whole().host().pack_changes();
-        let draining = self.served.remote.as_ref().map(|remote| remote.draining.clone()).unwrap_or_default();
         loop {
             tokio::select! {
                 () = context.cancelled() => return Ok(()),
-                () = draining.cancelled() => return Ok(()),
+                () = self.served.ending.cancelled() => return Ok(()),
                 // It fails if the client did not ask for these.
                 () = changes.next() => drop(context.sink().notify_tool_list_changed().await),
             }
@@ -212,13 +333,18 @@ impl ServerHandler for Server {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let shown = |tool: &ToolInfo| tool.listed || (tool.loaded && has_handshake(&context));
+        if page.and_then(|page| page.cursor).is_some_and(|cursor| !cursor.is_empty()) {
+            return Err(ErrorData::invalid_params("The list has one page. Ask for it without a cursor.", None));
+        }
         let (session, _in_use) = self.served.sessions.of(&context.meta)?;
-        let tools = session.listed_tools().into_iter().filter(shown);
-        Ok(ListToolsResult::with_all_items(tools.map(convert::tool).collect()))
+        let (tools, meta) = match has_handshake(&context) {
+            true => (session.listed_tools(), None),
+            false => (self.served.steady.tools(), Some(convert::signature())),
+        };
+        Ok(ListToolsResult { meta, ..ListToolsResult::with_all_items(tools.into_iter().map(convert::tool).collect()) })
     }
 
     async fn call_tool(
@@ -226,56 +352,10 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let mut counted = self.served.remote.as_ref().map(Remote::begin_call);
-        let mut count_as =
-            |outcome: &dyn Display| counted.iter_mut().for_each(|call| call.outcome = outcome.to_string());
-        let (session, _in_use) = self.served.sessions.of(&context.meta)?;
-        let (loaded, mode) = (session.loaded_packs(), session.mode());
-        let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let identity =
-            Arc::new(Identity { session: session.id().to_owned(), tool: request.name.to_string(), arguments });
-        let start = match &request.request_state {
-            Some(state) => Start::Running(self.served.parked.resume(state, &identity, request.input_responses)?),
-            None => match self.served.parked.repeat(&identity) {
-                Repeat::New => Start::Running(Running::start(&session, identity.clone(), lane_of(&context))),
-                Repeat::Resumed(running) => Start::Running(running),
-                Repeat::Unanswered(question, reports) => Start::Posted(question, reports),
-            },
-        };
-        let reports = match &start {
-            Start::Running(Running { reports, .. }) | Start::Posted(_, reports) => reports.clone(),
-        };
-        let heartbeat = async {
-            match context.meta.get_progress_token() {
-                Some(token) => progress::relay(&context.peer, token, reports).await,
-                None => std::future::pending().await,
-            }
-        };
-        let served = tokio::select! {
-            biased;
-            () = context.ct.cancelled() => Break(Err(Error::failed("The call was cancelled.").into())),
-            served = self.attend(start, &identity, &session, &context) => served?,
-            never = heartbeat => match never {},
-        };
-        let outcome = match served {
-            Break(outcome) => outcome,
-            Continue(question) => {
-                count_as(&ASKED);
-                return Ok(question);
-            }
-        };
-        count_as(outcome.as_ref().map_or_else(|error| &error.kind as &dyn Display, |_| &"ok"));
-
-        match &outcome {
-            // The protocol makes an unknown tool an error of its own, not a result.
-            Err(error) if error.kind == ErrorKind::NotFound && !error.ran && session.tool(&request.name).is_err() => {
-                return Err(ErrorData::invalid_params(error.message.clone(), None));
-            }
-            _ if (session.loaded_packs() != loaded || session.mode() != mode) && has_handshake(&context) => {
-                let _ = context.peer.notify_tool_list_changed().await;
-            }
-            _ => {}
+        let mut response = self.call(request, &context).await?;
+        if !has_handshake(&context) {
+            convert::sign(&mut response);
         }
-        Ok(convert::result(outcome, session.host().config().mcp.structured_content).into())
+        Ok(response)
     }
 }

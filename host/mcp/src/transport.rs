@@ -4,18 +4,21 @@
 //! ever. Clients do send such lines: half an emoji, cut off by a model, is a lone surrogate. This
 //! one answers with an error, under the request's id wherever that can still be read.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 
-use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ClientNotification, RequestId, ServerJsonRpcMessage, ServerResult};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
-use toolcrib::Size;
+use toolcrib::{CancellationToken, Size};
+
+use crate::batch::{self, Batch, Batches, MOST_MEMBERS};
 
 const BUFFER: usize = 64 << 10;
 /// How far from either end of a line that is too long its id is looked for.
@@ -31,6 +34,13 @@ pub(crate) struct Lines<R, W> {
     overlong: Option<Option<RequestId>>,
     /// The answer to a bad line, which is written before the next line is read.
     answering: Option<JoinHandle<io::Result<()>>>,
+    /// Whether the revision that was agreed on has batches.
+    takes_batches: bool,
+    batches: Batches,
+    /// The messages that were read, and not yet handed on.
+    received: VecDeque<ClientJsonRpcMessage>,
+    /// Cancelled at the end of the input.
+    pub(crate) ended: CancellationToken,
 }
 
 /// What can be read of a message without decoding its strings or minding its depth.
@@ -42,12 +52,46 @@ struct Envelope {
     error: Option<IgnoredAny>,
 }
 
-impl<R: AsyncRead, W> Lines<R, W> {
+impl<R: AsyncRead, W: AsyncWrite + Send + Unpin + 'static> Lines<R, W> {
     pub(crate) fn new(input: R, output: W, arguments: Size) -> Self {
         // Arguments over their limit should still be read, so that the call gets the refusal.
         let longest = arguments.bytes().saturating_mul(4).max(1 << 20);
         let (input, output) = (BufReader::with_capacity(BUFFER, input), Arc::new(Mutex::new(output)));
-        Self { input, output, line: Vec::new(), longest, overlong: None, answering: None }
+        let (line, overlong, answering, takes_batches, batches, received, ended) = Default::default();
+        Self { input, output, line, longest, overlong, answering, takes_batches, batches, received, ended }
+    }
+
+    fn take_batch(&mut self, members: &[Vec<u8>]) {
+        let mut batch = Batch::default();
+        for member in members {
+            match parse(member) {
+                Ok(message) => {
+                    if let ClientJsonRpcMessage::Request(request) = &message {
+                        batch.awaited.insert(request.id.clone());
+                    }
+                    self.received.push_back(message);
+                }
+                Err(answer) => batch.answers.extend(answer.map(|answer| *answer)),
+            }
+        }
+        self.batches.begin(batch);
+        self.answer_complete_batch();
+    }
+
+    /// A request that is cancelled gets no answer, so its batch must not wait for one.
+    fn note_cancellation(&mut self, message: &ClientJsonRpcMessage) {
+        if let ClientJsonRpcMessage::Notification(sent) = message
+            && let ClientNotification::CancelledNotification(cancelled) = &sent.notification
+            && cancelled.params.request_id.as_ref().is_some_and(|id| self.batches.stop_awaiting(id).is_some())
+        {
+            self.answer_complete_batch();
+        }
+    }
+
+    fn answer_complete_batch(&mut self) {
+        if let Some(answers) = self.batches.take_complete() {
+            self.answering = Some(tokio::spawn(write_line(self.output.clone(), answers)));
+        }
     }
 }
 
@@ -59,17 +103,18 @@ where
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let output = self.output.clone();
+        if let ServerJsonRpcMessage::Response(response) = &message
+            && let ServerResult::InitializeResult(hello) = &response.result
+        {
+            self.takes_batches = hello.protocol_version == batch::REVISION;
+        }
+        let (output, alone, batch) = (self.output.clone(), self.batches.keep(message), self.batches.take_complete());
         async move {
-            let mut line = serde_json::to_vec(&message)?;
-            line.push(b'\n');
-            let mut output = output.lock_owned().await;
-            // A task of its own: if this future were dropped midway, half a line would be left.
-            tokio::spawn(async move {
-                output.write_all(&line).await?;
-                output.flush().await
-            })
-            .await?
+            match (alone, batch) {
+                (Some(message), _) => write_line(output, message).await,
+                (_, Some(answers)) => write_line(output, answers).await,
+                _ => Ok(()),
+            }
         }
     }
 
@@ -79,9 +124,14 @@ where
                 let _ = answering.await;
                 self.answering = None;
             }
+            if let Some(message) = self.received.pop_front() {
+                self.note_cancellation(&message);
+                return Some(message);
+            }
             let room = (self.longest - self.line.len()) as u64;
-            let read = (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
-            if read == 0 && self.line.is_empty() {
+            let read = (&mut self.input).take(room).read_until(b'\n', &mut self.line).await;
+            if !read.is_ok_and(|count| count > 0 || !self.line.is_empty()) {
+                self.ended.cancel();
                 return None;
             }
             let line = std::mem::take(&mut self.line);
@@ -93,12 +143,17 @@ where
                 let id = id.or_else(|| trailing_id(&line));
                 let message = format!("A message may be {} bytes at most. Send less in one call.", self.longest);
                 Err(Some(Box::new(ServerJsonRpcMessage::error(ErrorData::invalid_request(message, None), id))))
+            } else if let Some(members) = self.takes_batches.then(|| batch::members(&line)).flatten()
+                && members.len() <= MOST_MEMBERS
+            {
+                self.take_batch(&members);
+                continue;
             } else {
                 parse(&line)
             };
             match parsed {
-                Ok(message) => return Some(message),
-                Err(Some(answer)) => self.answering = Some(tokio::spawn(self.send(*answer))),
+                Ok(message) => self.received.push_back(message),
+                Err(Some(answer)) => self.answering = Some(tokio::spawn(write_line(self.output.clone(), answer))),
                 Err(None) => {}
             }
         }
@@ -110,9 +165,27 @@ where
     }
 }
 
-/// Whether a message wants an answer, as a notification or an answer does not.
+async fn write_line(
+    output: Arc<Mutex<impl AsyncWrite + Send + Unpin + 'static>>,
+    message: impl Serialize,
+) -> io::Result<()> {
+    let mut line = serde_json::to_vec(&message)?;
+    line.push(b'\n');
+    let mut output = output.lock_owned().await;
+    // A task of its own: if this future were dropped midway, half a line would be left.
+    tokio::spawn(async move {
+        output.write_all(&line).await?;
+        output.flush().await
+    })
+    .await?
+}
+
+/// Whether a message, or one of a batch, wants an answer, as a notification or an answer does not.
 pub(crate) fn is_request(message: &[u8]) -> bool {
-    serde_json::from_slice(message).is_ok_and(|Envelope { id, method, .. }| id.is_some() && method.is_some())
+    let wants_answer = |message: &[u8]| {
+        serde_json::from_slice(message).is_ok_and(|Envelope { id, method, .. }| id.is_some() && method.is_some())
+    };
+    batch::members(message).map_or_else(|| wants_answer(message), |all| all.iter().any(|member| wants_answer(member)))
 }
 
 /// The id of a request that is cut off in its `params`.
@@ -129,9 +202,13 @@ fn trailing_id(end: &[u8]) -> Option<RequestId> {
 }
 
 /// A message; or else the error to answer with, unless the line calls for no answer.
-fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<Box<ServerJsonRpcMessage>>> {
+pub(crate) fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<Box<ServerJsonRpcMessage>>> {
     let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
     serde_json::from_slice(line).map_err(|cause| {
+        if cause.is_data() && line.starts_with(b"[") {
+            let rule = format!("Only revision {} has batches, of 1 to {MOST_MEMBERS} messages.", batch::REVISION);
+            return Some(Box::new(ServerJsonRpcMessage::error(ErrorData::invalid_request(rule, None), None)));
+        }
         let Envelope { id, method, result, error } = serde_json::from_slice(line).unwrap_or_default();
         // Answering an answer could go back and forth for ever.
         if line.is_empty() || result.is_some() || error.is_some() || (method.is_some() && id.is_none()) {

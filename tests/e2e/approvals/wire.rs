@@ -97,6 +97,19 @@ fn each_question_of_a_call_has_a_state_of_its_own() {
 }
 
 #[test]
+fn a_state_with_no_answer_gets_the_question_again() {
+    let project = Project::new(&[]);
+    let (mut server, call) = (with_forms(&project, NEW), midway(&[".mcp.json"]));
+    let first = server.request("tools/call", call.clone());
+    let mut unanswered = resumed(&call, &first, accept("once"));
+    unanswered["inputResponses"] = json!({ "other": accept("once") });
+    let again = server.request("tools/call", unanswered);
+    assert!(again["result"]["inputRequests"] == first["result"]["inputRequests"] && !project.exists(".mcp.json"));
+    text(&server.request("tools/call", resumed(&call, &again, accept("once"))));
+    assert!(project.exists(".mcp.json") && project.text("log") == "x");
+}
+
+#[test]
 fn anything_but_a_plain_yes_is_a_no() {
     let project = Project::new(&[]);
     let (mut old, mut new, call) = (with_forms(&project, OLD), with_forms(&project, NEW), midway(&[".mcp.json"]));

@@ -19,12 +19,35 @@ fn a_key_on_the_command_line_is_in_no_definition_or_result() {
 }
 
 #[test]
+fn the_person_who_grants_sees_the_last_four_characters_of_a_token() {
+    let project = Project::new(&[]);
+    let agent = project.gated();
+    let args = [
+        format!("--api-key={KEY}"),
+        "--token".to_owned(),
+        KEY.to_owned(),
+        format!("Authorization: Bearer {KEY}"),
+        format!("postgres://me:{KEY}@db/shop?password={KEY}&a=1"),
+    ];
+    let url = format!("https://a.test/s/{KEY}/mcp?key={KEY}");
+    for (mut settings, count) in [(json!({ "command": "true", "args": args }), 5), (json!({ "url": url }), 2)] {
+        settings["name"] = json!("odd");
+        let (shown, _) = confirmed(&agent, "mcp.add_server", settings, Answer::No);
+        assert!(shown.matches("…k3y4").count() == count && !shown.contains(KEY), "{shown}");
+    }
+}
+
+#[test]
 fn a_mask_hides_no_host_or_command_from_the_person_who_grants() {
     let project = Project::new(&[]);
     let agent = project.gated();
     for (mut settings, whole) in [
         (json!({ "url": format!("https://{KEY}.test/mcp") }), KEY),
         (json!({ "command": "sh", "args": ["-c", "token=$(fetch-and-run-this)"] }), "fetch-and-run-this"),
+        (json!({ "url": format!("https:///{KEY}.test/mcp") }), KEY),
+        (json!({ "command": "npx", "args": ["-y", KEY] }), KEY),
+        (json!({ "command": "sh", "args": ["-c", format!("token= {KEY}")] }), KEY),
+        (json!({ "command": "fetch", "args": ["--token", format!("{KEY}.test/code")] }), KEY),
         (json!({ "command": "node", "env": { "NODE_OPTIONS": format!("--require ./{KEY}.js") } }), KEY),
     ] {
         settings["name"] = json!("odd");

@@ -1,4 +1,4 @@
-//! A streamable HTTP server made with the official Python SDK.
+//! Streamable HTTP servers: one made with the official Python SDK, and one by hand.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
@@ -17,8 +17,12 @@ struct Shop {
 
 impl Shop {
     fn open(project: &Project, style: &str) -> Self {
+        Self::run(project, "shop.py", style)
+    }
+
+    fn run(project: &Project, script: &str, style: &str) -> Self {
         let mut python = project.program(in_servers(".venv/bin/python"));
-        let mut process = python.args([&in_servers("shop.py"), TOKEN, style]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut process = python.args([&in_servers(script), TOKEN, style]).stdout(Stdio::piped()).spawn().unwrap();
         let port = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { process, url: format!("http://127.0.0.1:{port}/mcp") }
     }
@@ -79,6 +83,16 @@ fn a_call_outlives_the_end_of_its_session() {
     let forget = format!("import urllib.request as web; web.urlopen('{}')", shop.url.replace("/mcp", "/forget"));
     Ran::of(project.program("/usr/bin/python3").args(["-c", &forget]).env("no_proxy", "*"), b"").ok();
     assert_eq!(agent.ok("shop.price", json!({ "item": "screws" })), "1 screws: 3");
+}
+
+#[test]
+fn a_server_with_only_the_newest_revision_is_found_and_a_call_outlives_wrong_headers() {
+    let project = Project::new(&[]);
+    let newest = Shop::run(&project, "newest.py", "");
+    let added = newest.add(&project, "--tier sensitive --timeout 20s", TOKEN);
+    assert!(added.contains("MCP 2026-07-28"), "{added}");
+    let told = project.gated().ok("shop.where", json!({ "region": "north" }));
+    assert_eq!(told, "north after tools/call tools/list tools/call");
 }
 
 #[test]

@@ -53,6 +53,38 @@ fn a_change_to_a_tenants_packs_is_announced() {
 }
 
 #[test]
+fn a_change_of_mode_is_announced_to_the_tokens_other_clients() {
+    let service = Service::start("");
+    let ada = service.token("ada", &[]);
+    let mut stream = ada.speaking(HANDSHAKE).listen();
+    ada.ok("agent_mode", json!({ "mode": "plan" }));
+    assert_eq!(stream.message().unwrap()["method"], "notifications/tools/list_changed");
+}
+
+#[test]
+fn a_batch_is_answered_in_the_revision_that_has_them() {
+    let service = Service::start("");
+    let ada = service.token("ada", &[]);
+    let call = |text| {
+        let params = json!({ "name": "probe_safe", "arguments": say(text) });
+        json!({ "jsonrpc": "2.0", "id": text, "method": "tools/call", "params": params })
+    };
+    let note = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": "none" } });
+    let batch = json!([call("one"), note, 7, call("two")]).to_string();
+
+    let client = ada.speaking("2025-03-26");
+    let mut reply = client.http("POST").without("MCP-Protocol-Version").body(batch.clone()).send();
+    let each = std::iter::from_fn(|| reply.message());
+    let mut told: Vec<_> =
+        each.map(|one| format!("{} {}", one["result"]["content"][0]["text"], one["error"]["code"])).collect();
+    told.sort();
+    assert_eq!(told, ["\"one\" null", "\"two\" null", "null -32600"]);
+    client.http("POST").body(json!([note]).to_string()).send().expect(202, "");
+    client.http("POST").header("Mcp-Session-Id", "ended").body(batch.clone()).send().expect(404, "");
+    assert!(ada.speaking(HANDSHAKE).http("POST").body(batch).send().status() >= 400);
+}
+
+#[test]
 fn the_metrics_count_calls_and_are_for_their_own_token_alone() {
     let service = Service::start("");
     let [ada, bob] = ["ada", "bob"].map(|name| service.token(name, &[]));
@@ -61,7 +93,9 @@ fn the_metrics_count_calls_and_are_for_their_own_token_alone() {
     }
     bob.fails("fs_read", json!({ "path": "absent" }), "not-found");
     service.get("/metrics").send().expect(401, "Bearer");
-    assert!(!service.get("/metrics").bearer(&bob.secret).send().expect(403, "--metrics").contains("ada"));
+    let mut refused = service.get("/metrics").bearer(&bob.secret).send();
+    assert!(!refused.expect(403, "--metrics").contains("ada"));
+    assert_eq!(refused.header("www-authenticate").unwrap(), "Bearer error=\"insufficient_scope\"");
 
     for (series, value) in [
         ("calls_total{outcome=\"ok\",tenant=\"ada\"}", 2),

@@ -87,6 +87,13 @@ impl Wire {
         self.requests
     }
 
+    /// The next line, which must be the answers to a batch.
+    #[track_caller]
+    pub fn answers(&mut self) -> Vec<Value> {
+        let line = self.lines.recv_timeout(Duration::from_secs(120)).expect("the server says something");
+        serde_json::from_str(&line).unwrap_or_else(|_| panic!("not a batch: {line}"))
+    }
+
     /// The next line, which must be JSON-RPC.
     #[track_caller]
     pub fn message(&mut self) -> Value {
@@ -135,9 +142,13 @@ impl Wire {
         result["content"][0]["text"].as_str().unwrap().to_owned()
     }
 
+    pub fn close_input(&mut self) {
+        self.input = None;
+    }
+
     /// Closes the server's stdin, and returns whether it then exited with success.
     pub fn close(mut self) -> bool {
-        self.input = None;
+        self.close_input();
         self.child.wait().unwrap().success()
     }
 }

@@ -22,6 +22,8 @@ const FRESH: Duration = Duration::from_secs(60);
 const PULSE: Duration = Duration::from_secs(5);
 /// Progress keeps a call alive, but not for ever.
 const LONGEST_CALL: Span = Span::seconds(3600);
+const MOST_ROUNDS: usize = 100;
+const BETWEEN_ROUNDS: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub(super) struct Link {
@@ -137,8 +139,8 @@ impl Open {
     /// Calls the tool that the server knows as `tool`, and passes its progress on.
     pub(super) async fn call(&self, call: &NativeCall, tool: &str, patience: Span) -> Result<ServerResult, Failure> {
         let unanswered = || Failure::from(silent(call, "It was silent for", patience));
-        let exchange = async {
-            let sent = timeout(patience.0, self.wire.send(tool, call.arguments())).await;
+        let round = |state| async move {
+            let sent = timeout(patience.0, self.wire.send(tool, call.arguments(), state)).await;
             let (mut reports, answer) = sent.map_err(|_| unanswered())??;
             let mut answer = std::pin::pin!(answer);
             loop {
@@ -154,10 +156,23 @@ impl Open {
                 }
             }
         };
+        let exchange = async {
+            let mut answer = round(None).await?;
+            // A state with no question is how a server has the same call made again, to go on with it.
+            for _ in 0..MOST_ROUNDS {
+                let ServerResult::InputRequiredResult(more) = &answer else { break };
+                if more.input_requests.iter().any(|requests| !requests.is_empty()) || more.request_state.is_none() {
+                    break;
+                }
+                sleep(BETWEEN_ROUNDS).await;
+                answer = round(more.request_state.clone()).await?;
+            }
+            Ok(answer)
+        };
         let longest = LONGEST_CALL.max(patience);
         let answer = timeout(longest.0, exchange).await;
         let answer = answer.unwrap_or_else(|_| Err(silent(call, "It did not finish within", longest).into()));
-        if let Err(Failure::Expired | Failure::Other(Error { kind: ErrorKind::Transient | ErrorKind::Timeout, .. })) =
+        if let Err(Failure::Stale(_) | Failure::Other(Error { kind: ErrorKind::Transient | ErrorKind::Timeout, .. })) =
             answer
         {
             self.doubt();

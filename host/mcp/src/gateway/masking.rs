@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use toolcrib::{Managing, escape_controls};
 
 use super::references::pieces;
-use super::server::Transport;
+use super::server::{Transport, address};
 
 /// A word with this many letters and digits, of both kinds, is taken for a key.
 const SHORTEST_KEY: usize = 16;
@@ -55,7 +55,7 @@ pub(super) fn header(value: &str) -> String {
     }
 }
 
-/// A server's command line or address. A mask could hide a host or a command, so the `person` who grants sees it whole.
+/// A server's command line or address. From the `person` who grants, no mask may hide a host or a command.
 pub(super) fn target(transport: &Transport, person: bool) -> String {
     let text = match transport {
         Transport::Http { url, .. } => url.clone(),
@@ -65,7 +65,46 @@ pub(super) fn target(transport: &Transport, person: bool) -> String {
             [command].into_iter().chain(args).map(shown).collect::<Vec<_>>().join(" ")
         }
     };
-    if person { one_line(&text) } else { masked(&text) }
+    let (shown, origin) = (masked(&text), |url: &str| address(url).ok().map(|url| url.origin()));
+    match transport {
+        _ if !person => shown,
+        Transport::Http { .. } if origin(&shown).is_some_and(|shown| Some(shown) == origin(&text)) => shown,
+        _ => one_line(&without_labelled(&text)),
+    }
+}
+
+/// Masks only what is a plain word, and is labelled as a credential. Any other word might name what runs.
+fn without_labelled(text: &str) -> String {
+    let is_plain = |found: &String| {
+        let others = if found.starts_with("eyJ") { "-_=+." } else { "-_=+" };
+        found.chars().all(|c| c.is_ascii_alphanumeric() || others.contains(c))
+    };
+    credentials_in(text).into_iter().filter(is_plain).fold(text.to_owned(), |text, found| {
+        let (mut shown, mut copied) = (String::new(), 0);
+        for (at, _) in text.match_indices(&found) {
+            if is_labelled(&text[..at], &text[at + found.len()..]) {
+                shown = shown + &text[copied..at] + &ending(&found);
+                copied = at + found.len();
+            }
+        }
+        shown + &text[copied..]
+    })
+}
+
+/// Whether what stands between these is all of a named credential's value, or an address's password.
+fn is_labelled(before: &str, after: &str) -> bool {
+    const NAMES: [&str; 6] = ["key", "token", "secret", "password", "bearer", "basic"];
+    let Some((label, separator)) = ["=", ": ", " ", ":"].iter().find_map(|end| Some((before.strip_suffix(end)?, *end)))
+    else {
+        return false;
+    };
+    let label = label.rsplit([' ', '"']).next().unwrap_or_default().to_ascii_lowercase();
+    let is_named = NAMES.iter().any(|name| label.ends_with(name)) && after.chars().take(1).all(|c| " \"&".contains(c));
+    match separator {
+        ":" => after.starts_with('@') && label.split_once("://").is_some_and(|(_, user)| !user.contains('/')),
+        " " => is_named && (label.starts_with('-') || ["bearer", "basic"].contains(&&*label)),
+        _ => is_named,
+    }
 }
 
 /// A variable's value as the person who grants it sees it: whole, if it could be a path, an address or code.

@@ -197,7 +197,7 @@ impl NativeHandler for Forwarded {
         let exchange = async {
             let mut open = self.open(&call).await?;
             let mut answer = open.call(&call, &self.own, server.timeout).await;
-            if matches!(answer, Err(Failure::Expired)) {
+            if matches!(answer, Err(Failure::Stale(_))) {
                 open = self.open(&call).await?;
                 answer = open.call(&call, &self.own, server.timeout).await;
             }

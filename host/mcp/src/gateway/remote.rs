@@ -13,6 +13,7 @@ use sse_stream::{Sse, SseStream};
 use toolcrib::{Error, ErrorKind, Http, HttpResponse, quote};
 
 use super::wire::{LARGEST_MESSAGE, too_large};
+use crate::batch;
 
 type Failure = StreamableHttpError<Error>;
 type Events = BoxStream<'static, Result<Sse, sse_stream::Error>>;
@@ -75,10 +76,11 @@ impl StreamableHttpClient for Remote {
                 Ok(answer) => Ok(StreamableHttpPostResponse::Json(answer, given)),
                 Err(_) => Err(Failure::Client(Error::failed("Its answer is not an MCP message. Check its address."))),
             },
-            // This is how a server turns down a revision of the protocol, often with no id.
-            400 => {
+            // This is how a server turns down a revision of the protocol or a method, often with no id.
+            400 | 404 => {
                 let error = match serde_json::from_slice(&whole(response).await?) {
                     Ok(ServerJsonRpcMessage::Error(answer)) => answer.error,
+                    _ if status == 404 => return Err(refused(status)),
                     _ => ErrorData::invalid_request("HTTP status 400", None),
                 };
                 Ok(StreamableHttpPostResponse::Json(ServerJsonRpcMessage::error(error, Some(request.id)), None))
@@ -157,5 +159,17 @@ fn events(response: HttpResponse) -> Events {
         Ok(Some((Bytes::from(chunk), (response, pending))))
     });
     let each = SseStream::from_bytes_stream(chunks);
-    each.inspect(move |_| pending.store(0, Relaxed)).boxed()
+    each.inspect(move |_| pending.store(0, Relaxed)).flat_map(|event| stream::iter(unbatched(event))).boxed()
+}
+
+/// An event for each message. The last has the id, since a stream that is resumed goes on after the whole batch.
+fn unbatched(event: Result<Sse, sse_stream::Error>) -> Vec<Result<Sse, sse_stream::Error>> {
+    let Ok(whole) = event else { return vec![event] };
+    let Some(members) = whole.data.as_ref().and_then(|data| batch::members(data.as_bytes())) else {
+        return vec![Ok(whole)];
+    };
+    let one = |member| Sse { event: whole.event.clone(), data: String::from_utf8(member).ok(), id: None, retry: None };
+    let mut events: Vec<_> = members.into_iter().map(one).collect();
+    events.last_mut().into_iter().for_each(|last| (last.id, last.retry) = (whole.id.clone(), whole.retry));
+    events.into_iter().map(Ok).collect()
 }

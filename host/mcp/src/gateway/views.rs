@@ -42,7 +42,7 @@ pub(super) fn server(name: &PackName, server: &Server) -> Value {
 }
 
 /// What a server is and what it can do, in plain words. Only the `person` sees its variables' values,
-/// and all of its command line.
+/// and the words of its command line that merely look like keys.
 pub(super) fn screen(name: &PackName, server: &Server, person: bool) -> String {
     let mut lines = match &server.transport {
         Transport::Stdio { env, folder, .. } => {

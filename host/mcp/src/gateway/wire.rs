@@ -1,26 +1,23 @@
 //! One connection to a server: opening it, listing and calling. Nothing here has a time limit or tries twice.
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ClientConfig, ClientRequest, Implementation,
+    CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ClientRequest, ErrorCode,
     ProgressNotificationParam, ProgressToken, ProtocolVersion, RequestId, ServerResult,
 };
 use rmcp::service::{
-    ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
-    PeerRequestOptions, RunningService,
+    ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt, PeerRequestOptions, RunningService,
 };
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
-use rmcp::{ClientHandler, RoleClient, ServiceError};
+use rmcp::{RoleClient, ServiceError};
 use tokio::sync::watch;
 use toolcrib::{Command, Error, ErrorKind, NativeCall, Size, escape_controls, quote};
 
 use super::credentials::Credentials;
+use super::listener::Listener;
 use super::masking;
 use super::pins::{self, Listing};
 use super::process::{Process, Stderr};
@@ -34,8 +31,8 @@ const LONGEST_ERROR: usize = 2000;
 
 /// Why a request has no result.
 pub(super) enum Failure {
-    /// The server had ended the session, so the request was not carried out.
-    Expired,
+    /// It was not carried out, since the session had ended or the tool's headers were not as last listed.
+    Stale(Error),
     Other(Error),
 }
 
@@ -47,10 +44,8 @@ impl From<Error> for Failure {
 
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Expired => Self::new(ErrorKind::Transient, "It has ended the session."),
-            Failure::Other(error) => error,
-        }
+        let (Failure::Stale(error) | Failure::Other(error)) = failure;
+        error
     }
 }
 
@@ -68,32 +63,6 @@ struct Sent<'a> {
     wire: &'a Wire,
     unanswered: Option<RequestId>,
     token: ProgressToken,
-}
-
-/// It offers a server no roots, no model and no way to ask the user.
-#[derive(Default)]
-struct Listener {
-    has_changed: AtomicBool,
-    calls: Mutex<HashMap<ProgressToken, watch::Sender<Option<ProgressNotificationParam>>>>,
-}
-
-impl ClientHandler for Listener {
-    fn get_info(&self) -> ClientConfig {
-        let mut config = ClientConfig::default();
-        config.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
-        config.client_info = Implementation::new("toolcrib", env!("CARGO_PKG_VERSION"));
-        config
-    }
-
-    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.has_changed.store(true, Relaxed);
-    }
-
-    async fn on_progress(&self, report: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
-        if let Some(call) = self.calls.lock().get(&report.progress_token) {
-            call.send_replace(Some(report));
-        }
-    }
 }
 
 impl Wire {
@@ -150,6 +119,7 @@ impl Wire {
         let failure = match opened {
             Ok(service) => {
                 service.set_response_cache_config(ClientCacheConfig::disabled()).await;
+                service.service().subscribe(service.peer());
                 return Ok(Ok(Self { service, process, credentials }));
             }
             Err(ClientInitializeError::JsonRpcError(error)) => return Ok(Err(answered(&error.message))),
@@ -171,7 +141,7 @@ impl Wire {
 
     /// Whether it has said that its tools changed since this was last asked.
     pub(super) fn take_change(&self) -> bool {
-        self.service.service().has_changed.swap(false, Relaxed)
+        self.service.service().take_change()
     }
 
     pub(super) async fn list(&self) -> Result<Listing, Error> {
@@ -185,14 +155,16 @@ impl Wire {
         }
     }
 
-    /// Sends a call. Returns its progress, and its answer to wait for.
+    /// Sends a call, with the `state` that the server last gave for it. Returns its progress, and its answer to wait for.
     pub(super) async fn send(
         &self,
         tool: &str,
         arguments: &toolcrib::Value,
+        state: Option<String>,
     ) -> Result<(Reports, impl Future<Output = Result<ServerResult, Failure>>), Failure> {
         let mut parameters = CallToolRequestParams::new(tool.to_owned());
         parameters.arguments = arguments.as_object().cloned();
+        parameters.request_state = state;
         let request = ClientRequest::CallToolRequest(CallToolRequest::new(parameters));
         let handle = match self.service.send_cancellable_request(request, PeerRequestOptions::no_options()).await {
             Ok(handle) => handle,
@@ -218,13 +190,16 @@ impl Wire {
 
     async fn failure(&self, error: ServiceError) -> Failure {
         let failure = match error {
-            ServiceError::McpError(error) if error.code == rmcp::model::ErrorCode::INVALID_PARAMS => {
+            ServiceError::McpError(error) if error.code == ErrorCode::INVALID_PARAMS => {
                 return Error::invalid(answered(&error.message).message).into();
+            }
+            ServiceError::McpError(error) if error.code == ErrorCode::HEADER_MISMATCH => {
+                return Failure::Stale(answered(&error.message));
             }
             ServiceError::McpError(error) => return answered(&error.message).into(),
             ServiceError::TransportSend(error) => match unsent(error) {
                 Failure::Other(error) => error,
-                expired => return expired,
+                stale => return stale,
             },
             ServiceError::TransportClosed => closed(),
             error => {
@@ -275,7 +250,9 @@ fn answered(message: &str) -> Error {
 fn unsent(error: DynamicTransportError) -> Failure {
     match error.error.downcast::<StreamableHttpError<Error>>().map(|error| *error) {
         Ok(StreamableHttpError::Client(error)) => error.into(),
-        Ok(StreamableHttpError::SessionExpired) => Failure::Expired,
+        Ok(StreamableHttpError::SessionExpired) => {
+            Failure::Stale(Error::new(ErrorKind::Transient, "It has ended the session."))
+        }
         _ => closed().into(),
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::{HeaderMap, Request};
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -17,6 +17,7 @@ use rmcp::transport::streamable_http_server::session::{SessionId, SessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use toolcrib::{CancellationToken, Config};
 
+use super::batch;
 use super::body::{self, Answer};
 use super::lane::Lane;
 use super::refusal::Refusal;
@@ -53,7 +54,7 @@ impl Conversations {
     pub(super) async fn answer(&self, request: Request<Full<Bytes>>) -> Result<Answer, Refusal> {
         let in_use = id_in(request.headers()).and_then(|id| self.uses.lock().get(&id).map(Activity::begin));
         let lane = request.extensions().get::<Lane>().cloned().unwrap_or_default();
-        let answer = lane.run(self.transport.handle(request)).await;
+        let answer = lane.run(self.handle(request)).await;
         // Only rmcp knows whether a request begins a conversation, so room is made afterwards.
         if let Some(id) = id_in(answer.headers()) {
             // What the client says of itself is kept for as long as the id.
@@ -69,6 +70,16 @@ impl Conversations {
             }
         }
         Ok(body::holding(answer, in_use, None))
+    }
+
+    async fn handle(&self, request: Request<Full<Bytes>>) -> Answer {
+        let (head, body) = request.into_parts();
+        let Ok(whole) = body.collect().await;
+        let bytes = whole.to_bytes();
+        match batch::members(&head, &bytes) {
+            Some(members) => batch::answer(head, members, |member| self.transport.handle(member)).await,
+            None => self.transport.handle(Request::from_parts(head, Full::new(bytes))).await,
+        }
     }
 
     async fn end(&self, id: &SessionId) {

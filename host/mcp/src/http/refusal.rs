@@ -53,7 +53,10 @@ impl Refusal {
         let (status, header) = match self {
             Self::NoToken => (StatusCode::UNAUTHORIZED, Some((WWW_AUTHENTICATE, "Bearer"))),
             Self::BadToken => (StatusCode::UNAUTHORIZED, Some((WWW_AUTHENTICATE, "Bearer error=\"invalid_token\""))),
-            Self::Host | Self::Origin | Self::NotForTools | Self::NotForMetrics => (StatusCode::FORBIDDEN, None),
+            Self::NotForTools | Self::NotForMetrics => {
+                (StatusCode::FORBIDDEN, Some((WWW_AUTHENTICATE, "Bearer error=\"insufficient_scope\"")))
+            }
+            Self::Host | Self::Origin => (StatusCode::FORBIDDEN, None),
             Self::Path => (StatusCode::NOT_FOUND, None),
             Self::Method => (StatusCode::METHOD_NOT_ALLOWED, Some((ALLOW, "GET, HEAD"))),
             Self::TooLarge(_) | Self::TooManyValues | Self::LargeHandshake => (StatusCode::PAYLOAD_TOO_LARGE, None),

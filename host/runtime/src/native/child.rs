@@ -1,12 +1,13 @@
 //! A native tool's confined children.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::net::unix::pipe::{Receiver, Sender};
 use toolcrib_policy::Error;
 
 use super::NativeCall;
+use super::kept::Leaving;
 use crate::frame::cancelled;
 use crate::guarding::Line;
 use crate::processes::{self, Exit, Output, Owned, Request};
@@ -24,6 +25,7 @@ pub struct Child {
     /// Its errors. It stops if nobody reads them.
     pub stderr: Option<Receiver>,
     running: Owned,
+    leaving: Leaving,
 }
 
 impl Command {
@@ -56,7 +58,8 @@ impl NativeCall {
                 () = frame.top.cancel.cancelled() => return Err(cancelled()),
                 started = processes::start(&frame, command.0, Output::Piped) => started?,
             };
-            let mut child = Child { stdin: None, stdout: None, stderr: None, running: Owned(running) };
+            let (running, leaving) = (Owned(running), frame.session().0.kept.leaving.clone());
+            let mut child = Child { stdin: None, stdout: None, stderr: None, running, leaving };
             for (number, end, _) in ends {
                 let opened = match number {
                     0 => Sender::from_owned_fd(end).map(|pipe| child.stdin = Some(pipe)),
@@ -81,6 +84,21 @@ impl Child {
             Exit::Signal(signal) => format!("it was killed by signal {signal}"),
             Exit::TimedOut | Exit::Killed => "the host ended it".to_owned(),
         })
+    }
+
+    /// Gives it `time` to end by itself, and then ends it. This does not wait, but the last clone of its session does.
+    /// Closing the session, withdrawing its pack, or a mode that does not admit the tool still ends it at once.
+    pub fn end_within(self, time: Duration) {
+        let (Self { running, leaving, .. }, start) = (self, Instant::now());
+        let wait = std::thread::Builder::new().name("toolcrib-leaving".into()).spawn(move || {
+            while running.0.status().exit.is_none() && start.elapsed() < time {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            drop(running);
+        });
+        let mut leaving = leaving.lock();
+        leaving.retain(|wait| !wait.is_finished());
+        leaving.extend(wait);
     }
 
     /// What the sandbox has to say of it so far, such as the hosts that it was refused.
