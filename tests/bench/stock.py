@@ -42,13 +42,11 @@ def market(sides: Sides, label: str, component: bytes, count: int, skill_every: 
     packs, key, home = folder / "packs", str(folder / "key"), folder / "toolcrib"
     packs.mkdir(parents=True)
     shutil.copytree(sides.environment["TOOLCRIB_HOME"], home)
-    # A manifest that it has already is put out of the way by misspelling its section.
-    component = component.replace(SECTION, SECTION.upper())
     names = []
     for number in range(count):
         name, text = manifest(number)
         skill = _skill(name) if skill_every and number % skill_every == 0 else b""
-        (packs / f"{name}.wasm").write_bytes(component + _section(SECTION, text.encode()) + skill)
+        (packs / f"{name}.wasm").write_bytes(with_manifest(component, text) + skill)
         names.append(name)
     files = [str(packs / f"{name}.wasm") for name in names]
     run(sides, home, "key", "new", key, "--name", "Benchmark")
@@ -58,6 +56,11 @@ def market(sides: Sides, label: str, component: bytes, count: int, skill_every: 
         run(sides, home, "market", "publish", str(folder / "market"), *some, "--key", key)
     run(sides, home, "market", "add", label, str(folder / "market"), "--key", f"{key}.pub")
     return home, names
+
+
+def with_manifest(component: bytes, text: str) -> bytes:
+    """A manifest that it has already is put out of the way by misspelling its section."""
+    return component.replace(SECTION, SECTION.upper()) + _section(SECTION, text.encode())
 
 
 def run(sides: Sides, home: Path, *arguments: str) -> str:

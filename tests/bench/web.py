@@ -4,11 +4,11 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Self
+from typing import IO, Any, Self
 from urllib.parse import urlsplit
 
 from . import resident
@@ -20,17 +20,20 @@ STATELESS = "2026-07-28"
 TIMEOUT = 120
 
 
-class Service:
-    """`serve --http` with a home of its own, which runs for the length of a `with` block."""
+class Serving:
+    """`serve --http`, which runs for the length of a `with` block. `watcher` is a token for its metrics."""
 
-    def __init__(self, sides: Sides, config: str, *flags: str) -> None:
-        self._sides = sides
-        self.home = Path(tempfile.mkdtemp(prefix="service-", dir=sides.scratch))
-        (self.home / "config.toml").write_text(config)
-        self._variables = {"TOOLCRIB_HOME": str(self.home), "TOOLCRIB_CACHE": str(sides.compiled)}
-        self._watcher = self.token("watcher", "--metrics")
-        command = [str(sides.binary), "serve", "--http", "0", *flags]
-        self._process = subprocess.Popen(command, env=sides.environment | self._variables, stdout=subprocess.PIPE)
+    def __init__(
+        self,
+        binary: Path,
+        flags: Sequence[str],
+        environment: Mapping[str, str],
+        watcher: str,
+        log: IO[bytes] | None = None,
+    ) -> None:
+        self._watcher = watcher
+        command = [str(binary), "serve", "--http", "0", *flags]
+        self._process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log)
 
     def __enter__(self) -> Self:
         assert self._process.stdout
@@ -43,9 +46,6 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self._process.kill()
         self._process.communicate()
-
-    def token(self, name: str, *flags: str) -> str:
-        return self._sides.program([str(self._sides.binary), "token", "add", name, *flags], **self._variables).value
 
     def connect(self) -> HTTPConnection:
         return HTTPConnection(self._address, timeout=TIMEOUT)
@@ -68,10 +68,24 @@ class Service:
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+class Service(Serving):
+    """One with a home of its own."""
+
+    def __init__(self, sides: Sides, config: str, *flags: str) -> None:
+        self._sides = sides
+        self.home = Path(tempfile.mkdtemp(prefix="service-", dir=sides.scratch))
+        (self.home / "config.toml").write_text(config)
+        self._variables = {"TOOLCRIB_HOME": str(self.home), "TOOLCRIB_CACHE": str(sides.compiled)}
+        super().__init__(sides.binary, flags, sides.environment | self._variables, self.token("watcher", "--metrics"))
+
+    def token(self, name: str, *flags: str) -> str:
+        return self._sides.program([str(self._sides.binary), "token", "add", name, *flags], **self._variables).value
+
+
 class Session:
     """A named session of a token, on a connection of its own."""
 
-    def __init__(self, service: Service, token: str, name: str, revision: str) -> None:
+    def __init__(self, service: Serving, token: str, name: str, revision: str) -> None:
         self._connection = service.connect()
         self._requests = 0
         self._meta: dict[str, object] = {"toolcrib/session": name}
