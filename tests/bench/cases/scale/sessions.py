@@ -15,6 +15,8 @@ from .pair import require
 SESSIONS = 60
 TOKENS = 4
 ROUNDS = 1001
+# A connection that waits for its turn must not be closed.
+CONFIG = "http.header_time = '10m'"
 
 
 class Crowd:
@@ -22,7 +24,7 @@ class Crowd:
 
     def __init__(self, sides: Sides, root: Path, count: int, stack: ExitStack) -> None:
         self._stack, self._turn = stack, 0
-        self.service = stack.enter_context(Service(sides, ""))
+        self.service = stack.enter_context(Service(sides, CONFIG))
         self._tokens = [self.service.token(f"tenant-{n}", "--root", str(root)) for n in range(TOKENS)]
         self._sessions: list[Session] = []
         # What a tenant and a revision cost once is no session's.
