@@ -24,6 +24,7 @@ mod symbols;
 mod table;
 mod target;
 mod wire;
+mod wishes;
 
 pub(crate) use applying::apply;
 pub(crate) use describing::{completion, hover, signature_help};

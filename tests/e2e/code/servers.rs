@@ -5,6 +5,7 @@ mod diagnosing;
 mod faults;
 mod guards;
 mod installing;
+mod protocol;
 mod real;
 
 use crate::support::{Project, Value, json};

@@ -61,8 +61,12 @@ impl Call {
 
     /// Relative if it is in the workspace. None for what is no file, such as a class in an archive.
     pub(super) fn path(&self, uri: &str) -> Option<String> {
-        let path = uri.strip_prefix("file:")?;
-        let path = percent_decode_str(path.strip_prefix("//").unwrap_or(path)).decode_utf8_lossy();
+        let (_, mut path) = uri.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;
+        if let Some(rest) = path.strip_prefix("//") {
+            let (host, rest) = rest.split_at(rest.find('/')?);
+            path = (host.is_empty() || host.eq_ignore_ascii_case("localhost")).then_some(rest)?;
+        }
+        let path = percent_decode_str(path).decode_utf8_lossy();
         Some(path.strip_prefix(&self.root).unwrap_or(&path).to_owned())
     }
 

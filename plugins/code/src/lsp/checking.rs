@@ -14,6 +14,7 @@ use super::launch::Launch;
 use super::server::Server;
 use super::source::Source;
 use super::spec::Diagnostics;
+use super::wishes::PULL;
 use super::{items, number};
 
 /// How long an idle server has to publish, or to start its compiler.
@@ -54,8 +55,24 @@ pub(super) fn check(server: &mut Server, source: &Source, call: &mut Call) -> Re
 
 /// None if the server cannot be asked.
 fn pulled(server: &mut Server, source: &Source, call: &mut Call) -> Result<Option<Vec<Value>>> {
-    let params = json!({ "textDocument": { "uri": call::uri(&source.path) } });
-    match server.settled("textDocument/diagnostic", params, Reach::Whole, call)? {
+    let mut all: Option<Vec<Value>> = None;
+    for name in server.client.wishes.diagnostic_sets() {
+        if let Some(found) = pulled_set(server, source, name, call)? {
+            all.get_or_insert_default().extend(found);
+        }
+    }
+    Ok(all)
+}
+
+fn pulled_set(
+    server: &mut Server,
+    source: &Source,
+    name: Option<String>,
+    call: &mut Call,
+) -> Result<Option<Vec<Value>>> {
+    let mut params = json!({ "textDocument": { "uri": call::uri(&source.path) } });
+    name.into_iter().for_each(|name| params["identifier"] = name.into());
+    match server.settled(PULL, params, Reach::Whole, call)? {
         Ok(report) if report.is_object() => Ok(Some(items(&report["items"]).to_vec())),
         Ok(_) | Err((METHOD_NOT_FOUND, _)) => Ok(None),
         Err((_, message)) => {

@@ -12,9 +12,11 @@ use toolcrib_sdk::{Error, Result, Value, json};
 use super::call::{self, Call};
 use super::spec::Spec;
 use super::wire::{Broken, Wire};
+use super::wishes::Wishes;
 use super::{items, number};
 
 pub(super) const METHOD_NOT_FOUND: i64 = -32601;
+const REQUEST_FAILED: i64 = -32803;
 /// Progress under this token is a request's own, and no sign of indexing.
 pub(super) const OWN_TOKEN: &str = "request";
 const DEFAULT_TIMEOUT: u32 = 60;
@@ -22,6 +24,8 @@ const TICK_MS: u64 = 50;
 /// How long a server has to give the first sign of the loading that the table expects of it.
 const EXPECTED_WITHIN: Duration = Duration::from_secs(30);
 const HANDSHAKE: u64 = 1;
+/// How long a server that is no longer needed has to agree to shut down, and then to exit.
+const FAREWELL: (Duration, u64) = (Duration::from_secs(2), 500);
 
 /// A result, or the code and message of an error.
 pub(super) type Reply = Result<Value, (i64, String)>;
@@ -61,6 +65,7 @@ pub(super) struct Published {
 pub(super) struct Client {
     pub(super) spec: Spec,
     pub(super) life: Life,
+    pub(super) wishes: Wishes,
     wire: Wire,
     folders: Value,
     last_id: u64,
@@ -97,6 +102,7 @@ impl Client {
             loading: if spec.tells_readiness() { Loading::Expected } else { Loading::Done },
             spec,
             life: Life::Starting,
+            wishes: Wishes::default(),
             wire,
             folders,
             last_id: HANDSHAKE,
@@ -113,11 +119,11 @@ impl Client {
     /// Ends the handshake, which may outlast a call, and reads what has come since the last one.
     pub(super) fn resume(&mut self, call: &mut Call) -> Result<()> {
         if self.life == Life::Starting {
-            if let Err((_, message)) = self.await_reply(call)? {
-                let cause = format!("{} did not start: {}", self.spec.cmd, one_line(&message, 600));
+            let hello = self.await_reply(call)?.map_err(|(_, message)| {
                 self.life = Life::Ended;
-                return Err(Error::failed(cause));
-            }
+                Error::failed(format!("{} did not start: {}", self.spec.cmd, one_line(&message, 600)))
+            })?;
+            self.wishes.declared = hello["capabilities"].clone();
             self.life = Life::Running(Instant::now());
             self.notify("initialized", json!({}));
             if !self.spec.settings.is_null() {
@@ -135,7 +141,11 @@ impl Client {
     pub(super) fn request(&mut self, method: &str, params: &Value, call: &mut Call) -> Result<Reply> {
         (self.last_id, self.reply) = (self.last_id + 1, None);
         self.wire.send(json!({ "id": self.last_id, "method": method, "params": params }));
-        self.await_reply(call).inspect_err(|_| self.notify("$/cancelRequest", json!({ "id": self.last_id })))
+        self.await_reply(call).inspect_err(|_| {
+            self.notify("$/cancelRequest", json!({ "id": self.last_id }));
+            // Or it would go on working until the next call.
+            let _ = self.wire.flush(0);
+        })
     }
 
     /// Listens until `done`, or until the call can wait no longer.
@@ -211,6 +221,8 @@ impl Client {
         let messages = self.wire.exchange(wait_ms).map_err(|broken| self.lost(broken))?;
         let any = !messages.is_empty();
         messages.into_iter().filter(Value::is_object).for_each(|message| self.receive(message, call));
+        // It may be waiting for one of the answers, and this may be the call's last exchange.
+        let _ = self.wire.flush(0);
         Ok(any)
     }
 
@@ -229,23 +241,33 @@ impl Client {
         let (id, params) = (message["id"].take(), message["params"].take());
         match message["method"].as_str() {
             Some(method) if id.is_null() => self.hear(method, params, call),
-            Some(method) => self.wire.send(match self.answer(method, &params) {
-                Some(result) => json!({ "id": id, "result": result }),
-                None => json!({ "id": id, "error": { "code": METHOD_NOT_FOUND, "message": "not supported" } }),
-            }),
+            Some(method) => self.serve(&id, method, &params),
             None => {
                 self.silence = Duration::ZERO;
                 if id == self.last_id {
                     self.reply = Some(match message["error"].take() {
                         Value::Null => Ok(message["result"].take()),
-                        error => Err((error["code"].as_i64().unwrap_or(0), without_root(string(&error["message"])))),
+                        error => {
+                            // It gave the request up, and says that another try would go the same way.
+                            let is_final = error["data"]["retriggerRequest"] == false;
+                            let code = if is_final { REQUEST_FAILED } else { error["code"].as_i64().unwrap_or(0) };
+                            Err((code, without_root(string(&error["message"]))))
+                        }
                     });
                 }
             }
         }
     }
 
-    fn answer(&self, method: &str, params: &Value) -> Option<Value> {
+    fn serve(&mut self, id: &Value, method: &str, params: &Value) {
+        let answer = match self.answer(method, params) {
+            Some(result) => json!({ "id": id, "result": result }),
+            None => json!({ "id": id, "error": { "code": METHOD_NOT_FOUND, "message": "not supported" } }),
+        };
+        self.wire.send(answer);
+    }
+
+    fn answer(&mut self, method: &str, params: &Value) -> Option<Value> {
         let section = |item: &Value| {
             let keys = string(&item["section"]).split('.').filter(|key| !key.is_empty());
             keys.fold(&self.spec.settings, |settings, key| &settings[key]).clone()
@@ -254,9 +276,17 @@ impl Client {
             "workspace/configuration" => Some(items(&params["items"]).iter().map(section).collect()),
             "workspace/workspaceFolders" => Some(self.folders.clone()),
             "workspace/applyEdit" => Some(json!({ "applied": false })),
-            _ if method.starts_with("client/") || method.starts_with("window/") || method.ends_with("/refresh") => {
+            "window/showDocument" => Some(json!({ "success": false })),
+            "client/registerCapability" => {
+                self.wishes.register(params);
                 Some(Value::Null)
             }
+            "client/unregisterCapability" => {
+                self.wishes.unregister(params);
+                Some(Value::Null)
+            }
+            "window/showMessageRequest" | "window/workDoneProgress/create" => Some(Value::Null),
+            _ if method.starts_with("workspace/") && method.ends_with("/refresh") => Some(Value::Null),
             _ => None,
         }
     }
@@ -311,6 +341,31 @@ impl Client {
                 self.complaint.take_if(|complaint| complaint.token.as_ref() == Some(token));
             }
             _ => {}
+        }
+    }
+}
+
+/// A server that is killed may leave its caches half written.
+impl Drop for Client {
+    fn drop(&mut self) {
+        if !matches!(self.life, Life::Running(_)) {
+            return;
+        }
+        let (id, since) = (self.last_id + 1, Instant::now());
+        self.wire.send(json!({ "id": id, "method": "shutdown" }));
+        while since.elapsed() < FAREWELL.0
+            && let Ok(messages) = self.wire.exchange(TICK_MS)
+        {
+            for message in messages.iter().filter(|message| !message["id"].is_null()) {
+                match message["method"].as_str() {
+                    Some(method) => self.serve(&message["id"], method, &message["params"]),
+                    None if message["id"] == id => {
+                        self.wire.send(json!({ "method": "exit" }));
+                        return self.wire.close(FAREWELL.1);
+                    }
+                    None => {}
+                }
+            }
         }
     }
 }

@@ -73,11 +73,13 @@ pub(crate) fn signature_help(target: &Target) -> Result<Output> {
         Ok(reply)
     })?;
     let (mut lines, mut labels) = (Vec::new(), Vec::new());
-    for (index, signature) in items(&reply["signatures"]).iter().enumerate().take(20) {
+    let signatures = items(&reply["signatures"]);
+    let in_use = Some(number(&reply["activeSignature"])).filter(|index| *index < signatures.len()).unwrap_or(0);
+    for (index, signature) in signatures.iter().enumerate().take(20) {
         let label = string(&signature["label"]);
         labels.push(one_line(label, 600));
         lines.push(one_line(label, 600));
-        if index == number(&reply["activeSignature"]) {
+        if index == in_use {
             let active = number(signature.get("activeParameter").unwrap_or(&reply["activeParameter"]));
             let parameter = match &signature["parameters"][active]["label"] {
                 span @ Value::Array(_) => {

@@ -43,6 +43,8 @@ pub(super) struct Edited {
 struct Draft {
     files: Vec<(Source, Vec<Value>)>,
     moves: Vec<(String, String)>,
+    /// Each file, and the number of the text that its edits say they are for.
+    numbers: Vec<(String, usize)>,
 }
 
 pub(crate) fn preview_rename(target: &Target, new_name: &str) -> Result<Output> {
@@ -68,7 +70,7 @@ pub(crate) fn preview_format(path: &str) -> Result<Output> {
     let reply = with_server(&mut call, &source, |server, call| {
         server.ask("textDocument/formatting", params.clone(), Reach::File, call)
     })?;
-    Draft { files: vec![(source, items(&reply).to_vec())], moves: Vec::new() }.finish(call)
+    Draft { files: vec![(source, items(&reply).to_vec())], ..Draft::default() }.finish(call)
 }
 
 /// Some servers write whatever they are given. This refuses only what is a name in no language.
@@ -99,7 +101,12 @@ impl Draft {
         let (mut draft, changes) = (Self::default(), items(&edit["documentChanges"]));
         for change in changes {
             match change["kind"].as_str() {
-                None => draft.add(string(&change["textDocument"]["uri"]), &change["edits"], call)?,
+                None => {
+                    let path = draft.add(string(&change["textDocument"]["uri"]), &change["edits"], call)?;
+                    // Ours count from 1, and some servers write 0 for none.
+                    let given = Some(number(&change["textDocument"]["version"])).filter(|number| *number > 0);
+                    draft.numbers.extend(given.map(|number| (path, number)));
+                }
                 Some("rename") => {
                     draft.add_move(own(string(&change["oldUri"]), call)?, own(string(&change["newUri"]), call)?)?
                 }
@@ -114,18 +121,32 @@ impl Draft {
         Ok(draft)
     }
 
-    fn add(&mut self, uri: &str, edits: &Value, call: &Call) -> Result<()> {
+    /// Returns the file's path before any move.
+    fn add(&mut self, uri: &str, edits: &Value, call: &Call) -> Result<String> {
         let path = own(uri, call)?;
         let source = Source::read(self.moves.iter().find(|(_, to)| *to == path).map_or(&path, |(from, _)| from))?;
-        match self.files.iter_mut().find(|(known, _)| known.path == source.path) {
+        let path = source.path.clone();
+        match self.files.iter_mut().find(|(known, _)| known.path == path) {
             Some((_, known)) => known.extend_from_slice(items(edits)),
             None => self.files.push((source, items(edits).to_vec())),
         }
-        Ok(())
+        Ok(path)
     }
 
+    /// Each move acts on what those before it left.
     fn add_move(&mut self, from: String, to: String) -> Result<()> {
-        let found = workspace::stat(&from)?;
+        let mut is_moved_on = false;
+        for (_, place) in &mut self.moves {
+            if let Some(rest) = place.strip_prefix(&from).filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+                (*place, is_moved_on) = (format!("{to}{rest}"), true);
+            }
+        }
+        let has_left = |path: &str| self.moves.iter().any(|(gone, _)| gone == path);
+        let found = match workspace::stat(&from) {
+            Err(error) if error.kind == ErrorKind::NotFound && is_moved_on => return Ok(()),
+            Ok(_) if is_moved_on && has_left(&from) => return Ok(()),
+            found => found?,
+        };
         if found.kind != Kind::Folder {
             self.moves.push((from, to));
             return Ok(());
@@ -138,7 +159,9 @@ impl Draft {
             return Err(Error::limit(format!("This would move over {MOST_MOVED} files. Nothing was changed.")));
         }
         let moved = |path: String| Some((path.clone(), format!("{to}{}", path.strip_prefix(&found.path)?)));
-        self.moves.extend(listing.entries.into_iter().filter_map(|entry| moved(entry.path)));
+        let still_there = listing.entries.into_iter().filter(|entry| !has_left(&entry.path));
+        let moves: Vec<_> = still_there.filter_map(|entry| moved(entry.path)).collect();
+        self.moves.extend(moves);
         Ok(())
     }
 
@@ -150,7 +173,10 @@ impl Draft {
                 let around = source.span(number(&start["line"])).start..source.span(number(&end["line"])).end;
                 source.text.get(around).is_some_and(|lines| lines.contains(name))
             };
-            let is_known = server.opened(&source.path).map(|open| open.version == source.version);
+            let is_for =
+                |sent: usize| self.numbers.iter().all(|(path, number)| *path != source.path || *number == sent);
+            let is_known =
+                server.opened(&source.path).map(|open| open.version == source.version && is_for(open.number));
             if !is_known.unwrap_or_else(|| source.is_plain && edits.iter().all(fits)) {
                 server.retire();
                 return Err(Error::conflict(format!(

@@ -12,10 +12,13 @@ use super::call::{self, Call};
 use super::client::{Client, Life};
 use super::launch::Launch;
 use super::source::Source;
+use super::wishes::WATCH;
 
 const MOST_OPEN: usize = 250;
 /// After more changes than this, as from a switch of branches, a new server is the quicker way.
 const MOST_CHANGES: usize = 100;
+/// The same for the other files that it watches, which are only named to it.
+const MOST_WATCHED: usize = 2000;
 const MOST_MENTIONS: usize = 100;
 
 pub(super) struct Server {
@@ -32,6 +35,8 @@ pub(super) struct Server {
     /// Least recently used first.
     open: Vec<Open>,
     changed: BTreeMap<String, Effect>,
+    /// To the files of other languages. What it watches of those may be in messages that are not read yet.
+    changed_beside: BTreeMap<String, Effect>,
     last_number: usize,
 }
 
@@ -57,6 +62,7 @@ impl Server {
             was_hindered: false,
             open: Vec::new(),
             changed: BTreeMap::new(),
+            changed_beside: BTreeMap::new(),
             last_number: 0,
         })
     }
@@ -78,17 +84,25 @@ impl Server {
             if self.launch.holds(path) && spec.root_markers.iter().any(|marker| marker == name) {
                 return false;
             }
-            if spec.handles(path) {
-                let was_created = self.changed.get(path) == Some(&Effect::Created) && *effect == Effect::Modified;
-                self.changed.insert(path.clone(), if was_created { Effect::Created } else { *effect });
-            }
+            let changed = if spec.handles(path) { &mut self.changed } else { &mut self.changed_beside };
+            let was_created = changed.get(path) == Some(&Effect::Created) && *effect == Effect::Modified;
+            changed.insert(path.clone(), if was_created { Effect::Created } else { *effect });
         }
-        self.changed.len() <= MOST_CHANGES
+        if self.changed_beside.len() > MOST_WATCHED {
+            self.forget_unwatched();
+        }
+        self.changed.len() <= MOST_CHANGES && self.changed_beside.len() <= MOST_WATCHED
+    }
+
+    fn forget_unwatched(&mut self) {
+        self.changed_beside.retain(|path, effect| self.client.wishes.watches(path, *effect, &self.launch.root));
     }
 
     pub(super) fn catch_up(&mut self, call: &mut Call) -> Result<()> {
         self.client.resume(call)?;
-        let mut changed = std::mem::take(&mut self.changed);
+        self.unsupported.retain(|method| !self.client.wishes.has_registered(method));
+        self.forget_unwatched();
+        let (mut changed, beside) = (std::mem::take(&mut self.changed), std::mem::take(&mut self.changed_beside));
         // An open file may be an ignored one, whose changes are not reported.
         let paths: Vec<_> = self.open.iter().map(|open| open.path.clone()).collect();
         for (open, now) in self.open.iter().zip(Source::read_many(&paths)) {
@@ -102,7 +116,7 @@ impl Server {
             };
             changed.insert(open.path.clone(), effect);
         }
-        if changed.is_empty() {
+        if changed.is_empty() && beside.is_empty() {
             return Ok(());
         }
         self.epoch += 1;
@@ -119,8 +133,8 @@ impl Server {
             };
             json!({ "uri": call::uri(path), "type": kind })
         };
-        let events: Value = changed.iter().map(event).collect();
-        self.client.notify("workspace/didChangeWatchedFiles", json!({ "changes": events }));
+        let events: Value = changed.iter().chain(&beside).map(event).collect();
+        self.client.notify(WATCH, json!({ "changes": events }));
         changed.retain(|path, effect| *effect != Effect::Removed && (self.launch.holds(path) || paths.contains(path)));
         self.open_all(Source::read_many(&Vec::from_iter(changed.into_keys())).flatten(), call)
     }
@@ -143,12 +157,20 @@ impl Server {
     pub(super) fn send(&mut self, source: &Source) {
         self.last_number += 1;
         let (uri, number, Source { path, version, text, .. }) = (call::uri(&source.path), self.last_number, source);
+        // These come of `\r\r\n` in the file, and are two line ends where the server would see one.
+        let text = text.replace("\r\n", "\n\n");
         if self.opened(path).is_some() {
             self.open.retain(|open| open.path != *path);
             let change =
                 json!({ "textDocument": { "uri": uri, "version": number }, "contentChanges": [{ "text": text }] });
             self.client.notify("textDocument/didChange", change);
-            self.client.notify("textDocument/didSave", json!({ "textDocument": { "uri": uri } }));
+            if let Some(wants_text) = self.client.wishes.save() {
+                let mut saved = json!({ "textDocument": { "uri": uri } });
+                if wants_text {
+                    saved["text"] = text.into();
+                }
+                self.client.notify("textDocument/didSave", saved);
+            }
         } else {
             let language = self.launch.spec.language(path);
             let document = json!({ "uri": uri, "languageId": language, "version": number, "text": text });

@@ -35,8 +35,8 @@ impl Wire {
         self.outgoing.extend(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
     }
 
-    /// Moves bytes both ways, and returns the messages that came whole.
-    pub(super) fn exchange(&mut self, wait_ms: u64) -> Result<Vec<Value>, Broken> {
+    /// Writes as much of what is queued as the child will take.
+    pub(super) fn flush(&mut self, wait_ms: u64) -> Result<(), Broken> {
         while !self.outgoing.is_empty() {
             let (front, _) = self.outgoing.as_slices();
             let length = front.len().min(ATOMIC);
@@ -46,6 +46,12 @@ impl Wire {
                 Err(_) => return Err(Broken("ended")),
             }
         }
+        Ok(())
+    }
+
+    /// Moves bytes both ways, and returns the messages that came whole.
+    pub(super) fn exchange(&mut self, wait_ms: u64) -> Result<Vec<Value>, Broken> {
+        self.flush(wait_ms)?;
         self.read_log();
         match self.child.read(1, 1 << 18, if self.outgoing.is_empty() { wait_ms } else { 0 }) {
             Ok(bytes) if !bytes.is_empty() => self.incoming.extend(bytes),
@@ -59,6 +65,13 @@ impl Wire {
         }
         self.incoming.drain(..taken);
         Ok(messages)
+    }
+
+    /// Sends the last of what is queued, and waits for it to exit.
+    pub(super) fn close(&mut self, wait_ms: u64) {
+        let _ = self.flush(wait_ms);
+        self.child.close(0);
+        self.child.wait(wait_ms);
     }
 
     /// Ends it, and returns the last that it logged.
@@ -78,7 +91,7 @@ impl Wire {
 }
 
 /// Passes over whatever a server prints before a header.
-fn first_message(bytes: &[u8]) -> Result<Option<(Value, usize)>, Broken> {
+pub(super) fn first_message(bytes: &[u8]) -> Result<Option<(Value, usize)>, Broken> {
     const NAME: &[u8] = b"content-length:";
     let garbled = || Broken("does not speak the protocol");
     let head = &bytes[..bytes.len().min(LONGEST_HEADER)];
@@ -94,6 +107,24 @@ fn first_message(bytes: &[u8]) -> Result<Option<(Value, usize)>, Broken> {
     }
     let end = header.end + 4 + length;
     let Some(body) = bytes.get(header.end + 4..end) else { return Ok(None) };
+    let body = String::from_utf8_lossy(body);
+    let message = serde_json::from_str(&body).or_else(|_| serde_json::from_str(&without_half_characters(&body)));
     // One that is not JSON must not take the rest with it.
-    Ok(Some((serde_json::from_str(&String::from_utf8_lossy(body)).unwrap_or_default(), end)))
+    Ok(Some((message.unwrap_or_default(), end)))
+}
+
+/// A server that counts in UTF-16 may cut a text between two surrogates. JSON allows that, and serde does not.
+fn without_half_characters(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut whole, mut rest) = (String::new(), json);
+    while let Some((before, escape)) = rest.find('\\').map(|at| rest.split_at(at)) {
+        let (length, is_half) = match unit(escape) {
+            Some(0xd800..=0xdbff) if matches!(unit(&escape[6..]), Some(0xdc00..=0xdfff)) => (12, false),
+            Some(0xd800..=0xdfff) => (6, true),
+            _ => (escape.ceil_char_boundary(2), false),
+        };
+        whole.extend([before, if is_half { "\u{fffd}" } else { &escape[..length] }]);
+        rest = &escape[length..];
+    }
+    whole + rest
 }
