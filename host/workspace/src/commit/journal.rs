@@ -216,6 +216,17 @@ impl Journal {
         }))
     }
 
+    /// The same without those that were undone. An undo that was undone in turn counts for nothing.
+    pub(super) fn standing(&self) -> Result<impl Iterator<Item = Result<(ChangeId, Entry), Error>>, Error> {
+        let mut undone = HashSet::new();
+        Ok(self.headers()?.filter(move |header| {
+            let Ok((id, entry)) = header else { return true };
+            let stands = !undone.contains(id);
+            undone.extend(entry.reverts.filter(|_| stands));
+            stands
+        }))
+    }
+
     /// Names the file that is being written in place, which is the only one that a crash can tear.
     pub(super) fn while_overwriting(&self, path: &RelPath, write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         let mark = self.folder.join(OVERWRITING);

@@ -1,7 +1,5 @@
 //! A past commit, as a person is shown it.
 
-use std::collections::HashSet;
-
 use serde::{Deserialize, Serialize};
 use toolcrib_policy::Error;
 
@@ -24,13 +22,8 @@ impl Workspace {
     /// One commit in full. This is for a person, since it goes by no call's authority.
     pub fn recorded(&self, id: ChangeId) -> Result<Recorded, Error> {
         let entry = self.journal.entry(id)?;
-        let (mut undone, mut undone_by) = (HashSet::new(), None);
-        for (later, header) in self.journal.headers()?.flatten().take_while(|(later, _)| *later > id) {
-            if let Some(reverted) = header.reverts.filter(|_| !undone.contains(&later)) {
-                undone.insert(reverted);
-                undone_by = undone_by.or((reverted == id).then_some(later));
-            }
-        }
+        let mut later = self.journal.standing()?.flatten().take_while(|(later, _)| *later > id);
+        let undone_by = later.find(|(_, header)| header.reverts == Some(id)).map(|(later, _)| later);
         Ok(Recorded { diff: preview::diff(&entry.steps), session: entry.session, undone_by })
     }
 }

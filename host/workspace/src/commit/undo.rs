@@ -1,7 +1,5 @@
 //! Reverts a commit, as a commit of its own.
 
-use std::collections::HashSet;
-
 use toolcrib_policy::{Error, ErrorKind, RelPath};
 
 use super::node::{Node, Step};
@@ -28,15 +26,11 @@ impl View<'_> {
     }
 
     fn latest(&self, author: Author<'_>) -> Result<ChangeId, Error> {
-        let mut undone = HashSet::new();
-        for header in self.workspace.journal.headers()? {
+        for header in self.workspace.journal.standing()? {
             // Passing over one would undo an earlier change in its place.
             let (id, entry) = header?;
-            match entry.reverts {
-                _ if undone.contains(&id) => {}
-                Some(reverted) => drop(undone.insert(reverted)),
-                None if author.reads.is_none() || entry.session == author.session => return Ok(id),
-                None => {}
+            if entry.reverts.is_none() && (author.reads.is_none() || entry.session == author.session) {
+                return Ok(id);
             }
         }
         let whose = if author.reads.is_some() { "This session" } else { "This workspace" };
