@@ -12,7 +12,6 @@ use toolcrib_packfile::{read_bounded, save};
 use toolcrib_policy::{Config, DocumentError, Error, Overlay, quote};
 use toolcrib_workspace::create_private_folder;
 
-pub(crate) const LARGEST_CONFIG: u64 = 1 << 20;
 const LONGEST_TENANT: usize = 64;
 
 /// Toolcrib's own folders. If one lies in a workspace, tools cannot see it.
@@ -33,7 +32,7 @@ pub struct Folders {
 
 impl Folders {
     /// The most bytes that a config file may have.
-    pub const LARGEST_CONFIG: u64 = LARGEST_CONFIG;
+    pub const LARGEST_CONFIG: u64 = 1 << 20;
 
     /// Everything under one folder.
     pub fn under(home: impl Into<PathBuf>) -> Self {
@@ -133,7 +132,7 @@ impl Folders {
         if !path.symlink_metadata().is_ok_and(|found| found.is_symlink() || found.nlink() > 1) {
             return create_private_folder(&self.config).and_then(|()| save(&path, bytes));
         }
-        let before = read_bounded(&path, LARGEST_CONFIG)?.ok_or(io::ErrorKind::FileTooLarge)?;
+        let before = read_bounded(&path, Self::LARGEST_CONFIG)?.ok_or(io::ErrorKind::FileTooLarge)?;
         let file = OpenOptions::new().write(true).open(&path)?;
         // It is never emptied first, so that no reader takes it for a config with no rules.
         let write = |bytes: &[u8]| {

@@ -3,10 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use toolcrib_packfile::read_bounded;
 use toolcrib_policy::{Config, Error, PackName};
 
-use crate::folders::LARGEST_CONFIG;
 use crate::{Folders, StandingApproval, records, standing, stores};
 
 impl Folders {
@@ -46,11 +44,9 @@ impl Folders {
 
     /// None if there is no such rule.
     fn config_without(&self, packs: &[PackName]) -> Result<Option<Edited>, Error> {
-        let path = self.config_file();
-        let Ok(Some(bytes)) = read_bounded(&path, LARGEST_CONFIG) else { return Ok(None) };
-        let edited = Config::without_rules_for(&bytes, packs);
-        Ok(Some(edited.map_err(|error| Error::invalid(format!("{}: {error}", path.display())))?)
-            .filter(|(_, rules)| !rules.is_empty()))
+        let Ok(Some(bytes)) = self.config_bytes() else { return Ok(None) };
+        let edited = Config::without_rules_for(&bytes, packs).map_err(|error| self.wrong_config(error))?;
+        Ok(Some(edited).filter(|(_, rules)| !rules.is_empty()))
     }
 }
 

@@ -126,9 +126,9 @@ pub use toolcrib_link as link;
 pub use toolcrib_market as market;
 pub use toolcrib_policy::{
     Bounds, Capabilities, Config, Confinement, DocumentError, Error, ErrorKind, Grant, HookSettings, HookTime,
-    Lifetime, Limits, Manifest, Mode, ModelSettings, Origin, Overlay, PackName, Param, ParamType, Params, Refusal,
-    Retry, Rule, Ruling, Secret, SecretScheme, Size, Span, Tier, ToolName, ToolSpec, Use, VersionRange,
-    decode_document, did_you_mean, escape_controls, parse_document, quote,
+    Lifetime, Limits, Manifest, Mode, ModelSettings, NeededProgram, OnWrite, Origin, Overlay, PackName, Param,
+    ParamType, Params, Refusal, Retry, Role, Rule, Ruling, SandboxSpec, Secret, SecretScheme, Size, Span, Tier,
+    ToolName, ToolSpec, Use, VersionRange, decode_document, did_you_mean, escape_controls, parse_document, quote,
 };
 pub use toolcrib_workspace::{Change, ChangeId, Effect, Recorded, Recovery, Summary};
 pub use trust::{Trust, WorkspaceConfig, WorkspaceDocument};

@@ -277,7 +277,7 @@ pub(crate) fn unwrap_dispatch(
     limits: &Limits,
 ) -> Result<(String, Value), Error> {
     let mut depth = 0;
-    while is_named(&DISPATCHER.0, &name) {
+    while DISPATCHER.0.is_named(&name) {
         depth += 1;
         check_depth(depth, limits)?;
         let checked = check_arguments(DISPATCHER.0.as_str(), &DISPATCHER.1, arguments, limits)?;
@@ -294,9 +294,4 @@ pub(crate) fn check_depth(depth: usize, limits: &Limits) -> Result<(), Error> {
         return Err(Error::limit(format!("Tools may call tools only {most} deep (`nesting` under [limits]).")));
     }
     Ok(())
-}
-
-/// Whether `name` is the tool's full name or its wire name.
-pub(crate) fn is_named(tool: &ToolName, name: &str) -> bool {
-    ToolName::split(name) == Some((tool.pack(), tool.tool()))
 }

@@ -185,7 +185,7 @@ fn the_file_is_read_as_people_save_it_and_a_mistake_names_its_fix() {
         ("checks: [{ name: test, mode: warn }]", &["warn", "report"]),
         ("checks: [{ name: test, linters: [ruff] }]", &["`linters` is for lint"]),
         ("modes: { auto: { checks: [{ name: sast, submode: fast }] } }", &["quick, standard, deep"]),
-        ("modes: { autopliot: { enabled: false } }", &["`autopliot` is not a mode", "Did you mean `autopilot`?"]),
+        ("modes: { autopliot: { enabled: false } }", &["`autopliot` is not a mode", "Did you mean `auto`?"]),
         ("checks: [", &["line 1"]),
         ("checks: [test, lint]", &["`- name: test`"]),
         ("checks: [{ name: test, timeout: 10m }]", &["a number of seconds", "10m"]),
