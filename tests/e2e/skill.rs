@@ -216,3 +216,16 @@ fn pack_build_carries_a_skill_to_whoever_installs_the_pack() {
     assert_eq!(project.cli(&["call", "skill.list"]).ok().trim(), "sheets: Edit sheets");
     assert_eq!(project.cli(&["call", "skill.load", "name=sheets", "file=cells.md"]).ok().trim(), "Cells");
 }
+
+#[test]
+fn looking_for_skills_keeps_no_installed_pack_in_memory() {
+    let project = Project::new(&[]);
+    project.cli(&["--yes", "install", &Probe::new().save(&project, "probe.wasm"), "--unsigned", "--no-compile"]).ok();
+    let mut wire = project.serve("2025-11-25", &[]);
+    assert!(wire.ok("skill_list", json!({})).starts_with("There are no skills."));
+    // Only a host that has to read the file again can miss it.
+    let digest = toolcrib::market::Digest::of(&Probe::new().bytes()).hex();
+    std::fs::remove_file(project.path(&format!("../toolcrib/data/packs/files/{digest}.wasm"))).unwrap();
+    let result = wire.call("probe_safe", json!({ "steps": [] }));
+    assert!(result.to_string().contains("changed or removed"), "{result}");
+}

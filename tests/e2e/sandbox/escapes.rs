@@ -66,6 +66,18 @@ fn a_file_that_git_tracks_is_not_masked_and_doctor_warns() {
 }
 
 #[test]
+fn each_hidden_file_is_looked_up_by_its_whole_name_in_its_own_repository() {
+    let (tracked, untracked) = (["a/b/.env", "c/.env", "inner/.env"], [".env", "b/.env", "inner/c/.env"]);
+    let project = crate::support::Project::new(&[]);
+    tracked.iter().chain(&untracked).for_each(|path| project.write(path, "SAME=1\n"));
+    project.git(&["init", "--quiet"]);
+    project.git(&["add", "a/b/.env", "c/.env"]);
+    project.git(&["init", "--quiet", "inner"]);
+    project.git(&["-C", "inner", "add", ".env"]);
+    assert_eq!(project.agent().session.tracked_secrets(), tracked);
+}
+
+#[test]
 fn a_hidden_file_made_just_before_a_command_or_during_a_job_is_hidden() {
     for user in users(&[(".env", "SECRET")]) {
         let mut shell = user.shell();

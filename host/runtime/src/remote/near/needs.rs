@@ -239,7 +239,7 @@ impl Call {
         Ok(match lookup {
             Lookup::Tool(name) => Reply::with(session.tool(&name)?),
             Lookup::Packs => Reply::with(session.packs()),
-            Lookup::Assets { pack } => Reply::with(Vec::from_iter(session.usable_pack(&pack)?.assets())),
+            Lookup::Assets { pack } => Reply::with(session.assets_of(&pack)?),
             Lookup::Asset { pack, name } => Reply::with(Blob(session.usable_pack(&pack)?.copy_of_asset(&name)?)),
             Lookup::Document(name) => Reply::with(trust::document(session, &name)?),
             Lookup::Pinned { name, digest } => trust::check_pinned(session, &name, &digest).map(Reply::with)?,
