@@ -41,6 +41,7 @@ mod pipeline;
 mod plain;
 mod policy;
 mod questions;
+mod released;
 mod remote;
 mod retention;
 mod rfx;
