@@ -1,5 +1,7 @@
 //! Where a market, or a single pack, is to be found.
 
+mod reference;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -8,6 +10,7 @@ use toolcrib_policy::{Error, quote};
 use url::Url;
 
 use crate::Digest;
+pub(crate) use reference::Reference;
 
 pub(crate) const INDEX_FILE: &str = "index.json";
 
@@ -75,11 +78,10 @@ impl FromStr for Location {
             "file" => url.to_file_path().map(Self::Folder).map_err(|()| wrong("is not a path on this machine")),
             "oci" => {
                 let path = url.path().trim_end_matches('/').to_owned();
-                let repository = path.split([':', '@']).next().unwrap_or_default();
-                let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "/._-".contains(c);
-                if url.host_str().is_none() || !repository.chars().all(is_plain) {
-                    return Err(wrong("is not oci://HOST/PATH, with a path in lower case"));
+                if url.host_str().is_none() {
+                    return Err(wrong("is not oci://HOST/PATH"));
                 }
+                Reference::parse(&path).map_err(wrong)?;
                 url.set_path(&path);
                 Ok(Self::Registry(url))
             }

@@ -1,5 +1,6 @@
 //! Gets files from wherever they lie. Nothing here believes them.
 
+mod answers;
 mod credentials;
 mod push;
 mod registry;
@@ -20,7 +21,7 @@ use crate::{Client, Digest, Location, distrust, shown};
 pub(crate) enum Remote<'a> {
     Folder(&'a Path),
     Web(Web<'a>, &'a Url, Option<String>),
-    Registry(Registry<'a>),
+    Registry(Box<Registry<'a>>),
 }
 
 /// What is being fetched, and how much of it will be taken.
@@ -43,7 +44,7 @@ impl<'a> Remote<'a> {
         match location {
             Location::Folder(path) => Self::Folder(path),
             Location::Web(url) => Self::Web(Web::new(client, url), url, token),
-            Location::Registry(url) => Self::Registry(Registry::new(client, url, token)),
+            Location::Registry(url) => Self::Registry(Box::new(Registry::new(client, url, token))),
         }
     }
 
@@ -78,9 +79,9 @@ impl<'a> Remote<'a> {
 }
 
 impl Bound {
-    /// For what a registry says around the files themselves.
+    /// For what a registry says around the files themselves. A client is expected to take a manifest of this size.
     fn small(what: &str) -> Self {
-        Self { what: what.to_owned(), most: 1 << 20, why: "1 MiB".to_owned(), is_exact: false }
+        Self { what: what.to_owned(), most: 4 << 20, why: "4 MiB".to_owned(), is_exact: false }
     }
 
     fn exceeded(&self) -> Error {

@@ -1,7 +1,7 @@
 //! Copies a market from its folder to an OCI registry.
 
 use serde::Serialize;
-use toolcrib_policy::{Error, ErrorKind};
+use toolcrib_policy::Error;
 
 use super::{Client, Event};
 use crate::remote::Registry;
@@ -24,10 +24,8 @@ impl Client {
             return Err(Error::invalid("A market is pushed to oci://HOST/PATH. To any other server, copy its folder."));
         };
         let (registry, index) = (Registry::new(self, url, token), folder.index());
-        let there = match registry.index(None, &self.index_bound(&index.header().name)).await {
-            Err(error) if error.kind == ErrorKind::NotFound => None,
-            found => found?.and_then(|fetched| Index::verify(fetched.bytes, None).ok()),
-        };
+        let there = registry.pushed_index(&self.index_bound(&index.header().name)).await?;
+        let there = there.and_then(|bytes| Index::verify(bytes, None).ok());
         if let Some((theirs, ours)) = there.as_ref().map(|there| (there.header(), index.header()))
             && (theirs.id != ours.id || theirs.sequence > ours.sequence)
         {

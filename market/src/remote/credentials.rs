@@ -6,6 +6,7 @@ use toolcrib_egress::{Credential, Request, Response};
 use toolcrib_policy::{Error, SecretScheme, quote};
 use url::Url;
 
+use super::answers::headers;
 use super::{Bound, Web};
 
 enum Login {
@@ -23,9 +24,10 @@ pub(super) async fn answer(
     host: &str,
     token: Option<&str>,
 ) -> Result<Option<Credential>, Error> {
-    let offered = response.headers().into_iter().filter(|(name, _)| name == "www-authenticate");
-    let offered = offered.map(|(_, value)| value).collect::<Vec<_>>().join(", ");
-    let challenges = http_auth::parse_challenges(&offered).unwrap_or_default();
+    // Each by itself, so that a scheme with another syntax does not hide the rest.
+    let offered: Vec<_> = headers(response, "www-authenticate").collect();
+    let challenges: Vec<_> =
+        offered.iter().flat_map(|one| http_auth::parse_challenges(one).unwrap_or_default()).collect();
     let login = match token {
         Some(token) if token.contains(':') => Login::Password(token.to_owned()),
         // Registries that take a token as the password take any user name with it.
@@ -54,18 +56,25 @@ async fn exchange(web: &Web<'_>, params: &[(String, String)], login: &Login) -> 
         return Ok(None);
     };
     let asked = params.iter().filter(|(key, _)| key == "service" || key == "scope");
-    let response = if let Login::Refresh(token) = login {
+    let mut posted = None;
+    if let Login::Refresh(token) = login {
         let mut request = Request::new("POST", realm.as_str())?;
         if !request.is_private() {
             return Ok(None);
         }
         let grant = [("grant_type", "refresh_token"), ("client_id", "toolcrib"), ("refresh_token", token)];
-        let form =
-            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(asked).extend_pairs(grant).finish();
+        let form = url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(asked.clone())
+            .extend_pairs(grant)
+            .finish();
         request.header("content-type", "application/x-www-form-urlencoded")?;
         request.body.push(form.into_bytes());
-        // A redirect would take the form with it.
-        web.send_once(&request, &[]).await?
+        // A redirect would take the form with it. Not every server has OAuth, and all have the other way.
+        posted =
+            Some(web.send_patiently(&request, &[]).await?).filter(|response| !matches!(response.status(), 404 | 405));
+    }
+    let response = if let Some(response) = posted {
+        response
     } else {
         let each = asked.flat_map(|(key, values)| values.split(' ').map(move |value| (key, value)));
         realm.query_pairs_mut().extend_pairs(each);

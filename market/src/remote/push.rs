@@ -1,24 +1,48 @@
 //! Writing to an OCI registry.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use toolcrib_egress::Request;
 use toolcrib_packfile::Outline;
 use toolcrib_policy::{Error, ErrorKind, PackName};
+use url::Url;
 
-use super::Registry;
-use super::registry::{Descriptor, INDEX_TAG, INDEX_TYPE, MANIFEST_TYPE, WASM_TYPE};
-use super::web::{check_status, header};
+use super::answers::header;
+use super::registry::{INDEX_TAG, INDEX_TYPE, MANIFEST_TYPE, WASM_TYPE};
+use super::{Bound, Registry};
 use crate::{Digest, Index, Parcel, Release};
 
 const WASM_CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
 const EMPTY_TYPE: &str = "application/vnd.oci.empty.v1+json";
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Descriptor {
+    media_type: String,
+    digest: Digest,
+    size: u64,
+}
+
 impl Registry<'_> {
     pub(crate) async fn has_pack(&self, name: &PackName, release: &Release) -> Result<bool, Error> {
-        match self.layer(&self.repository_of(name), &tag_of(release), WASM_TYPE).await {
-            Err(error) if error.kind == ErrorKind::NotFound => Ok(false),
-            found => Ok(found? == release.digest),
+        Ok(self.pushed(&self.repository_of(name), &tag_of(release), WASM_TYPE).await? == Some(release.digest))
+    }
+
+    /// The index that a push would replace.
+    pub(crate) async fn pushed_index(&self, bound: &Bound) -> Result<Option<Vec<u8>>, Error> {
+        let repository = self.index_repository();
+        let Some(digest) = self.pushed(&repository, INDEX_TAG, INDEX_TYPE).await? else { return Ok(None) };
+        unless_absent(self.blob(&repository, &digest, bound).await)
+    }
+
+    async fn pushed(&self, repository: &str, tag: &str, media_type: &str) -> Result<Option<Digest>, Error> {
+        let mut found = self.layer(repository, tag, media_type).await;
+        // A token server may grant nothing on a repository that is yet to be made, until it is asked for a push.
+        if found.as_ref().is_err_and(|error| error.kind == ErrorKind::Failed) {
+            self.begin_upload(repository).await?;
+            found = self.layer(repository, tag, media_type).await;
         }
+        unless_absent(found)
     }
 
     pub(crate) async fn put_pack(&self, parcel: &Parcel, release: &Release) -> Result<(), Error> {
@@ -52,12 +76,15 @@ impl Registry<'_> {
         self.put_manifest(&repository, INDEX_TAG, manifest).await
     }
 
-    async fn put_blob(&self, repository: &str, media_type: &str, bytes: &[u8]) -> Result<Descriptor, Error> {
-        let digest = Digest::of(bytes);
+    async fn begin_upload(&self, repository: &str) -> Result<Url, Error> {
         let begun = self.send(self.request("POST", &format!("{repository}/blobs/uploads/")).await?).await?;
-        check_status(&begun)?;
+        let begun = self.web.success(begun).await?;
         let place = header(&begun, "location").and_then(|place| begun.url().join(&place).ok());
-        let mut place = place.ok_or_else(|| Error::failed("The registry did not say where to upload to."))?;
+        place.ok_or_else(|| Error::failed("The registry did not say where to upload to."))
+    }
+
+    async fn put_blob(&self, repository: &str, media_type: &str, bytes: &[u8]) -> Result<Descriptor, Error> {
+        let (digest, mut place) = (Digest::of(bytes), self.begin_upload(repository).await?);
         place.query_pairs_mut().append_pair("digest", &digest.to_string());
         self.put(Request::new("PUT", place.as_str())?, "application/octet-stream", bytes.to_vec()).await?;
         Ok(Descriptor { media_type: media_type.to_owned(), digest, size: bytes.len() as u64 })
@@ -72,8 +99,12 @@ impl Registry<'_> {
     async fn put(&self, mut request: Request, media_type: &str, bytes: Vec<u8>) -> Result<(), Error> {
         request.header("content-type", media_type)?;
         request.body.push(bytes);
-        check_status(&self.send(request).await?)
+        self.web.success(self.send(request).await?).await.map(drop)
     }
+}
+
+fn unless_absent<T>(found: Result<T, Error>) -> Result<Option<T>, Error> {
+    found.map(Some).or_else(|error| if error.kind == ErrorKind::NotFound { Ok(None) } else { Err(error) })
 }
 
 /// A tag cannot hold `+`.

@@ -4,43 +4,42 @@
 //! for WebAssembly, and its index in `PATH/market.index`. A pack is fetched by the digest that the
 //! signed index gives, so the registry's tags and manifests decide nothing.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio::sync::OnceCell;
 use toolcrib_egress::{Credential, Request, Response};
 use toolcrib_policy::{Error, PackName, quote};
 use url::{Position, Url};
 
+use super::answers::{header, warnings};
 use super::{Bound, Fetched, Web, credentials};
-use crate::{Client, Digest, distrust};
+use crate::location::Reference;
+use crate::{Client, Digest, Event, distrust};
 
 pub(super) const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
 pub(super) const INDEX_TYPE: &str = "application/vnd.toolcrib.index.v1+json";
 pub(super) const WASM_TYPE: &str = "application/wasm";
 pub(super) const INDEX_TAG: &str = "latest";
+const MOST_WARNINGS: usize = 8;
 
 pub(crate) struct Registry<'a> {
     pub(super) web: Web<'a>,
     url: &'a Url,
     token: Option<String>,
-    base: OnceCell<String>,
+    base: OnceCell<Url>,
     /// What satisfied its last challenge.
     credential: Mutex<Option<Arc<Credential>>>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Descriptor {
-    pub(super) media_type: String,
-    pub(super) digest: Digest,
-    pub(super) size: u64,
+    /// What it has warned of so far.
+    warned: Mutex<HashSet<String>>,
 }
 
 impl<'a> Registry<'a> {
     pub(crate) fn new(client: &'a Client, url: &'a Url, token: Option<String>) -> Self {
-        Self { web: Web::new(client, url), url, token, base: OnceCell::new(), credential: Mutex::default() }
+        let (base, credential, warned) = Default::default();
+        Self { web: Web::new(client, url), url, token, base, credential, warned }
     }
 
     pub(super) fn repository_of(&self, name: &PackName) -> String {
@@ -68,10 +67,13 @@ impl<'a> Registry<'a> {
 
     /// The component that the address names by its tag or digest.
     pub(super) async fn artifact(&self, bound: &Bound) -> Result<Vec<u8>, Error> {
-        let path = self.url.path().trim_start_matches('/');
-        let (repository, reference) = path.split_once('@').or_else(|| path.split_once(':')).unwrap_or((path, "latest"));
-        let repository = repository.split(':').next().unwrap_or(repository);
-        self.blob(repository, &self.layer(repository, reference, WASM_TYPE).await?, bound).await
+        let wrong = |why| Error::invalid(format!("{} {why}.", quote(self.url.as_str())));
+        let Reference { repository, tag, digest } = Reference::parse(self.url.path()).map_err(wrong)?;
+        if repository.is_empty() {
+            return Err(wrong("names no pack: write oci://HOST/PATH:TAG"));
+        }
+        let reference = digest.map_or_else(|| tag.unwrap_or("latest").to_owned(), |digest| digest.to_string());
+        self.blob(repository, &self.layer(repository, &reference, WASM_TYPE).await?, bound).await
     }
 
     pub(super) async fn blob(&self, repository: &str, digest: &Digest, bound: &Bound) -> Result<Vec<u8>, Error> {
@@ -84,21 +86,31 @@ impl<'a> Registry<'a> {
     pub(super) async fn layer(&self, repository: &str, reference: &str, media_type: &str) -> Result<Digest, Error> {
         #[derive(Deserialize)]
         struct Manifest {
-            layers: Vec<Descriptor>,
+            layers: Vec<Layer>,
+        }
+        /// Another layer may have another kind of digest.
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Layer {
+            media_type: String,
+            digest: String,
         }
         let what = format!("the registry's manifest {}", quote(&format!("{repository}:{reference}")));
         let mut request = self.request("GET", &format!("{repository}/manifests/{reference}")).await?;
         request.header("accept", MANIFEST_TYPE)?;
         let response = self.send(request).await?;
-        let stated = super::web::header(&response, "docker-content-digest");
+        let stated = header(&response, "docker-content-digest");
         let bytes = self.web.body(response, &Bound::small(&what)).await?;
         if let Some(digest) = reference.parse().ok().or_else(|| stated?.parse().ok()) {
             check_digest(&bytes, &digest, &what)?;
         }
         let layers = serde_json::from_slice::<Manifest>(&bytes).map(|manifest| manifest.layers).unwrap_or_default();
         let layer = layers.into_iter().find(|layer| layer.media_type == media_type);
-        layer.map(|layer| layer.digest).ok_or_else(|| {
-            distrust(format!("{what} has no layer of the type `{media_type}`"), "Check the location, or push it again.")
+        layer.and_then(|layer| layer.digest.parse().ok()).ok_or_else(|| {
+            distrust(
+                format!("{what} has no layer of the type `{media_type}` with a SHA-256"),
+                "Check the location, or push it again.",
+            )
         })
     }
 
@@ -106,13 +118,31 @@ impl<'a> Registry<'a> {
         Request::new(method, &format!("{}{path}", self.base.get_or_try_init(|| self.find_base()).await?))
     }
 
-    /// Sends a request, and once more if the registry asks who is there.
+    /// Sends a request, and passes on the registry's warnings.
     pub(super) async fn send(&self, request: Request) -> Result<Response, Error> {
+        let response = self.send_as_user(request).await?;
+        for warning in warnings(&response) {
+            let is_new = {
+                let mut warned = self.warned.lock();
+                warned.len() < MOST_WARNINGS && warned.insert(warning.clone())
+            };
+            if is_new {
+                self.web.client.tell(Event::Warning(&format!("`{}` warns: {}", self.host(), quote(&warning))));
+            }
+        }
+        Ok(response)
+    }
+
+    /// Sends a request, and once more if the registry asks who is there.
+    async fn send_as_user(&self, request: Request) -> Result<Response, Error> {
         // It may name another server to upload to, which is not to have the credential.
-        let is_own =
-            |url: &Url| self.base.get().is_some_and(|base| url.as_str().starts_with(base.trim_end_matches("v2/")));
+        let is_own = |url: &Url| self.base.get().is_some_and(|base| url.origin() == base.origin());
         let credential = self.credential.lock().clone().filter(|_| is_own(request.url()));
-        let response = self.web.send(request.clone(), credential.as_deref()).await?;
+        let mut response = self.web.send(request.clone(), credential.as_deref()).await?;
+        // A token is for one repository and some actions. Others may be forbidden with no challenge, until it is left out.
+        if response.status() == 403 && credential.is_some() {
+            response = self.web.send(request.clone(), None).await?;
+        }
         if response.status() != 401 || !is_own(request.url()) || !is_own(response.url()) {
             return Ok(response);
         }
@@ -129,13 +159,13 @@ impl<'a> Registry<'a> {
     }
 
     /// As with Docker, a registry on this machine need not have TLS.
-    async fn find_base(&self) -> Result<String, Error> {
+    async fn find_base(&self) -> Result<Url, Error> {
         let host = if self.host() == "docker.io" { "registry-1.docker.io" } else { self.host() };
-        let [secure, plain] = ["https", "http"].map(|scheme| format!("{scheme}://{host}/v2/"));
-        let probe = Request::new("GET", &plain)?;
-        let is_plain = probe.is_private()
-            && self.web.send(probe, None).await.is_ok_and(|response| matches!(response.status(), 200 | 401));
-        Ok(if is_plain { plain } else { secure })
+        let [secure, plain] = ["https", "http"].map(|scheme| Request::new("GET", &format!("{scheme}://{host}/v2/")));
+        let (secure, plain) = (secure?, plain?);
+        let is_plain = plain.is_private()
+            && self.web.send(plain.clone(), None).await.is_ok_and(|response| matches!(response.status(), 200 | 401));
+        Ok(if is_plain { plain } else { secure }.url().clone())
     }
 }
 

@@ -1,21 +1,26 @@
 //! HTTP, through the user's proxy and authorities, bounded in size and in time.
 
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use toolcrib_egress::{Credential, Naming, Request, Response};
-use toolcrib_policy::{Error, ErrorKind, SecretScheme, quote};
-use url::{Position, Url};
+use toolcrib_policy::{Error, SecretScheme};
+use url::Url;
 
+use super::answers::{address, header, refusal, retry_after};
 use super::{Bound, Fetched};
 use crate::{Client, Event, distrust};
 
 /// So much must come in each `download_wait`, or a server could drip for ever.
 const PIECE: NonZeroUsize = NonZeroUsize::new(64 << 10).unwrap();
 const MOST_REDIRECTS: usize = 10;
+/// How often, and for how long each time, a server that has had too many requests is waited for.
+const MOST_WAITS: usize = 3;
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Web<'a> {
-    client: &'a Client,
+    pub(super) client: &'a Client,
     /// The host that the user named, which may have any address. Wherever it points on to must be public.
     named: String,
 }
@@ -59,7 +64,7 @@ impl<'a> Web<'a> {
         let origin = request.url().origin();
         for _ in 0..=MOST_REDIRECTS {
             let credential = credential.filter(|_| request.url().origin() == origin);
-            let response = self.send_once(&request, credential.map_or(&[], std::slice::from_ref)).await?;
+            let response = self.send_patiently(&request, credential.map_or(&[], std::slice::from_ref)).await?;
             match response.location() {
                 Some(location) => request = request.redirected(response.status(), &location)?,
                 None => return Ok(response),
@@ -68,7 +73,23 @@ impl<'a> Web<'a> {
         Err(Error::failed(format!("{} redirects more than {MOST_REDIRECTS} times.", address(request.url()))))
     }
 
-    pub(super) async fn send_once(&self, request: &Request, credentials: &[Credential]) -> Result<Response, Error> {
+    /// Follows no redirect. It comes back after a 429 that names a short wait.
+    pub(super) async fn send_patiently(
+        &self,
+        request: &Request,
+        credentials: &[Credential],
+    ) -> Result<Response, Error> {
+        for _ in 0..MOST_WAITS {
+            let response = self.send_once(request, credentials).await?;
+            match retry_after(&response) {
+                Some(wait) if response.status() == 429 && wait <= LONGEST_WAIT => sleep(wait).await,
+                _ => return Ok(response),
+            }
+        }
+        self.send_once(request, credentials).await
+    }
+
+    async fn send_once(&self, request: &Request, credentials: &[Credential]) -> Result<Response, Error> {
         let Client { egress, limits, .. } = self.client;
         let naming = if request.target().is_named_by(&self.named) { Naming::Exact } else { Naming::Wildcard };
         let cleared = egress.rules().clear(request.target(), naming)?;
@@ -77,9 +98,24 @@ impl<'a> Web<'a> {
         sent.await.map_err(|_| self.too_slow(request.url()))?
     }
 
+    /// The response if it is a success, and otherwise the server's reason.
+    pub(super) async fn success(&self, mut response: Response) -> Result<Response, Error> {
+        if matches!(response.status(), 200..=299) {
+            return Ok(response);
+        }
+        let (mut body, deadline) = (Vec::new(), Instant::now() + self.client.limits.download_wait.0.min(LONGEST_WAIT));
+        while let Ok(Ok(piece)) = timeout_at(deadline, response.read(PIECE)).await
+            && !piece.is_empty()
+            && body.len() < PIECE.get()
+        {
+            body.extend(piece);
+        }
+        Err(refusal(&response, &body))
+    }
+
     /// The body of a response that must be a success.
-    pub(super) async fn body(&self, mut response: Response, bound: &Bound) -> Result<Vec<u8>, Error> {
-        check_status(&response)?;
+    pub(super) async fn body(&self, response: Response, bound: &Bound) -> Result<Vec<u8>, Error> {
+        let mut response = self.success(response).await?;
         let declared = header(&response, "content-length").and_then(|length| length.parse::<u64>().ok());
         if declared.is_some_and(|length| length > bound.most) {
             return Err(bound.exceeded());
@@ -113,28 +149,4 @@ impl<'a> Web<'a> {
             address(url)
         ))
     }
-}
-
-pub(super) fn check_status(response: &Response) -> Result<(), Error> {
-    let (kind, hint) = match response.status() {
-        200..=299 => return Ok(()),
-        401 | 403 => (
-            ErrorKind::Failed,
-            "Give a token that it takes with `--token` or `--token-env`, or for a registry run `docker login`.",
-        ),
-        404 | 410 => (ErrorKind::NotFound, "Check the location. If it is private, it may want a token."),
-        408 | 429 | 500.. => (ErrorKind::Transient, "Try again later."),
-        _ => (ErrorKind::Failed, "Check the location."),
-    };
-    let status = http::StatusCode::from_u16(response.status()).unwrap_or_default();
-    Err(Error::new(kind, format!("{} answered {status}. {hint}", address(response.url()))))
-}
-
-pub(super) fn header(response: &Response, name: &str) -> Option<String> {
-    response.headers().into_iter().find_map(|(known, value)| (known == name).then_some(value))
-}
-
-/// Without its query, which may hold a signed token.
-fn address(url: &Url) -> String {
-    quote(&url[..Position::AfterPath])
 }

@@ -1,5 +1,7 @@
 //! A market in a real OCI registry. Only the server that issues its tokens is a stand-in.
 
+mod answers;
+
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 
