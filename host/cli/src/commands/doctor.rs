@@ -116,8 +116,9 @@ fn check_store(findings: &mut Findings, folders: &Folders, host: &Host) -> Optio
 
 fn check_confinement(findings: &mut Findings, host: &Host) {
     let (support, accepted) = (toolcrib::support(), host.config().confinement);
+    let gap = support.gap.map(|gap| format!(". {gap}")).unwrap_or_default();
     let Some(shortfall) = &support.shortfall else {
-        findings.ok("confinement", "full");
+        findings.ok("confinement", format!("full{gap}"));
         if !support.landlock {
             findings.warn("confinement", "Landlock 3 or later is missing, so namespaces and seccomp stand alone.");
         }
@@ -136,6 +137,7 @@ fn check_confinement(findings: &mut Findings, host: &Host) {
         "The config accepts this level.".to_owned()
     };
     findings.warn("confinement", format!("{level}. {shortfall} {effect}"));
+    support.gap.iter().for_each(|gap| findings.warn("confinement", gap));
 }
 
 /// Looks for the programs that manifests name under [needs].
