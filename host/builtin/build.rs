@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use sha2::{Digest, Sha256};
+
 /// Not a pack until `pack import` gives it a manifest.
 const RFX: &str = "rfx";
 const TARGET: &str = "wasm32-wasip2";
@@ -68,6 +70,12 @@ fn build() -> Result<(), Box<dyn Error>> {
     }
     let manifest = |pack| format!("include_bytes!(\"{pack}.toml\")");
     fs::write(out.join("manifests.rs"), format!("&[{}]", names().map(manifest).collect::<Vec<_>>().join(", ")))?;
+    let mut described = String::new();
+    for (index, pack) in names().enumerate() {
+        let digest = Sha256::digest(fs::read(out.join(file(pack)))?);
+        described += &format!("(PACKS[{index}], MANIFESTS[{index}], \"{digest:x}\"), ");
+    }
+    fs::write(out.join("described.rs"), format!("&[{described}]"))?;
     Ok(fs::write(out.join("packs.rs"), format!("&[{list}]"))?)
 }
 

@@ -4,6 +4,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use toolcrib::{Host, Pack};
+
 use crate::support::{Probe, Project, Ran, with_manifest};
 
 const MANIFEST: &str =
@@ -176,4 +178,17 @@ fn a_pack_runs_where_address_space_is_limited() {
     let mut shell = project.program("sh");
     shell.args(["-c", "ulimit -v 8000000 && exec \"$0\" run ../pack.wasm go"]).arg(Project::binary());
     assert_eq!(Ran::of(&mut shell, b"").ok(), "hi\n");
+}
+
+#[test]
+fn the_built_in_packs_are_as_they_are_described() {
+    let folders = Project::new(&[]).folders.clone();
+    let read = Host::builder(folders.clone()).built_in(toolcrib_builtin::PACKS).build().unwrap();
+    let described = Host::builder(folders).built_in_described(toolcrib_builtin::DESCRIBED).build().unwrap();
+    let facts = |(pack, grant): (&Pack, _)| {
+        let (imports, assets) = (Vec::from_iter(pack.imports()), Vec::from_iter(pack.assets()));
+        format!("{:?} {} {imports:?} {assets:?} {} {grant:?}", pack.manifest(), pack.digest(), pack.is_plain())
+    };
+    assert_eq!(described.packs().count(), toolcrib_builtin::PACKS.len());
+    described.packs().map(facts).zip(read.packs().map(facts)).for_each(|(said, found)| assert_eq!(said, found));
 }

@@ -66,7 +66,10 @@ impl Setup {
 
     /// The host whose engine, slots and built-in packs the tenants share.
     pub(crate) fn operator(&self) -> Result<Host, Error> {
-        Host::builder(self.folders.clone()).config(self.config.clone()).built_in(toolcrib_builtin::PACKS).build()
+        Host::builder(self.folders.clone())
+            .config(self.config.clone())
+            .built_in_described(toolcrib_builtin::DESCRIBED)
+            .build()
     }
 
     /// A host with the built-in packs, and those that the flags add.
@@ -97,7 +100,9 @@ impl Setup {
     pub(crate) fn host(&self) -> HostBuilder {
         let host = match &self.tenant {
             Some((operator, name)) => operator.tenant(name).expect("its folders were found by this name"),
-            None => Host::builder(self.folders.clone()).built_in(toolcrib_builtin::PACKS).user_ignore_file(),
+            None => {
+                Host::builder(self.folders.clone()).built_in_described(toolcrib_builtin::DESCRIBED).user_ignore_file()
+            }
         };
         let host = host.config(self.config.clone()).secrets(Arc::new(SecretStore::new(&self.folders)));
         let host = host.servers(Arc::new(Gateway::new(&self.folders)));

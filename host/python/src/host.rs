@@ -91,9 +91,13 @@ impl Host {
         check_not_forked()?;
         let mut folders = Folders::under("");
         (folders.config, folders.data, folders.cache, folders.store) = paths;
-        let packs = if built_in { toolcrib_builtin::PACKS } else { &[] };
+        let packs = if built_in { toolcrib_builtin::DESCRIBED } else { &[] };
         py.detach(|| {
-            options.build(toolcrib::Host::builder(folders.clone()).built_in(packs), &folders, Config::default())
+            options.build(
+                toolcrib::Host::builder(folders.clone()).built_in_described(packs),
+                &folders,
+                Config::default(),
+            )
         })
     }
 

@@ -32,12 +32,24 @@ struct File {
     manifest: Arc<Manifest>,
     origin: Origin,
     digest: OnceLock<String>,
-    imports: Vec<String>,
-    assets: BTreeMap<String, Range<usize>>,
+    /// Read when first needed, if the pack came described.
+    contents: OnceLock<Contents>,
     /// What its tools are, if it does not export `toolcrib:pack/tool`.
     plain: Option<Exports>,
     /// The code of each of its tools, if it is no component.
     native: Option<Vec<Implemented>>,
+}
+
+#[derive(Default)]
+struct Contents {
+    imports: Vec<String>,
+    assets: BTreeMap<String, Range<usize>>,
+}
+
+impl From<Outline<'_>> for Contents {
+    fn from(outline: Outline<'_>) -> Self {
+        Self { imports: outline.imports.iter().map(ToString::to_string).collect(), assets: outline.assets }
+    }
 }
 
 impl Pack {
@@ -89,18 +101,31 @@ impl Pack {
         outline.imports.iter().try_for_each(|import| check_import(import, origin))?;
         let plain =
             (!outline.exports_tools()).then(|| Exports::for_manifest(&bytes, &outline, &manifest)).transpose()?;
-        let (imports, assets) = (outline.imports.iter().map(ToString::to_string).collect(), outline.assets);
-        let (manifest, digest) = (Arc::new(manifest), OnceLock::new());
-        let file =
-            Arc::new(File { bytes, manifest: manifest.clone(), origin, digest, imports, assets, plain, native: None });
-        Ok(Self { file, manifest, settings: None })
+        let (manifest, digest, contents) = (Arc::new(manifest), OnceLock::new(), Contents::from(outline).into());
+        Ok(Self::of(File { bytes, manifest, origin, digest, contents, plain, native: None }))
+    }
+
+    /// A built-in pack, of which no byte is read until it has to be compiled or gives an asset.
+    pub(crate) fn described(component: &'static [u8], manifest: &[u8], digest: &str) -> Result<Self, Error> {
+        let wrong = |error| Error::invalid(format!("A built-in pack's manifest is wrong: {error}"));
+        let (manifest, digest) = (Arc::new(Manifest::parse(manifest).map_err(wrong)?), digest.to_owned().into());
+        let (bytes, (contents, plain, native)) = (component.into(), Default::default());
+        Ok(Self::of(File { bytes, manifest, origin: Origin::BuiltIn, digest, contents, plain, native }))
+    }
+
+    fn of(file: File) -> Self {
+        Self { manifest: file.manifest.clone(), file: Arc::new(file), settings: None }
+    }
+
+    fn contents(&self) -> &Contents {
+        // If a described component is damaged, compiling it says so.
+        self.file.contents.get_or_init(|| Outline::of(self.bytes()).map(Contents::from).unwrap_or_default())
     }
 
     pub(crate) fn of_native(manifest: Manifest, tools: Vec<Implemented>, origin: Origin, digest: String) -> Self {
-        let (manifest, (bytes, imports, assets, plain)) = (Arc::new(manifest), Default::default());
+        let (manifest, (bytes, contents, plain)) = (Arc::new(manifest), Default::default());
         let (digest, native) = (digest.into(), Some(tools));
-        let file = Arc::new(File { bytes, manifest: manifest.clone(), origin, digest, imports, assets, plain, native });
-        Self { file, manifest, settings: None }
+        Self::of(File { bytes, manifest, origin, digest, contents, plain, native })
     }
 
     /// This pack with its user's settings, which its manifest's hosts and secrets then name. Grant it
@@ -136,17 +161,17 @@ impl Pack {
 
     /// The names of the interfaces that it imports.
     pub fn imports(&self) -> impl Iterator<Item = &str> {
-        self.file.imports.iter().map(String::as_str)
+        self.contents().imports.iter().map(String::as_str)
     }
 
     /// The names of the read-only files that it carries, in order.
     pub fn assets(&self) -> impl Iterator<Item = &str> {
-        self.file.assets.keys().map(String::as_str)
+        self.contents().assets.keys().map(String::as_str)
     }
 
     /// One of those files.
     pub fn asset(&self, name: &str) -> Option<&[u8]> {
-        self.file.assets.get(name).map(|place| &self.bytes()[place.clone()])
+        self.contents().assets.get(name).map(|place| &self.bytes()[place.clone()])
     }
 
     pub(crate) fn copy_of_asset(&self, name: &str) -> Result<Vec<u8>, Error> {

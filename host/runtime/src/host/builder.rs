@@ -29,7 +29,7 @@ struct Parts {
     share: Option<NonZeroU8>,
     user_ignore_file: bool,
     installed: bool,
-    built_in: Vec<&'static [u8]>,
+    built_in: Vec<Result<Pack, Error>>,
     packs: Vec<(Pack, Grant)>,
     native: Vec<NativePack>,
     servers: Option<Arc<dyn Servers>>,
@@ -64,7 +64,15 @@ impl HostBuilder {
     /// Adds components that ship with the program, such as `toolcrib_builtin::PACKS`. Each is granted
     /// what it asks for, less what the config takes away, and may import `admin`.
     pub fn built_in(mut self, components: &[&'static [u8]]) -> Self {
-        self.parts.built_in.extend(components);
+        self.parts.built_in.extend(components.iter().map(|&component| Pack::new(component.into(), Origin::BuiltIn)));
+        self
+    }
+
+    /// The same from each component, its `pack.toml` and its SHA-256 in hexadecimal, as `toolcrib_builtin::DESCRIBED`
+    /// has them. They are taken on trust, so a host starts and calls cached packs without reading the components.
+    pub fn built_in_described(mut self, packs: &[(&'static [u8], &[u8], &str)]) -> Self {
+        let described = packs.iter().map(|&(component, manifest, digest)| Pack::described(component, manifest, digest));
+        self.parts.built_in.extend(described);
         self
     }
 
@@ -242,8 +250,7 @@ impl Parts {
         let (config, mut registry) = (&self.config, Registry::default());
         let inherited = self.operator.iter().flat_map(Host::packs).map(|(pack, _)| pack);
         let inherited = inherited.filter(|pack| pack.origin() == Origin::BuiltIn).cloned().map(Ok);
-        for pack in inherited.chain(self.built_in.iter().map(|&component| Pack::new(component.into(), Origin::BuiltIn)))
-        {
+        for pack in inherited.chain(self.built_in.drain(..)) {
             let pack = pack?;
             let settings = config.packs.get(&pack.manifest().name).cloned().unwrap_or_default();
             let pack = set_up(pack, &settings, self.operator.as_ref())?;
