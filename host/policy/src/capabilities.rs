@@ -189,6 +189,29 @@ impl Capabilities {
         }
     }
 
+    /// Refuses a request that would cost the host far more than its text: each of `tools` holds a copy of it, and an
+    /// intersection compares every entry with every other.
+    pub(crate) fn check_size(&self, tools: usize) -> Result<(), String> {
+        const MOST_ENTRIES: usize = 2000;
+        const MOST_TEXT: usize = 64 << 10;
+        const MOST_COPIED: usize = 16 << 20;
+        /// About what an entry takes in memory beyond its text.
+        const PER_ENTRY: usize = 64;
+        let paths = self.read.iter().chain(self.write.iter()).chain(self.folders.iter());
+        let names = [&self.programs, &self.hosts, &self.env, &self.tools].into_iter().flat_map(NameSet::iter);
+        let secrets = self.secrets.iter().map(|secret| json!(secret).to_string().len());
+        let lengths = paths.map(|path| path.as_str().len()).chain(names.map(String::len)).chain(secrets);
+        let (entries, text) = lengths.fold((0, 0), |(entries, text), length| (entries + 1, text + length));
+        if entries > MOST_ENTRIES || text > MOST_TEXT {
+            let fix = "name a folder for its files, or end a name in `*`";
+            return Err(format!("it may have {MOST_ENTRIES} entries and 64 KiB at most: {fix}"));
+        }
+        if (text + entries * PER_ENTRY).saturating_mul(tools) > MOST_COPIED {
+            return Err(format!("it is too long for a pack of {tools} tools: ask for less, or split the pack"));
+        }
+        Ok(())
+    }
+
     /// Whether it could both learn something private and send it away, which a safe tool may not.
     pub(crate) fn can_upload(&self) -> bool {
         let learning = [Use::Read, Use::Folders, Use::Programs, Use::Env, Use::Tools, Use::Admin];

@@ -103,11 +103,12 @@ impl FromStr for RelPath {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let mut names = text.split('/').filter(|name| !matches!(*name, "" | "."));
-        let path = names.try_fold(Self::root(), |path, name| path.child(name));
-        path.filter(|_| !text.starts_with('/')).ok_or_else(|| {
-            Error::invalid(format!("{} is not a path under the root: write it relative, without `..`", quote(text)))
-        })
+        let names: Vec<_> = text.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
+        if text.starts_with('/') || text.contains('\0') || names.contains(&"..") {
+            let why = "is not a path under the root: write it relative, without `..`";
+            return Err(Error::invalid(format!("{} {why}", quote(text))));
+        }
+        Ok(Self(names.join("/")))
     }
 }
 
@@ -166,6 +167,12 @@ mod tests {
         for text in ["/a", "a/../b", "..", "a\0"] {
             assert!(text.parse::<RelPath>().is_err(), "{text}");
         }
+    }
+
+    /// A manifest may hold one. Copying the path at each name would take minutes.
+    #[test]
+    fn a_path_of_a_million_names_parses() {
+        assert_eq!(path(&"abc/".repeat(1 << 20)).names().count(), 1 << 20);
     }
 
     #[test]

@@ -90,6 +90,19 @@ fn defaults_cannot_multiply_without_end() {
 }
 
 #[test]
+fn capabilities_cannot_multiply_without_end() {
+    let parse = |names, tools| {
+        let names: String = (0..names).map(|at| format!("'A{at}',")).collect();
+        let tool = |at| format!("[tools.t{at}]\ndescription = ''\ntier = 'sensitive'\n");
+        let text = TODO.replace("\"TODO_STYLE\"", &names) + &String::from_iter((0..tools).map(tool));
+        Manifest::parse(text.as_bytes()).map(drop).map_err(|error| error.to_string())
+    };
+    assert_eq!(parse(1000, 100), Ok(()));
+    assert!(parse(2001, 0).unwrap_err().contains("line 11: [capabilities]: it may have 2000 entries"));
+    assert!(parse(1000, 300).unwrap_err().contains("too long for a pack of 301 tools"));
+}
+
+#[test]
 fn mistakes_give_the_line_and_the_fix() {
     for (right, wrong, expected) in [
         ("output_cap", "output_cpa", "line 26: unknown key `output_cpa`"),

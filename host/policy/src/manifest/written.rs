@@ -109,6 +109,8 @@ impl Written {
     /// A mistake comes with words that find its place.
     fn check(&self) -> Result<(), (String, String)> {
         self.settings.check().map_err(|why| ("[settings".to_owned(), format!("[settings]: {why}")))?;
+        let sized = self.capabilities.check_size(self.tools.len());
+        sized.map_err(|why| ("[capabilities".to_owned(), format!("[capabilities]: {why}")))?;
         crate::settings::check(&self.settings, &self.capabilities)?;
         if let Some(needed) = self.dependencies.keys().find(|needed| needed.is_reserved() || **needed == self.name) {
             let why = format!("[dependencies]: leave out `{needed}`, which is built in or is this pack itself");
