@@ -110,8 +110,14 @@ fn kinds<'a>(table: Table<'_>, outer: Option<&'a str>) -> Result<Vec<&'a str>> {
         return Ok(outer.or(implied).into_iter().collect());
     }
     let named = table.each("type").iter().filter(|node| !names_null(node));
-    let kinds =
-        named.map(|node| node.choice("`type`", &TYPES.map(|(kind, _)| (kind, kind)))).collect::<Result<Vec<_>>>()?;
+    let mut kinds = Vec::new();
+    for node in named {
+        let kind = node.choice("`type`", &TYPES.map(|(kind, _)| (kind, kind)))?;
+        // Each has its own copy of the schemas inside, so one named twice would double the size at every level.
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+    }
     let belongs = |key: &str| {
         TYPES.iter().filter(|(_, keywords)| keywords.contains(&key)).map(|(kind, _)| kinds.contains(kind)).max()
     };
@@ -231,4 +237,19 @@ fn any() -> Object {
 
 fn object(value: Value) -> Object {
     if let Value::Object(object) = value { object } else { Object::new() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_type_that_is_named_twice_counts_once() {
+        let nested = |types: &str| {
+            let schema = (0..10).fold("{}".to_owned(), |inner, _| format!("{{ type: {types}, items: {inner} }}"));
+            let node = crate::yaml::parse(format!("properties: {{ a: {schema} }}").as_bytes()).ok()?;
+            read(&node, &mut Vec::new()).ok()
+        };
+        assert!(nested("array").is_some() && nested("[array, array]") == nested("array"));
+    }
 }
