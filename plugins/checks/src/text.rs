@@ -36,8 +36,10 @@ pub fn number(text: &str) -> Option<u64> {
 pub fn located(text: &str) -> Option<(&str, u64, &str)> {
     text.match_indices(':').find_map(|(at, _)| {
         let after = &text[at + 1..];
+        // First, or each colon of a long line would search the rest of it.
+        let line = number(after)?;
         let rest = after.split_once(": ").map_or("", |(_, rest)| rest);
-        Some((text[..at].trim_start(), number(after)?, rest))
+        Some((text[..at].trim_start(), line, rest))
     })
 }
 
@@ -52,5 +54,6 @@ mod tests {
         assert_eq!(clip("价格表", 2), "价格…");
         assert_eq!(located("  my shop/a.rs:3:14: error: no"), Some(("my shop/a.rs", 3, "error: no")));
         assert_eq!(located("error: no"), None);
+        assert_eq!(located(&"a:".repeat(200_000)), None);
     }
 }
