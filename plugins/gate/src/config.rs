@@ -132,8 +132,8 @@ impl Check {
     }
 }
 
-/// The checks to run in this mode, or none if the gate is off.
-pub(crate) fn plan(mode: &str) -> Result<Option<Vec<Check>>> {
+/// The checks to run in this mode, or none if the gate is off; and notes on the file.
+pub(crate) fn plan(mode: &str) -> Result<(Option<Vec<Check>>, Vec<String>)> {
     let File { mut enabled, checks, modes } = read()?;
     let usual = [
         (Name::Test, Mode::Block),
@@ -142,17 +142,20 @@ pub(crate) fn plan(mode: &str) -> Result<Option<Vec<Check>>> {
         (Name::Sast, Mode::Report),
     ];
     let mut checks = checks.unwrap_or_else(|| usual.map(|(name, mode)| Check::new(name, mode)).into());
-    let mut overrides = Vec::new();
+    let (mut overrides, mut notes) = (Vec::new(), Vec::new());
     for (name, over) in modes.into_iter().flatten() {
-        let name =
-            session::mode_named(&name).map_err(|error| invalid(&format!("under `modes:`, {}", error.message)))?;
+        // No error, since the file is shared and the mode may be a teammate's own.
+        let known = session::mode_named(&name).inspect_err(|error| {
+            notes.push(format!("An entry under `modes:` in {PATH} has no effect here: {}", error.message));
+        });
+        let name = known.ok();
         overrides.extend(over.map(|over| (name, over)));
     }
     let mut all = checks.iter().chain(overrides.iter().flat_map(|(_, over)| over.checks.iter().flatten()));
     if let Some(mistake) = all.find_map(Check::mistake) {
         return Err(invalid(&mistake));
     }
-    for (_, over) in overrides.iter().filter(|(name, _)| name == mode) {
+    for (_, over) in overrides.iter().filter(|(name, _)| name.as_deref() == Some(mode)) {
         enabled = over.enabled.or(enabled);
         for check in over.checks.iter().flatten() {
             if checks.iter().all(|known| known.name != check.name) {
@@ -162,7 +165,7 @@ pub(crate) fn plan(mode: &str) -> Result<Option<Vec<Check>>> {
         }
     }
     checks.retain(|check| check.mode() != Mode::Off);
-    Ok((enabled != Some(false)).then_some(checks))
+    Ok(((enabled != Some(false)).then_some(checks), notes))
 }
 
 fn read() -> Result<File> {

@@ -36,7 +36,7 @@ struct Pack;
 
 impl Tools for Pack {
     fn run(args: RunArgs) -> Result<Output> {
-        let plan = config::plan(&session::mode())?;
+        let (plan, notes) = config::plan(&session::mode())?;
         let checked = check_all(plan.as_deref().unwrap_or_default(), args.goal.as_deref().unwrap_or_default());
         let blocks = streak::count(checked.iter().any(Checked::blocks))?;
         let (verdict, heading) = match blocks {
@@ -55,7 +55,7 @@ impl Tools for Pack {
             ),
         };
         let parts = checked.iter().map(|one| text::clip(&one.told(), LONGEST_PART));
-        let said = [heading].into_iter().chain(parts).collect::<Vec<_>>().join("\n");
+        let said = [heading].into_iter().chain(parts).collect::<Vec<_>>().join("\n") + &text::notes(&notes);
         let data = json!({ "verdict": verdict, "blocks": blocks.min(MOST_BLOCKS), "checks": checked });
         match args.hook {
             Some(client) => Ok(Output::from(hook::answer(client, verdict, &said)).with_data(&data)),

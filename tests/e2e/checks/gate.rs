@@ -56,6 +56,8 @@ fn a_mode_overrides_the_checks() {
     gate(&project, "execute").is("ok", &["The gate passed.", "test: reports", "3 == 2"]);
     gate(&project, "auto").is("failed", &["test: BLOCKS", "testgen: skipped"]);
     assert_eq!(gate(&project, "assess").text, "The gate is off in assess mode.");
+    project.write(FILE, "checks: []\nmodes: { autopliot: { enabled: false } }");
+    gate(&project, "auto").is("ok", &["checked nothing", "`autopliot` is not a mode", "Did you mean `auto`?"]);
 }
 
 #[test]
@@ -185,7 +187,6 @@ fn the_file_is_read_as_people_save_it_and_a_mistake_names_its_fix() {
         ("checks: [{ name: test, mode: warn }]", &["warn", "report"]),
         ("checks: [{ name: test, linters: [ruff] }]", &["`linters` is for lint"]),
         ("modes: { auto: { checks: [{ name: sast, submode: fast }] } }", &["quick, standard, deep"]),
-        ("modes: { autopliot: { enabled: false } }", &["`autopliot` is not a mode", "Did you mean `auto`?"]),
         ("checks: [", &["line 1"]),
         ("checks: [test, lint]", &["`- name: test`"]),
         ("checks: [{ name: test, timeout: 10m }]", &["a number of seconds", "10m"]),
