@@ -1,5 +1,8 @@
 //! `serve --http`.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
+
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -39,6 +42,8 @@ pub(super) fn serve(global: &Global, serve: &Serve, address: &str) -> Outcome {
     }
     let (address, setup) = (socket_address(address)?, Setup::load()?);
     allow_descriptors(&setup.config);
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heap::keep_trimmed();
     let tenants = Tenants {
         operator: setup.operator()?,
         packs: setup.added_packs(&serve.packs)?,
