@@ -23,7 +23,7 @@ pub fn sweep_by(project: &Project, mut call: impl FnMut()) {
     wait_until("a sweep has ended", || {
         call();
         std::thread::sleep(Duration::from_millis(20));
-        stamp.metadata().unwrap().modified().unwrap().elapsed().is_ok_and(|age| age.as_secs() < 3600)
+        stamp.metadata().is_ok_and(|found| found.modified().unwrap().elapsed().is_ok_and(|age| age.as_secs() < 3600))
     });
 }
 

@@ -5,6 +5,7 @@ mod escapes;
 mod levels;
 mod lifetimes;
 mod protected;
+mod retention;
 mod samples;
 mod servers;
 mod work;

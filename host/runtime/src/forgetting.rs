@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use toolcrib_policy::{Config, Error, PackName};
 
-use crate::{Folders, StandingApproval, records, standing, stores};
+use crate::{Folders, StandingApproval, records, retention, standing, stores};
 
 impl Folders {
     /// The rules in the user's config that name just these packs or their tools, in words.
@@ -13,7 +13,8 @@ impl Folders {
         self.config_without(packs).ok().flatten().map(|(_, rules)| rules).unwrap_or_default()
     }
 
-    /// Removes those rules, and the packs' standing approvals and durable stores in every workspace. Returns the rules.
+    /// Removes those rules, and the packs' standing approvals, durable stores and sandboxes' folders in every workspace.
+    /// Returns the rules.
     pub fn forget(&self, packs: &[PackName]) -> Result<Vec<String>, Error> {
         let is_theirs = |holder: &String| packs.iter().any(|pack| holder.split('@').next() == Some(pack.as_str()));
         // A server that is removed may have hidden an installed pack of its name, whose stores these then are.
@@ -23,6 +24,7 @@ impl Folders {
         for workspace in self.workspace_states() {
             revoke(&workspace, |approval| approval.packs.iter().any(is_theirs))?;
             stores::remove(&workspace, &gone)?;
+            retention::sandboxes::remove(&self.data, &workspace, &gone);
         }
         let Some((edited, rules)) = self.config_without(packs)? else { return Ok(Vec::new()) };
         self.save_config(&edited).map_err(|error| {

@@ -32,6 +32,7 @@ pub(crate) use errands::run_errand;
 pub(crate) use git_config::set_git_config;
 pub(crate) use handle::{Facts, Handle, KILL_WAIT, LONGEST_WAIT, list_jobs, start_job};
 pub(crate) use jobs::Unclaimed;
+pub(crate) use kept::prune as prune_kept_jobs;
 pub(crate) use launch::{Output, start};
 pub(crate) use running::{Exit, Owned, Running};
 pub(crate) use sharing::programs_folder;
@@ -111,6 +112,7 @@ impl Processes {
     pub(crate) fn end_unusable(&self, session: &crate::Session) {
         self.running().iter().filter(|child| !child.may_go_on(session)).for_each(|child| child.kill());
         self.loopback.served.end_unusable(session);
+        self.sites.drop_withdrawn();
     }
 
     fn running(&self) -> Vec<Arc<Running>> {

@@ -7,6 +7,7 @@
 #![expect(clippy::disallowed_methods, reason = "the host's own files, not the workspace's")]
 
 pub(crate) mod rule;
+pub(crate) mod sandboxes;
 mod trash;
 mod workspaces;
 
@@ -60,7 +61,9 @@ fn start_if_due(folders: &Folders) {
         // If there is no thread to be had, a later call tries again.
         let _ = std::thread::Builder::new().name("toolcrib-sweep".into()).spawn(move || {
             sweep(&folders);
-            let _ = File::create(folders.data.join(STAMP));
+            // The old one may be root's, which would otherwise stay old for good.
+            let _ = fs::remove_file(folders.data.join(STAMP));
+            let _ = File::create_new(folders.data.join(STAMP));
             drop(turn);
         });
     }
@@ -69,7 +72,7 @@ fn start_if_due(folders: &Folders) {
 fn sweep(folders: &Folders) {
     let (far, tenants) = (folders.data.join("far"), rule::folders_in(&folders.data.join("tenants")));
     for data in [folders.data.clone()].into_iter().chain(tenants).chain((!far.is_symlink()).then(|| far.clone())) {
-        workspaces::sweep(&data);
+        sandboxes::sweep(&data, &workspaces::sweep(&data));
         trash::empty(&data);
         let staging = ["pending", "tokens", "secrets", "keys", "packs"].map(|name| data.join(name));
         staging.iter().chain([&data]).for_each(|folder| remove_staged(folder));

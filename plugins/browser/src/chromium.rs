@@ -9,6 +9,8 @@ use toolcrib_sdk::{Error, Result, Value, json, state};
 
 use crate::wire::Wire;
 
+/// In the sandbox's own /tmp.
+const PROFILES: &str = "/tmp/chromium-profiles";
 const START_TIME: Duration = Duration::from_secs(90);
 
 const FLAGS: [&str; 19] = [
@@ -42,9 +44,10 @@ static LACKS_SANDBOX: AtomicBool = AtomicBool::new(false);
 /// Returns once it answers.
 pub(crate) fn start() -> Result<Wire> {
     let program = find()?;
+    // Chromium is ended from outside, so it cannot tidy up. If this is refused, they go with the session.
+    let _ = process::run(Command::new("rm", &["-rf".to_owned(), PROFILES.to_owned()]));
     loop {
-        // In the sandbox's own /tmp.
-        let profile = format!("/tmp/profile-{}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
+        let profile = format!("{PROFILES}/{}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
         let mut arguments = Vec::from(FLAGS.map(str::to_owned));
         arguments.push(format!("--user-data-dir={profile}"));
         arguments.extend(LACKS_SANDBOX.load(Relaxed).then(|| "--no-sandbox".to_owned()));

@@ -97,6 +97,8 @@ fn a_crash_is_reported_and_the_next_page_opens() {
     // Seen from inside its sandbox, the workspace is empty.
     let browser = &descendants(&wire, "--remote-debugging-pipe")[0];
     assert_eq!(std::fs::read_dir(format!("/proc/{browser}/root{}", project.root.display())).unwrap().count(), 0);
+    // Those of the earlier starts are gone.
+    assert_eq!(std::fs::read_dir(format!("/proc/{browser}/root/tmp/chromium-profiles")).unwrap().count(), 1);
 
     wire.ok("browser_act", json!({ "action": "close" }));
     wait_until("Chromium is gone", || descendants(&wire, "--user-data-dir").is_empty());

@@ -3,6 +3,7 @@
 use toolcrib::{Answer, Call, Rule};
 
 use super::{AUTHOR, Stall, Tiny};
+use crate::retention::{entries, sweep_by};
 use crate::support::{ErrorKind, Person, Probe, Wire, assert_fails, json, steps, wait_until};
 
 const CHANGED: &str = "notifications/tools/list_changed";
@@ -121,8 +122,24 @@ fn removing_a_pack_ends_its_jobs() {
     agent.ok("probe.sensitive", steps(json!({ "do": "start-job", "text": "flock held sleep 600" })));
     let is_held = || std::fs::File::open(stall.path("held")).is_ok_and(|file| file.try_lock().is_err());
     wait_until("the job runs", is_held);
+    let state = entries(stall.folders.data.join("workspaces")).remove(0);
+    agent.ok("probe.sensitive", steps(json!({ "do": "store", "path": "key", "durable": true })));
+    assert_eq!(entries(state.join("sandboxes")).len(), 1);
     stall.run("remove probe").ok();
     wait_until("the job has ended", || !is_held());
+
+    // Its scratch folder and its store go too, and the session that is still open lets go of both.
+    assert!(entries(state.join("sandboxes")).is_empty());
+    let is_of_the_pack = |file: std::path::PathBuf| {
+        ["trash", "stores"]
+            .iter()
+            .any(|name| file.starts_with(&stall.folders.data) && file.iter().any(|part| part == *name))
+    };
+    wait_until("they are closed", || {
+        !entries("/proc/self/fd").iter().flat_map(|link| link.read_link()).any(is_of_the_pack)
+    });
+    sweep_by(&stall, || drop(agent.ok("fs.list", json!({}))));
+    assert!(entries(stall.folders.data.join("trash")).is_empty());
 }
 
 #[test]

@@ -23,14 +23,12 @@ use toolcrib_workspace::create_private_folder;
 use super::jobs::{Job, Owner};
 use super::{Exit, Facts, environment};
 use crate::frame::Frame;
+use crate::retention::rule::{DAY, Retention};
 
 const FORMAT: u32 = 1;
 const LARGEST_RECORD: u64 = 1 << 20;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
-/// An ended job goes when it is this old, or when the later ones reach either other bound.
-const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
-const MOST_ENDED: usize = 100;
-const MOST_BYTES: u64 = 1 << 30;
+const ENDED: Retention = Retention { age: DAY.saturating_mul(7), count: 100, bytes: 1 << 30 };
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -81,7 +79,7 @@ pub(super) fn is_id(id: &str) -> bool {
 
 pub(super) fn keep(frame: &Frame, job: &Arc<Job>) {
     let (Some(home), Some(keeper)) = (home(frame), frame.session().host().keeper()) else { return };
-    prune(frame);
+    prune(folders(frame));
     let folder = home.join(&job.id);
     let begin = || {
         create_private_folder(&folder)?;
@@ -128,7 +126,7 @@ fn is_attended(folder: &Path) -> bool {
 
 /// Oldest first.
 pub(super) fn list(frame: &Frame) -> Vec<Facts> {
-    prune(frame);
+    prune(folders(frame));
     let mut jobs: Vec<_> = folders(frame).filter_map(|folder| Some(Kept::open(frame, folder)?.facts())).collect();
     jobs.sort_by_key(|job| job.started);
     jobs
@@ -150,28 +148,17 @@ pub(super) fn forget(frame: &Frame, id: &str) {
     }
 }
 
-fn prune(frame: &Frame) {
+/// Of one workspace's jobs.
+pub(crate) fn prune(folders: impl IntoIterator<Item = PathBuf>) {
     let measure = |folder: PathBuf| {
         let found = [&folder, &folder.join("log")].map(|path| path.metadata().ok());
         let changed = found.iter().flatten().filter_map(|found| found.modified().ok()).max();
         (changed.unwrap_or_else(SystemTime::now), found[1].as_ref().map_or(0, fs::Metadata::len), folder)
     };
-    let ended = folders(frame).filter(|folder| !is_attended(folder)).map(measure).collect();
-    for folder in stale(ended, SystemTime::now()) {
+    let ended = folders.into_iter().filter(|folder| !is_attended(folder)).map(measure).collect();
+    for folder in ENDED.stale(ended, SystemTime::now()) {
         let _ = fs::remove_dir_all(folder);
     }
-}
-
-/// Of jobs by the time of their end and the size of their log. The latest is never too large.
-fn stale<T>(mut ended: Vec<(SystemTime, u64, T)>, now: SystemTime) -> Vec<T> {
-    ended.sort_by_key(|(time, ..)| std::cmp::Reverse(*time));
-    let mut total = 0_u64;
-    let judge = |(later, (time, size, job)): (usize, (SystemTime, u64, T))| {
-        total = total.saturating_add(size);
-        let is_old = now.duration_since(time).is_ok_and(|age| age > KEPT_FOR);
-        (is_old || later >= MOST_ENDED || (later > 0 && total > MOST_BYTES)).then_some(job)
-    };
-    ended.into_iter().enumerate().filter_map(judge).collect()
 }
 
 impl Kept {
@@ -218,23 +205,5 @@ impl Kept {
     pub(super) fn kill(&self) -> Result<(), Error> {
         fs::write(self.folder.join("stop"), "")
             .map_err(|error| Error::failed(format!("Job {} cannot be told to stop: {error}.", self.id())))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ended_jobs_go_by_age_number_and_size() {
-        let now = SystemTime::now();
-        let gone = |jobs: &[(u64, u64)]| {
-            stale(jobs.iter().map(|&(age, size)| (now - Duration::from_secs(age), size, age)).collect(), now)
-        };
-        let week = KEPT_FOR.as_secs();
-        assert_eq!(gone(&[(week + 1, 0), (week - 1, 0)]), [week + 1]);
-        assert_eq!(gone(&Vec::from_iter((0..102).rev().map(|age| (age, 0)))), [100, 101]);
-        assert_eq!(gone(&[(3, 1), (1, MOST_BYTES - 1), (2, 1)]), [3]);
-        assert_eq!(gone(&[(1, MOST_BYTES * 2), (2, 0)]), [2]);
     }
 }

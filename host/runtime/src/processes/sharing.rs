@@ -8,6 +8,7 @@ use toolcrib_confine::Sandbox;
 use toolcrib_policy::{AdminArea, RelPath, Tier, Use};
 
 use crate::frame::Frame;
+use crate::retention::sandboxes::CACHES;
 
 /// A mark in the caches of a sandbox that lends them.
 const LENT: &str = "lent";
@@ -42,7 +43,7 @@ pub(super) fn lend(frame: &Frame, caches: &Path) {
 pub(super) fn borrowed(frame: &Frame, own: &Path) -> Vec<PathBuf> {
     let all = own.parent().filter(|_| shares(frame) && frame.authority.held().read.contains(&RelPath::root()));
     let others = all.into_iter().flat_map(Path::read_dir).flatten().flatten().map(|entry| entry.path());
-    let lent = others.filter(|other| other != own).map(|other| other.join("caches"));
+    let lent = others.filter(|other| other != own).map(|other| other.join(CACHES));
     let mut lent: Vec<_> = lent.filter(|caches| caches.join(LENT).exists()).collect();
     lent.sort();
     lent

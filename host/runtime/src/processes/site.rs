@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 use toolcrib_confine::{Layout, Sandbox, Shown};
 use toolcrib_policy::{Authority, Bounds, Confinement, Error, Origin, PackName, RelPath, Tier};
 use toolcrib_workspace::{Version, create_private_folder};
@@ -12,6 +13,7 @@ use toolcrib_workspace::{Version, create_private_folder};
 use super::sharing;
 use crate::frame::Frame;
 use crate::network::Gateway;
+use crate::retention::sandboxes::{self, Hold};
 
 /// One that is dropped lives on for as long as a child uses it.
 const MOST_SITES: usize = 16;
@@ -26,6 +28,10 @@ pub(super) struct Site {
     /// A safe tool's sandbox has none, and neither has one without a network of its own.
     pub(super) gateway: Option<Gateway>,
     pub(super) sandbox: Sandbox,
+    /// Its pack's.
+    withdrawn: CancellationToken,
+    /// On its own folder, and on those that it borrows from.
+    _holds: Vec<Hold>,
 }
 
 impl Sites {
@@ -52,6 +58,10 @@ impl Sites {
         sites.push((key, site.clone()));
         Ok(site)
     }
+
+    pub(super) fn drop_withdrawn(&self) {
+        self.0.lock().retain(|(_, site)| !site.withdrawn.is_cancelled());
+    }
 }
 
 impl Site {
@@ -65,6 +75,12 @@ impl Site {
                 let _ = create_private_folder(folder);
             }
         }
+        let folders = layout.scratch.iter().chain(&layout.borrowed).filter_map(|inner| inner.parent());
+        let _holds = folders
+            .chain(layout.borrowed.iter().map(PathBuf::as_path))
+            .map(Hold::take)
+            .collect::<Result<_, _>>()
+            .map_err(failed)?;
         layout
             .scratch
             .iter()
@@ -76,7 +92,7 @@ impl Site {
         let sandbox = Sandbox::new(layout, level).map_err(failed)?;
         let gateway =
             sandbox.network().filter(|_| !offline).map(|network| Gateway::open(frame, network)).transpose()?;
-        Ok(Self { gateway, sandbox })
+        Ok(Self { gateway, sandbox, withdrawn: frame.tool.owner.withdrawn.clone(), _holds })
     }
 }
 
@@ -135,7 +151,7 @@ fn layout(frame: &Frame, offline: bool) -> Layout {
         root: workspace.root().to_owned(),
         shown: if is_bare { Vec::new() } else { shown(frame, offline) },
         private: workspace.private_paths().to_vec(),
-        caches: (!offline && !is_bare).then(|| own.join("caches")),
+        caches: (!offline && !is_bare).then(|| own.join(sandboxes::CACHES)),
         scratch: Some(own.join("scratch")),
         space: frame.limits().tmp,
     }
@@ -176,7 +192,7 @@ fn own_folder(frame: &Frame, offline: bool) -> PathBuf {
         held.env
     ]);
     let digest = Version::of(authority.to_string().as_bytes()).to_string();
-    frame.session().0.workspace.state_folder().join("sandboxes").join(format!(
+    frame.session().0.workspace.state_folder().join(sandboxes::FOLDER).join(format!(
         "{}-{}",
         pack.manifest().name,
         &digest[..16]

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::{DAY, MONTH, Retention, age, files_in, folders_in};
 use super::{remove_staged, trash};
-use crate::records;
+use crate::{processes, records};
 
 const NOTE: &str = "root.json";
 /// Its time is that of the first sweep that missed the root.
@@ -46,6 +46,7 @@ pub(super) fn sweep(data: &Path) -> Vec<PathBuf> {
     }
     for state in &states {
         Retention::for_a(MONTH).thin(files_in(&state.join("outputs")));
+        processes::prune_kept_jobs(folders_in(&state.join("jobs")));
         [state, &state.join("approvals")].into_iter().for_each(|folder| remove_staged(folder));
     }
     states
