@@ -32,6 +32,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--sessions", type=int, default=64, help="how many make them at once (%(default)s)")
     parser.add_argument("--seed", type=int, default=1, help="for each agent's choices (%(default)s)")
     parser.add_argument("--minutes", type=float, default=60, help="fail if the calls take longer (%(default)s)")
+    parser.add_argument(
+        "--idle", type=int, default=15, metavar="SECONDS", help="the server's session_idle (%(default)s)"
+    )
     parser.add_argument("--plant-leak", action="store_true", help="leak on purpose, to see the run fail")
     # These are for scripts/soak to pass.
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
@@ -85,7 +88,7 @@ def soak_in(scratch: Path, args: argparse.Namespace) -> list[str]:
     """Returns the faults."""
     start, log = monotonic(), scratch / "log"
     print(f"Machine: {platform.machine()}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.2f}")
-    rig = Rig(args.binary.resolve(), args.probe, scratch, args.cache.resolve() / "soak")
+    rig = Rig(args.binary.resolve(), args.probe, scratch, args.cache.resolve() / "soak", args.idle)
     # It compiles the built-in packs.
     rig.binary.run("--root", rig.ledgers[0].root, "doctor")
     processes.adopt_orphans()

@@ -14,21 +14,20 @@ MANIFEST = Path(__file__).parents[1] / "packs/probe/pack.toml"
 TENANTS = 4
 # Tenants share them, so that commits race between hosts as well as between sessions.
 ROOTS = 2
-SESSION_IDLE = 15
 MODULES = 40
 LINES = 3000
 SECRET = "hidden-3f9c2a71"
 AUDIT_FILES = 16
 AUDIT_FILE_SIZE = 8 << 20
 
-CONFIG = f"""\
+CONFIG = """\
 [limits]
 cpu = "2s"
 memory = "64MiB"
 buffers = "16MiB"
 
 [http]
-session_idle = "{SESSION_IDLE}s"
+session_idle = "{idle}s"
 """
 
 
@@ -40,12 +39,12 @@ class Tenant:
 
 
 class Rig:
-    def __init__(self, binary: Path, probe: Path, scratch: Path, cache: Path) -> None:
+    def __init__(self, binary: Path, probe: Path, scratch: Path, cache: Path, idle: int) -> None:
         self.scratch, self.home, self.temporary = scratch, scratch / "toolcrib", scratch / "tmp"
-        self.cache = cache
+        self.cache, self.idle = cache, idle
         for folder in (self.home, self.temporary, scratch / "home"):
             folder.mkdir()
-        (self.home / "config.toml").write_text(CONFIG)
+        (self.home / "config.toml").write_text(CONFIG.format(idle=idle))
         folders = {
             "HOME": scratch / "home",
             "TMPDIR": self.temporary,

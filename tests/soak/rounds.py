@@ -15,7 +15,7 @@ from .agent import Agent, WrongAnswerError
 from .chores import Operator
 from .client import Server
 from .processes import Killer
-from .rig import SESSION_IDLE, Rig
+from .rig import Rig
 
 ROUNDS = 12
 VETERAN_EVERY = 8
@@ -106,7 +106,7 @@ class Soak:
             sleep(1)
             if found == (wanted, 0):
                 break
-            if monotonic() - start > 4 * SESSION_IDLE:
+            if monotonic() - start > 4 * self._rig.idle:
                 self.faults.append(f"at rest there are {found[0]} sessions, not {wanted}, and {found[1]} calls")
                 break
         for ledger in self._rig.ledgers:
