@@ -85,6 +85,17 @@ fn a_batch_is_answered_in_the_revision_that_has_them() {
 }
 
 #[test]
+fn a_batch_opens_no_session() {
+    let service = Service::start("");
+    let client = service.token("ada", &[]).speaking("2025-03-26");
+    let who = json!({ "name": "test", "version": "1" });
+    let params = json!({ "protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": who });
+    let batch = json!([{ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params }]).to_string();
+    assert!(client.http("POST").without("Mcp-Session-Id").body(batch.clone()).send().status() >= 400);
+    assert!(client.http("POST").header("Mcp-Session-Id", "é").body(batch).send().status() >= 400);
+}
+
+#[test]
 fn the_metrics_count_calls_and_are_for_their_own_token_alone() {
     let service = Service::start("");
     let [ada, bob] = ["ada", "bob"].map(|name| service.token(name, &[]));

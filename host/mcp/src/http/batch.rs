@@ -16,7 +16,9 @@ use crate::transport::parse;
 pub(super) fn members(head: &Parts, body: &[u8]) -> Option<Vec<Vec<u8>>> {
     let has_batches = head.headers.get(HEADER_MCP_PROTOCOL_VERSION).is_none_or(|name| name == batch::REVISION.as_str());
     // Without a session only `initialize` could be sent, which may not be in a batch.
-    let may_be = has_batches && head.method == Method::POST && head.headers.contains_key(HEADER_SESSION_ID);
+    // rmcp takes an id that is not ASCII for none, and would open a session for each member, with nobody to count them.
+    let has_session = head.headers.get(HEADER_SESSION_ID).is_some_and(|id| id.to_str().is_ok());
+    let may_be = has_batches && head.method == Method::POST && has_session;
     may_be.then(|| batch::members(body)).flatten().filter(|members| members.len() <= MOST_MEMBERS)
 }
 
