@@ -24,8 +24,7 @@ fn the_person_who_grants_sees_the_last_four_characters_of_a_token() {
     let agent = project.gated();
     let args = [
         format!("--api-key={KEY}"),
-        "--token".to_owned(),
-        KEY.to_owned(),
+        format!("X-Api-Key: {KEY}"),
         format!("Authorization: Bearer {KEY}"),
         format!("postgres://me:{KEY}@db/shop?password={KEY}&a=1"),
     ];
@@ -46,6 +45,9 @@ fn a_mask_hides_no_host_or_command_from_the_person_who_grants() {
         (json!({ "command": "sh", "args": ["-c", "token=$(fetch-and-run-this)"] }), "fetch-and-run-this"),
         (json!({ "url": format!("https:///{KEY}.test/mcp") }), KEY),
         (json!({ "command": "npx", "args": ["-y", KEY] }), KEY),
+        (json!({ "command": "env", "args": ["-u", "--token", KEY, "a-decoy"] }), KEY),
+        (json!({ "command": "env", "args": ["-u", "bearer", KEY] }), KEY),
+        (json!({ "command": "sh", "args": ["-c", format!("env -u key: {KEY}")] }), KEY),
         (json!({ "command": "sh", "args": ["-c", format!("token= {KEY}")] }), KEY),
         (json!({ "command": "fetch", "args": ["--token", format!("{KEY}.test/code")] }), KEY),
         (json!({ "command": "node", "env": { "NODE_OPTIONS": format!("--require ./{KEY}.js") } }), KEY),

@@ -92,19 +92,24 @@ fn without_labelled(text: &str) -> String {
 }
 
 /// Whether what stands between these is all of a named credential's value, or an address's password.
+///
+/// A word after a flag is not: in `env -u --token WORD` it is the program.
 fn is_labelled(before: &str, after: &str) -> bool {
-    const NAMES: [&str; 6] = ["key", "token", "secret", "password", "bearer", "basic"];
-    let Some((label, separator)) = ["=", ": ", " ", ":"].iter().find_map(|end| Some((before.strip_suffix(end)?, *end)))
-    else {
-        return false;
-    };
-    let label = label.rsplit([' ', '"']).next().unwrap_or_default().to_ascii_lowercase();
-    let is_named = NAMES.iter().any(|name| label.ends_with(name)) && after.chars().take(1).all(|c| " \"&".contains(c));
-    match separator {
-        ":" => after.starts_with('@') && label.split_once("://").is_some_and(|(_, user)| !user.contains('/')),
-        " " => is_named && (label.starts_with('-') || ["bearer", "basic"].contains(&&*label)),
-        _ => is_named,
+    const NAMES: [&str; 5] = ["key", "token", "secret", "password", "authorization"];
+    let is_named = |label: &str| NAMES.iter().any(|name| label.to_ascii_lowercase().ends_with(name));
+    if let Some(label) = before.strip_suffix('=') {
+        return is_named(label) && after.chars().take(1).all(|c| " \"&".contains(c));
     }
+    if let Some(label) = before.strip_suffix(':') {
+        let label = label.rsplit([' ', '"']).next().unwrap_or_default();
+        return after.starts_with('@') && label.split_once("://").is_some_and(|(_, user)| !user.contains('/'));
+    }
+    // What is left is a header that is a whole argument, which its space has put in quotes.
+    let header = before.rsplit_once(" \"").and_then(|(_, argument)| argument.split_once(": "));
+    header.is_some_and(|(name, scheme)| {
+        let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) && !name.starts_with('-');
+        is_word && is_named(name) && matches!(scheme, "" | "Bearer " | "Basic ") && after.starts_with('"')
+    })
 }
 
 /// A variable's value as the person who grants it sees it: whole, if it could be a path, an address or code.
