@@ -52,9 +52,11 @@ pub(super) enum Action {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Acted<T> {
-    Done(T),
     /// Near words this itself: the machine's ids mean nothing there.
     NoSuchJob,
+    /// Bare, as every build that `TOOLCRIB_BINARY` may name sends and reads it.
+    #[serde(untagged)]
+    Done(T),
 }
 
 /// The part of a [`Request`] that a job on another machine can have.

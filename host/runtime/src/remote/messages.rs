@@ -86,6 +86,7 @@ pub(super) struct Step {
     pub(super) tool: String,
     pub(super) tier: Tier,
     pub(super) asked: Capabilities,
+    #[serde(default)]
     pub(super) optional_tools: Vec<String>,
     pub(super) grant: Grant,
     pub(super) origin: Origin,
