@@ -12,6 +12,8 @@ pub(crate) enum Inner {
     Script(Word, Vec<Word>),
     /// A file of shell text, or another language's text: all that matters is where it came from.
     Foreign(Word),
+    /// More than the guard will read.
+    Unread,
 }
 
 /// Which of the two commands `others` applies to.
@@ -82,7 +84,7 @@ const WRAPPERS: [(&str, &str, usize, Role); 38] = [
 ];
 pub(crate) const SHELLS: &str = "sh bash dash zsh ksh mksh ash";
 pub(crate) const INTERPRETERS: &str = "python node perl ruby php fish pwsh";
-/// The bytes of all the paths that stand in for `{}` in one `find`.
+/// The bytes that one `find` may have copied, to give its commands each of its paths.
 const MOST_FILLED: usize = 1 << 20;
 const STDIN: [&str; 3] = ["-", "/dev/stdin", "/dev/fd/0"];
 
@@ -110,17 +112,7 @@ pub(crate) fn unwrap(words: &[Word], stdin: &Word) -> Wrapped {
                 arguments.iter().filter_map(value).map(|text| script(&Word::joined(&[text, Word::several()]))),
             )
         }
-        "find" => {
-            let Find { found, commands, .. } = Find::read(arguments);
-            // Both lists come from the text, so their product needs a bound.
-            let places = commands.iter().flatten().filter(|word| word.text == "{}").count();
-            let filled = places * found.iter().map(|path| path.text.len()).sum::<usize>();
-            let found = if found.len() > 8 || filled > MOST_FILLED { vec![Word::unknown()] } else { found };
-            let fill = |command: &Vec<Word>, path| {
-                Inner::Command(command.iter().map(|word| word.filled("{}", path)).collect())
-            };
-            wrapped(Both, commands.iter().flat_map(|command| found.iter().map(|path| fill(command, path))))
-        }
+        "find" => find(arguments),
         "git" => Git::read(words).map(|git| wrapped(Both, git_runs(&git))).unwrap_or_default(),
         name => from_table(name, arguments, stdin).unwrap_or_default(),
     }
@@ -132,6 +124,21 @@ fn wrapped(role: Role, inner: impl IntoIterator<Item = Inner>) -> Wrapped {
 
 fn script(text: &Word) -> Inner {
     Inner::Script(text.clone(), Vec::new())
+}
+
+fn find(arguments: &[Word]) -> Wrapped {
+    let Find { found, commands, .. } = Find::read(arguments);
+    // Both lists come from the text, so their product needs a bound.
+    let words = || commands.iter().flatten();
+    let size =
+        (commands.len() + words().count()) * size_of::<Word>() + words().map(|word| word.text.len()).sum::<usize>();
+    let (places, paths) = (words().filter(|word| word.text == "{}").count(), found.iter().map(|path| path.text.len()));
+    let filled = size.saturating_mul(found.len() - 1).saturating_add(places.saturating_mul(paths.sum()));
+    // An unknown path passes for an ordinary one, so padding would otherwise hide `~`.
+    let (found, unread) =
+        if filled > MOST_FILLED { (vec![Word::unknown()], Some(Inner::Unread)) } else { (found, None) };
+    let fill = |command: &Vec<Word>, path| Inner::Command(command.iter().map(|word| word.filled("{}", path)).collect());
+    wrapped(Both, commands.iter().flat_map(|command| found.iter().map(|path| fill(command, path))).chain(unread))
 }
 
 fn from_table(name: &str, arguments: &[Word], stdin: &Word) -> Option<Wrapped> {

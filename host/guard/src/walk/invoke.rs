@@ -8,6 +8,7 @@ use brush_parser::ast::{
 use toolcrib_policy::{Unlisted, quote};
 
 use super::{Walker, mixed};
+use crate::lift::Trouble;
 use crate::lists::{self, FORK_BOMB, RUNS_A_DOWNLOAD, RUNS_A_SAMPLE, WRITES_A_DISK};
 use crate::options::{Options, listed};
 use crate::paths::{LONGEST_PATH, is_block_device};
@@ -163,7 +164,10 @@ impl Walker<'_> {
                 Inner::Script(text, arguments) => walker.other_shell(words, text, arguments, stdin),
                 Inner::Foreign(source) => {
                     walker.runs(words, source.origin);
-
+                    Word::unknown()
+                }
+                Inner::Unread => {
+                    walker.trouble(Trouble::Limit);
                     Word::unknown()
                 }
             });

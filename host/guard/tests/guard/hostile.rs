@@ -69,8 +69,16 @@ fn what_is_used_again_is_paid_for_again() {
     ] {
         assert!(asks_every_time(&judge(&text, &CommandSettings::default())), "{}", &text[text.len() - 20..]);
     }
-    // Too long to put in each place, the path is unknown. Copied, it would use up the fuel, and ask.
-    assert!(runs(&judge(&format!("find '{long}' -exec ls{} +", " {}".repeat(200)), &CommandSettings::default())));
+}
+
+#[test]
+fn padding_does_not_hide_where_find_starts() {
+    let verdict = |text: String| judge(&text, &CommandSettings::default());
+    assert!(runs(&verdict(format!("find{} -name x -exec rm -rf {{}} +", " a".repeat(50)))));
+    assert!(is_denied(&verdict(format!("find ~{} -exec rm -rf {{}} +", " a".repeat(50)))));
+    for padding in [" a".repeat(1000), format!(" '{}'", "a".repeat(4000))] {
+        assert!(asks_every_time(&verdict(format!("find ~{padding} -exec rm -rf{} \\;", " {}".repeat(300)))));
+    }
 }
 
 #[test]
