@@ -88,29 +88,30 @@ fn old_files_go_unless_they_are_in_use_or_the_users_or_behind_a_symlink() {
 }
 
 #[test]
-fn a_workspaces_state_goes_only_when_its_root_has_long_been_missing() {
+fn a_journal_goes_only_when_its_root_has_long_been_missing_and_memories_never() {
     let project = Project::new(&[]);
     let (agent, mut states) = (project.agent(), Vec::new());
-    for name in ["gone", "lately", "back", "recovered", "unused"] {
+    for name in ["gone", "lately", "back", "unused"] {
         project.write(&format!("../{name}/a"), "");
         let there = agent.in_session(agent.session.host().session(project.path(&format!("../{name}"))));
         there.ok("fs.write", json!({ "path": "b", "content": "x" }));
+        there.ok("memory.remember", json!({ "content": name }));
         states.extend(entries(project.path(DATA).join("workspaces")).into_iter().find(|state| !states.contains(state)));
     }
-    fs::create_dir_all(states[3].join("kept/1")).unwrap();
-    for name in ["gone", "lately", "back", "recovered"] {
+    for name in ["gone", "lately", "back"] {
         fs::remove_dir_all(project.path(&format!("../{name}"))).unwrap();
     }
-    // However long ago they were used, the count starts now.
-    states.iter().flat_map(entries).chain(states.clone()).for_each(|path| set_age(&path, 999));
     sweep(&project, &agent);
-    states.iter().zip([91, 89, 91, 91]).for_each(|(state, days)| set_age(&state.join("missing"), days));
+    // However far the clock has moved, a sweep counts one day.
+    for (state, days) in states.iter().zip([89, 88, 89]) {
+        assert_eq!(fs::read(state.join("missing")).unwrap().len(), 1);
+        fs::write(state.join("missing"), ".".repeat(days)).unwrap();
+        set_age(&state.join("missing"), 999);
+    }
     project.write("../back/a", "");
 
-    sweep(&project, &agent);
-    assert_eq!(
-        Vec::from_iter(states.iter().map(|state| state.join("journal/1").exists())),
-        [false, true, true, true, true]
-    );
+    (0..2).for_each(|_| sweep(&project, &agent));
+    assert_eq!(Vec::from_iter(states.iter().map(|state| state.join("journal/1").exists())), [false, true, true, true]);
     assert!(!states[2].join("missing").exists() && entries(project.path(DATA).join("trash")).is_empty());
+    assert_eq!(entries(states[0].join("stores")).len(), 1);
 }

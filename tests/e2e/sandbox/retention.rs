@@ -12,15 +12,22 @@ fn an_unused_sandboxs_folder_goes_and_nothing_that_it_links_to() {
         shell.run(&format!("cd /run/toolcrib/scratch && {plant} && chmod 500 shut/in && chmod 0 shut"));
         let data = &user.folders.data;
         let [folder] = &entries(entries(data.join("workspaces"))[0].join("sandboxes"))[..] else { panic!() };
-        let mut outlives = |days| {
+        let slot = folder.join("caches/0/lock");
+        let mut outlives = |days, days_of_slot| {
             set_age(folder, days);
+            set_age(&slot, days_of_slot);
             sweep_by(&user, || drop(other.0.ok("fs_list", json!({}))));
             folder.exists()
         };
-        assert!(outlives(31), "it is in use");
+        assert!(outlives(31, 31), "it is in use");
         drop(shell);
         std::fs::File::open(folder).unwrap().lock().unwrap();
-        assert!(outlives(29) && !outlives(31));
+        // An older Toolcrib stamps and locks only its slot.
+        let older = std::fs::File::open(&slot).unwrap();
+        older.lock().unwrap();
+        assert!(outlives(31, 31));
+        older.unlock().unwrap();
+        assert!(outlives(29, 31) && outlives(31, 29) && !outlives(31, 31));
         assert_eq!((entries(data.join("trash")), user.text("a.txt")), (Vec::new(), "mine".to_owned()));
     }
 }

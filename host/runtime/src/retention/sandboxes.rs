@@ -68,20 +68,25 @@ enum Part {
 }
 
 impl Part {
+    /// What is locked while it is in use, and has the time of that. An older Toolcrib locks only a slot.
+    fn signs(&self) -> (&Path, Vec<PathBuf>) {
+        let (folder, slots) = match self {
+            Self::Folder(folder) => (folder.as_path(), folders_in(&folder.join(CACHES))),
+            Self::Slot(slot) => (slot.parent().unwrap_or(slot), vec![slot.clone()]),
+        };
+        (folder, slots.iter().map(|slot| slot.join(SLOT_LOCK)).filter(|lock| lock.is_file()).collect())
+    }
+
     /// None while it is in use.
     fn lock(&self) -> Option<Vec<File>> {
-        match self {
-            Self::Folder(folder) => Some(vec![try_lock(folder)?]),
-            Self::Slot(slot) => Some(vec![try_lock(slot.parent()?)?, try_lock(&slot.join(SLOT_LOCK))?]),
-        }
+        let (folder, slots) = self.signs();
+        [folder].into_iter().chain(slots.iter().map(PathBuf::as_path)).map(try_lock).collect()
     }
 
     fn used(&self) -> Option<SystemTime> {
-        let stamped = match self {
-            Self::Folder(folder) => folder.symlink_metadata(),
-            Self::Slot(slot) => slot.join(SLOT_LOCK).symlink_metadata(),
-        };
-        stamped.ok()?.modified().ok()
+        let (folder, mut stamped) = self.signs();
+        stamped.extend(matches!(self, Self::Folder(_)).then(|| folder.to_owned()));
+        stamped.iter().filter_map(|path| path.symlink_metadata().ok()?.modified().ok()).max()
     }
 
     /// A slot itself stays, since another sandbox may be about to lock it.
@@ -94,8 +99,9 @@ impl Part {
 }
 
 fn unused_parts(folder: PathBuf) -> Vec<Part> {
-    if try_lock(&folder).is_some() {
-        return vec![Part::Folder(folder)];
+    let whole = Part::Folder(folder.clone());
+    if whole.lock().is_some() {
+        return vec![whole];
     }
     let slots = folders_in(&folder.join(CACHES)).into_iter().map(Part::Slot);
     slots.filter(|slot| slot.lock().is_some() && !slot.trees().is_empty()).collect()

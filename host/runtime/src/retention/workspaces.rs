@@ -1,23 +1,23 @@
 //! What is kept about workspaces that nobody uses, or that are gone.
 //!
-//! A root that is missing may be on a disk that is unplugged, or in another container, and its journal and memories are
-//! the user's. So they go only if every sweep for a long time has missed the root, and no call has used it meanwhile.
+//! A root that is missing may be on a disk that is unplugged, or in another container, so memories, approvals and
+//! kept versions stay. The bulk goes once sweeps have long missed the root, and no call has used it meanwhile.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::rule::{DAY, MONTH, Retention, age, files_in, folders_in};
-use super::{remove_staged, trash};
+use super::{remove_staged, sandboxes, trash};
 use crate::{processes, records};
 
 const NOTE: &str = "root.json";
-/// Its time is that of the first sweep that missed the root.
+/// It has a byte for each day on which a sweep missed the root, so that a wrong clock is worth one day.
 const MISSING: &str = "missing";
-const MISSING_FOR: Duration = DAY.saturating_mul(90);
+const MOST_DAYS_MISSING: u64 = 90;
+const BULK: [&str; 4] = ["journal", "outputs", "jobs", sandboxes::FOLDER];
 
 #[derive(Serialize, Deserialize)]
 struct Note {
@@ -37,14 +37,16 @@ pub(super) fn note_use(state: &Path, root: &Path) -> bool {
     true
 }
 
-/// Returns the state folders that stay.
+/// Returns the state folders.
 pub(super) fn sweep(data: &Path) -> Vec<PathBuf> {
-    let mut states = folders_in(&data.join("workspaces"));
-    for state in states.extract_if(.., |state| is_long_gone(state) && !holds_the_only_copy(state)) {
-        tracing::info!("deleting {}, whose workspace has been gone for 90 days", state.display());
-        trash::put(data, &state);
-    }
+    let states = folders_in(&data.join("workspaces"));
     for state in &states {
+        if is_long_gone(state) {
+            for folder in folders_in(state).iter().filter(|folder| BULK.iter().any(|name| folder.ends_with(name))) {
+                tracing::info!("deleting {}, whose workspace has long been gone", folder.display());
+                trash::put(data, folder);
+            }
+        }
         Retention::for_a(MONTH).thin(files_in(&state.join("outputs")));
         processes::prune_kept_jobs(folders_in(&state.join("jobs")));
         [state, &state.join("approvals")].into_iter().for_each(|folder| remove_staged(folder));
@@ -60,11 +62,9 @@ fn is_long_gone(state: &Path) -> bool {
         let _ = fs::remove_file(mark);
         return false;
     }
-    let _ = File::create_new(&mark);
-    age(&mark) > Some(MISSING_FOR)
-}
-
-/// The user was told that a recovery had kept versions of their files there.
-fn holds_the_only_copy(state: &Path) -> bool {
-    state.join("kept").read_dir().is_ok_and(|mut entries| entries.next().is_some())
+    let days = || mark.metadata().map_or(0, |found| found.len());
+    if days() < MOST_DAYS_MISSING && age(&mark).is_none_or(|age| age >= DAY) {
+        let _ = File::options().create(true).append(true).open(&mark).and_then(|mut file| file.write_all(b"."));
+    }
+    days() >= MOST_DAYS_MISSING
 }
