@@ -100,6 +100,11 @@ fn capabilities_cannot_multiply_without_end() {
     assert_eq!(parse(1000, 100), Ok(()));
     assert!(parse(2001, 0).unwrap_err().contains("line 11: [capabilities]: it may have 2000 entries"));
     assert!(parse(1000, 300).unwrap_err().contains("too long for a pack of 301 tools"));
+
+    let names: String = (0..2001).map(|at| format!("'A{at}',")).collect();
+    let own = format!("{TODO}[tools.t]\ndescription = ''\ntier = 'sensitive'\ncapabilities.env = [{names}]\n");
+    let error = Manifest::parse(own.as_bytes()).unwrap_err().to_string();
+    assert!(error.contains("[tools.t]: `capabilities`: it may have 2000 entries"), "{error}");
 }
 
 #[test]

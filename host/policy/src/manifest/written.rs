@@ -165,6 +165,7 @@ impl WrittenTool {
         }
         let mut share = self.uses.as_ref().map_or_else(|| asked.clone(), |uses| asked.share(uses));
         if let Some(own) = &self.capabilities {
+            own.check_size(1).map_err(|why| format!("`capabilities`: {why}"))?;
             share = Capabilities { memory: asked.memory, cpu: asked.cpu, ..share.intersect(own) };
         }
         if self.tier == Tier::Safe && share.can_upload() {
