@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use semver::Version;
 use toolcrib_policy::{Error, MANIFEST_SECTION, Manifest, Origin, Refusal, Rule};
-use wasmparser::{Chunk, ComponentTypeRef, Parser, Payload};
+use wasmparser::{BinaryReader, Chunk, ComponentTypeRef, Parser, Payload};
 
 /// An asset's section has this name, followed by its own.
 pub const ASSET_SECTION: &str = "toolcrib-asset:";
@@ -97,7 +97,10 @@ impl<'a> Outline<'a> {
         while let Chunk::Parsed { consumed, payload } = parser.parse(rest, true)? {
             rest = &rest[consumed..];
             match payload {
-                Payload::ModuleSection { parser: inner, .. } | Payload::ComponentSection { parser: inner, .. } => {
+                Payload::ModuleSection { parser: inner, unchecked_range: place }
+                | Payload::ComponentSection { parser: inner, unchecked_range: place } => {
+                    // The parser takes a file that was cut between two sections of an inner module for whole.
+                    BinaryReader::new(rest, place.start).read_bytes(place.len())?;
                     outer.push(std::mem::replace(&mut parser, inner));
                 }
                 Payload::End(_) => match outer.pop() {
@@ -155,4 +158,22 @@ pub fn section_head(name: &str, size: usize) -> Vec<u8> {
 /// LEB128, at the full five bytes.
 fn length(count: usize) -> [u8; 5] {
     std::array::from_fn(|group| (count >> (7 * group)) as u8 & 0x7f | if group < 4 { 0x80 } else { 0 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_ends_inside_an_inner_module_is_damaged() {
+        const COMPONENT: &[u8] = b"\0asm\x0d\0\x01\0";
+        for (id, header) in [(1, &b"\0asm\x01\0\0\0"[..]), (4, COMPONENT)] {
+            let mut inner = header.to_vec();
+            add_section(&mut inner, "more", b"x");
+            let whole = [COMPONENT, &[id], &length(inner.len()), &inner].concat();
+            assert!(Outline::of(&whole).is_ok());
+            let cut = &whole[..whole.len() - (inner.len() - header.len())];
+            assert!(Outline::of(cut).is_err_and(|error| error.message.contains("damaged")), "{id}");
+        }
+    }
 }
