@@ -82,7 +82,12 @@ pub(crate) fn apply(document: &Document, hunks: &[Hunk]) -> Result<Applied> {
         drops_bom |= had_bom && !has_bom;
         let old = hunk.old();
         let name = if hunks.len() == 1 { "The hunk".to_owned() } else { format!("Hunk {}", index + 1) };
-        let (range, is_exact) = placer.place(hunk, old.strip_prefix(BOM).unwrap_or(&old), &name)?;
+        let old = match (old.strip_prefix(BOM), hunk.lines.first()) {
+            // To a diff, a file of nothing but a BOM has a line. Its text has none.
+            (Some("\n"), Some(Line::Remove(_))) if text.is_empty() => "",
+            (rest, _) => rest.unwrap_or(&old),
+        };
+        let (range, is_exact) = placer.place(hunk, old, &name)?;
         if range.end == text.len() {
             final_newline = hunk.final_newline.or(final_newline);
         }

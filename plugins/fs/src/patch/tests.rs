@@ -44,6 +44,14 @@ fn a_diff_from_a_to_b_turns_a_into_b() {
 }
 
 #[test]
+fn a_diff_of_a_file_that_is_only_a_bom_applies() {
+    for new in ["", "a\n", "\u{feff}a\n", "\u{feff}a"] {
+        let diff = TextDiff::from_lines("\u{feff}", new).unified_diff().header("a/f", "b/f").to_string();
+        assert_eq!(patched("\u{feff}", &diff).map_err(|error| error.message).as_deref(), Ok(new), "{diff:?}");
+    }
+}
+
+#[test]
 fn hunks_are_found_however_they_are_dressed() {
     for patch in [
         "@@ ... @@\n a\n-b\n+B\n c\n",
