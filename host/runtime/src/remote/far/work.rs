@@ -29,8 +29,13 @@ pub(super) fn begin(
     for (step, place) in work.chain.iter().zip(1..) {
         let is_last = place == work.chain.len();
         let runs_here = is_last && matches!(work.deed, Deed::Run(_));
-        let tool = if runs_here { packs.runnable(step)? } else { Some(packs.described(step)?) };
-        let Some(tool) = tool else { return Ok(None) };
+        // Only its own manifest says which argument is a command.
+        let needs_its_pack = runs_here || matches!(work.deed, Deed::Explain(_));
+        let tool = match if needs_its_pack { packs.runnable(step)? } else { None } {
+            Some(tool) => tool,
+            None if runs_here => return Ok(None),
+            None => packs.described(step)?,
+        };
         let authority = rules::authority(session, &tool, &modes, caller.as_ref().map(|caller| &caller.authority))?;
         let authority = if is_last { authority.within(&bounds)? } else { authority };
         let pack = Some(tool.owner.pack.clone());
