@@ -139,3 +139,9 @@ fn commit(project: &Project) {
     project.git(&["add", "--all"]);
     project.git(&["commit", "--quiet", "--message", "Start"]);
 }
+
+/// Gives the branch an upstream that has all of its commits.
+fn push(project: &Project) {
+    project.git(&["branch", "--force", "pushed"]);
+    project.git(&["branch", "--set-upstream-to=pushed"]);
+}

@@ -11,7 +11,7 @@ pub(crate) fn run(result: &str) -> Result<Output> {
         Ok(Output::from(format!("Complete.{more}")).with_data(&json!({ "result": result, "gate": gate })))
     };
     if SETTINGS.iter().all(|path| workspace::stat(path).is_err_and(|error| error.kind == ErrorKind::NotFound)) {
-        return done("", Value::Null);
+        return done(&format!(" Nothing was checked, since there is no {}.", SETTINGS[0]), Value::Null);
     }
     if let Err(withheld) = admin::tool(GATE) {
         return done(&format!(" The gate did not run, so tell the user: {}", withheld.message), Value::Null);

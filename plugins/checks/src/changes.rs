@@ -20,6 +20,8 @@ const DEFAULT_BRANCHES: [&str; 6] = [
 pub struct Changes {
     /// The commit that they are measured from. A new repository has none.
     pub base: Option<String>,
+    /// Whether that is only HEAD, for want of a branch to compare with, so that committed work is left out.
+    pub misses_commits: bool,
     /// Deleted ones too.
     pub tracked: Vec<String>,
     /// Those that no diff shows.
@@ -33,12 +35,23 @@ impl Changes {
             Err(error) if error.kind == ErrorKind::NotFound || !files::exists(".git") => return Ok(None),
             other => other?,
         };
-        let base = base();
+        let fork = fork();
+        let is_forked = fork.is_some();
+        let changes = Self::measured(fork.or_else(|| commit("HEAD")))?;
+        Ok(Some(Self { misses_commits: !is_forked && changes.base.is_some(), ..changes }))
+    }
+
+    /// What differs from the commit. With none, or one that git no longer has, that is every file.
+    pub fn since(base: Option<&str>) -> Result<Self> {
+        Self::measured(base.and_then(commit))
+    }
+
+    fn measured(base: Option<String>) -> Result<Self> {
         let diff = ["diff", "--name-only", "-z", "--relative", "--no-renames", "--no-ext-diff"];
         let tracked = base.as_deref().map(|base| names(&[&diff[..], &[base, "--"]].concat())).transpose()?;
         let kinds = if base.is_some() { "-zo" } else { "-zoc" };
         let new = names(&["ls-files", kinds, "--exclude-standard"])?;
-        Ok(Some(Self { base, tracked: tracked.unwrap_or_default(), new }))
+        Ok(Self { base, misses_commits: false, tracked: tracked.unwrap_or_default(), new })
     }
 
     pub fn all(&self) -> impl Iterator<Item = &String> {
@@ -46,14 +59,21 @@ impl Changes {
     }
 }
 
-fn base() -> Option<String> {
-    let fork = |branch: &str| git(&["merge-base", "HEAD", branch]).ok();
+/// Where HEAD leaves its upstream, or else the default branch. A branch is no measure of itself.
+fn fork() -> Option<String> {
+    let from = |branch: &str| git(&["merge-base", "HEAD", branch]).ok();
     let from_default = || {
         let listed = git(&[&["for-each-ref", "--format=%(refname)"][..], &DEFAULT_BRANCHES].concat()).ok()?;
-        DEFAULT_BRANCHES.into_iter().filter(|branch| listed.lines().any(|line| line == *branch)).find_map(fork)
+        let mut branches = DEFAULT_BRANCHES.into_iter().filter(|branch| listed.lines().any(|line| line == *branch));
+        let (branch, fork) = branches.find_map(|branch| Some((branch, from(branch)?)))?;
+        let is_own = git(&["symbolic-ref", "--quiet", "HEAD"]).is_ok_and(|own| own.trim() == branch);
+        (!is_own).then_some(fork)
     };
-    let base = fork("@{upstream}").or_else(from_default).or_else(|| git(&["rev-parse", "--verify", "HEAD"]).ok());
-    base.map(|base| base.trim().to_owned())
+    from("@{upstream}").or_else(from_default).map(|fork| fork.trim().to_owned())
+}
+
+fn commit(name: &str) -> Option<String> {
+    git(&["rev-parse", "--verify", &format!("{name}^{{commit}}")]).ok().map(|commit| commit.trim().to_owned())
 }
 
 fn names(arguments: &[&str]) -> Result<Vec<String>> {

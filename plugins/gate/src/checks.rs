@@ -72,8 +72,8 @@ impl Checked {
         self.mode == Mode::Block && matches!(self.found.status, Status::Failed | Status::Error)
     }
 
-    pub(crate) fn was_skipped(&self) -> bool {
-        self.found.status == Status::Skipped
+    pub(crate) fn ran(&self) -> bool {
+        matches!(self.found.status, Status::Passed | Status::Failed)
     }
 
     pub(crate) fn told(&self) -> String {
@@ -96,20 +96,23 @@ pub(crate) fn run(check: &Check, work: &Work<'_>, earlier: &[Checked]) -> Checke
         Some("deep") => Severity::Info,
         _ => usual,
     };
+    if let Some(why) = work.unchanged().filter(|_| changed) {
+        return Checked { name: check.name, mode: check.mode(), found: Found::new(Status::Skipped, why) };
+    }
+    let scans_changed = changed && !work.has_unseen_commits();
     let found = match check.name {
-        _ if changed && work.is_unchanged() => Ok(Found::new(Status::Skipped, "Nothing has changed.")),
         Name::Test => test(&json!({ "changed": changed, "timeout": timeout })),
         Name::Diagnostics => work.scope(changed).and_then(|scope| diagnostics::run(scope, least(Severity::Error))),
         Name::Lint => scan(
             "lint.run",
-            json!({ "changed": changed, "timeout": timeout, "linters": check.linters }),
+            json!({ "changed": scans_changed, "timeout": timeout, "linters": check.linters }),
             least(Severity::Warning),
         ),
         Name::Sast => {
             let depth = check.submode.as_deref().unwrap_or("standard");
             scan(
                 "sast.run",
-                json!({ "changed": changed, "timeout": timeout, "config": check.config, "depth": depth }),
+                json!({ "changed": scans_changed, "timeout": timeout, "config": check.config, "depth": depth }),
                 least(Severity::Warning),
             )
         }
@@ -156,6 +159,12 @@ fn scan(tool: &str, arguments: Value, least: Severity) -> Result<Found> {
     match string(&data["status"]) {
         "complete" => findings_in(tool, &data).map(|(findings, notes)| Found::of(findings, least, &notes)),
         "none" => Ok(Found::new(Status::Skipped, text)),
-        _ => Err(Error::failed(text)),
+        _ => Err(Error::failed(text.lines().map(cause).collect::<Vec<_>>().join("\n"))),
     }
+}
+
+/// The check's status says that it did not run, and a missing program is named by its own message.
+fn cause(line: &str) -> &str {
+    let cause = line.split_once(" could not check the code. ").map(|(_, cause)| cause);
+    cause.filter(|cause| cause.contains("is not installed")).unwrap_or(line)
 }

@@ -25,7 +25,7 @@ struct Override {
     checks: Option<Vec<Check>>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Check {
     pub(crate) name: Name,
@@ -38,7 +38,7 @@ pub(crate) struct Check {
 }
 
 /// A number, in quotes or not.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "Value")]
 pub(crate) struct Seconds(pub(crate) u64);
 
@@ -63,7 +63,7 @@ pub(crate) enum Name {
     Judge,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Mode {
     Block,
@@ -71,7 +71,7 @@ pub(crate) enum Mode {
     Off,
 }
 
-#[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 enum Scope {
     Changed,

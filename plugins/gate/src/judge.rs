@@ -62,6 +62,13 @@ fn ask(work: &Work<'_>, earlier: &[Checked], seconds: u64) -> Result<Found> {
 /// Through `git.diff`, which keeps hidden files out.
 fn diff(work: &Work<'_>) -> Result<String> {
     let changes = work.changes()?.ok_or_else(|| Error::failed("This is no git repository, so there is no diff."))?;
+    // The whole project is not a change that could be judged.
+    let changes = match work.edits_without_base() {
+        Some(edits) if edits.all().next().is_none() => {
+            return Err(Error::failed("There is no commit to compare with, so there is no diff."));
+        }
+        edits => edits.unwrap_or(changes),
+    };
     let mut parts = Vec::new();
     if !changes.tracked.is_empty() {
         parts.push(session::call("git.diff", &json!({ "revision": changes.base }).to_string())?.text);

@@ -5,6 +5,7 @@ mod config;
 mod diagnostics;
 mod hook;
 mod judge;
+mod passed;
 mod streak;
 mod testgen;
 mod work;
@@ -16,11 +17,13 @@ use toolcrib_sdk::{Error, Output, Result, json, session};
 use checks::Checked;
 use config::Name;
 use streak::MOST_BLOCKS;
+use work::Work;
 
 toolcrib_sdk::pack!(Pack);
 
 /// Of one check's text, so that six fit in a result.
 const LONGEST_PART: usize = 4000;
+const NO_BASE: &str = "Every file counts until the gate passes with everything committed.";
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,12 +39,20 @@ struct Pack;
 
 impl Tools for Pack {
     fn run(args: RunArgs) -> Result<Output> {
-        let (plan, notes) = config::plan(&session::mode())?;
-        let checked = check_all(plan.as_deref().unwrap_or_default(), args.goal.as_deref().unwrap_or_default());
+        let (plan, mut notes) = config::plan(&session::mode())?;
+        let checks = plan.as_deref().unwrap_or_default();
+        let work = Work::new(args.goal.as_deref().unwrap_or_default(), checks);
+        notes.extend(work.edits_without_base().map(|_| NO_BASE.to_owned()));
+        let checked = check_all(checks, &work);
         let blocks = streak::count(checked.iter().any(Checked::blocks))?;
+        let (all, idle) = (checked.len(), checked.iter().filter(|one| !one.ran()).count());
+        if let Some(commit) = work.commit().filter(|_| blocks == 0 && idle < all) {
+            passed::keep(commit, checks)?;
+        }
         let (verdict, heading) = match blocks {
             _ if plan.is_none() => (Verdict::Off, format!("The gate is off in {} mode.", session::mode())),
-            0 if checked.iter().all(Checked::was_skipped) => (Verdict::Passed, "The gate checked nothing.".to_owned()),
+            0 if idle == all => (Verdict::Passed, "The gate checked nothing.".to_owned()),
+            0 if idle > 0 => (Verdict::Passed, format!("The gate passed, but {idle} of {all} checks did not run.")),
             0 => (Verdict::Passed, "The gate passed.".to_owned()),
             1..=MOST_BLOCKS => (
                 Verdict::Blocked,
@@ -65,13 +76,12 @@ impl Tools for Pack {
     }
 }
 
-fn check_all(plan: &[config::Check], goal: &str) -> Vec<Checked> {
+fn check_all(plan: &[config::Check], work: &Work<'_>) -> Vec<Checked> {
     let (judges, others): (Vec<_>, Vec<_>) = plan.iter().partition(|check| check.name == Name::Judge);
-    let work = work::Work::new(goal, !judges.is_empty() || others.iter().any(|check| check.only_changed()));
     let mut checked = Vec::new();
     for check in others.into_iter().chain(judges) {
         session::progress(&format!("Checking: {}", check.name), checked.len() as u64, Some(plan.len() as u64));
-        checked.push(checks::run(check, &work, &checked));
+        checked.push(checks::run(check, work, &checked));
     }
     checked
 }

@@ -2,14 +2,16 @@
 //!
 //! A run passes only if its runner's exit status and its report both say so.
 
+mod arguments;
 mod outcome;
 mod projects;
 mod runners;
 
+use toolcrib_checks::changes::Changes;
 use toolcrib_checks::child::Deadline;
 use toolcrib_checks::scope::Scope;
-use toolcrib_checks::text;
-use toolcrib_sdk::{Output, Result};
+use toolcrib_checks::{files, text};
+use toolcrib_sdk::{Error, Output, Result};
 
 use outcome::Outcome;
 use projects::Project;
@@ -20,12 +22,18 @@ struct Pack;
 
 impl Tools for Pack {
     fn run(args: RunArgs) -> Result<Output> {
-        let mut scope = Scope::new(&args.path, args.changed == Some(true))?;
-        let (filter, deadline) =
-            (args.filter.as_deref().filter(|text| !text.is_empty()), Deadline::after(args.timeout));
+        let (path, test) = arguments::path_and_test(&args.path);
+        let mut scope = scope(path, args.changed == Some(true))?;
+        let (options, deadline) = (arguments::options(args.args.unwrap_or_default())?, Deadline::after(args.timeout));
+        // Only pytest takes an id. The others find a test by their filter.
+        let (test, filter) = match (test, args.filter.as_deref().filter(|text| !text.is_empty())) {
+            both if files::has_extension(path, &["py"]) => both,
+            (Some(_), Some(_)) => return Err(Error::invalid("`path` names a test already. Leave out `filter`.")),
+            (test, filter) => (None, test.or(filter)),
+        };
         let run = |project: &Project| {
             let (folder, target) = (project.folder.as_str(), project.target.as_deref());
-            let job = runners::Job { folder, target, filter, args: args.args.as_deref().unwrap_or_default(), deadline };
+            let job = runners::Job { folder, target, test, filter, args: &options, deadline };
             Outcome::of(project.runner, &job)
         };
         let mut tried = projects::around(&scope)?;
@@ -49,7 +57,7 @@ impl Tools for Pack {
             None if folders.len() < tried.len() => folders.clear(),
             _ => {}
         }
-        if tried.is_empty() || (filter.is_none() && args.args.as_ref().is_none_or(Vec::is_empty)) {
+        if tried.is_empty() || (filter.is_none() && options.is_empty()) {
             for make in folders.iter().filter_map(|folder| projects::make(folder)) {
                 if !tried.iter().any(|other| other.is(make.runner, &make.folder)) {
                     outcomes.push(run(&make)?);
@@ -65,6 +73,20 @@ impl Tools for Pack {
         }
         outcome::report(&outcomes, filter, &scope.notes)
     }
+}
+
+fn scope(path: &str, only_changed: bool) -> Result<Scope> {
+    let mut scope = Scope::new(path, false)?;
+    if !only_changed {
+        return Ok(scope);
+    }
+    let mut changes = Changes::find()?;
+    // Or a commit would hide the tests that it broke.
+    if changes.as_ref().is_some_and(|changes| changes.misses_commits) {
+        scope.notes.push("This branch has no upstream, so every project counts.".to_owned());
+        changes = Some(Changes::since(None)?);
+    }
+    scope.only(changes.as_ref())
 }
 
 /// So that a pass is not taken to cover projects in other languages.

@@ -11,7 +11,7 @@ const MOST_FAILURES: usize = 50;
 const MESSAGE_LINES: usize = 8;
 /// Fifty of these fit in a result.
 const LONGEST_MESSAGE: usize = 400;
-/// Lines of output, after failures that are listed and after a run that broke.
+/// Lines of output, after a failure that has no message and after a run that broke.
 const TAIL: usize = 2;
 const BROKEN_TAIL: usize = 8;
 
@@ -130,8 +130,10 @@ impl Outcome {
             }
         };
         let is_listed = tally.as_ref().is_some_and(|tally| tally.failures.len() + tally.errors.len() > 0);
+        let is_told = tally.iter().flat_map(|tally| &tally.failures).all(|failure| !failure.message.is_empty());
         let tail = match status {
             Status::None | Status::Passed if tally.is_some() => String::new(),
+            Status::Failed if is_listed && is_told => String::new(),
             Status::Failed if is_listed => text::tail(&ran.tail(), TAIL),
             _ if is_listed && exit.is_some() => text::tail(&ran.tail(), BROKEN_TAIL),
             _ => ran.tail(),

@@ -84,6 +84,8 @@ impl Runner {
 pub(crate) struct Job<'a> {
     pub(crate) folder: &'a str,
     pub(crate) target: Option<&'a str>,
+    /// One test of the target, as pytest names it.
+    pub(crate) test: Option<&'a str>,
     pub(crate) filter: Option<&'a str>,
     pub(crate) args: &'a [String],
     pub(crate) deadline: Deadline,

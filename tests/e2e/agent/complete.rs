@@ -19,7 +19,9 @@ fn a_gate_that_is_on_blocks_with_its_findings_until_they_are_fixed() {
 fn with_no_gate_or_one_that_is_off_or_withheld_nothing_runs() {
     let project = Project::new(&[("Makefile", MAKEFILE)]);
     let complete = |config: &str| project.config(config).agent().ok("agent.complete", json!({ "result": "Done." }));
-    assert_eq!(complete(""), "Complete.");
+    assert_eq!(complete(""), format!("Complete. Nothing was checked, since there is no {GATE}."));
+    project.write(GATE, "checks: [{ name: testgen }]");
+    assert!(complete("").starts_with("Complete. The gate checked nothing."));
     project.write(GATE, "enabled: false");
     assert!(complete("").contains("The gate is off"));
     project.write(GATE, "enabled: true");

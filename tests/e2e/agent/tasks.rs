@@ -183,7 +183,10 @@ fn its_jobs_end_with_it_and_agent_complete_is_a_report() {
     );
     let dialect = Dialect::named("sourcecraft").unwrap();
     let agent = project.agent_with(&[], |session| session.dialect(dialect));
-    assert_eq!(agent.ok("agent.task", task()), "Started.\n[Complete.]");
+    assert_eq!(
+        agent.ok("agent.task", task()),
+        "Started.\n[Complete. Nothing was checked, since there is no .toolcrib/testgate.yaml.]"
+    );
     assert!(offered(&server).contains(&"read_file".to_owned()));
     wait_until("the job has ended", || !is_alive(&seconds));
 }

@@ -1,6 +1,6 @@
 //! `gate.run`. Each call is a process of its own, as a stop hook's is.
 
-use super::{Called, add_venv, call, command, commit, project};
+use super::{Called, add_venv, call, command, commit, project, push};
 use crate::support::{Project, Ran, json};
 
 pub(super) const FILE: &str = ".toolcrib/testgate.yaml";
@@ -17,6 +17,7 @@ pub(super) fn gated(config: &str) -> Project {
         ("sum.test.js", TEST),
     ]);
     commit(&project);
+    push(&project);
     project
 }
 
@@ -48,6 +49,44 @@ fn it_lets_go_after_three_blocks_in_a_row_and_a_pass_starts_the_count_again() {
 }
 
 #[test]
+fn with_no_upstream_commits_count_until_the_gate_has_passed_them() {
+    let project = failing("checks: [{ name: test }]\nmodes: { auto: { checks: [{ name: test, mode: report }] } }");
+    project.git(&["branch", "--unset-upstream"]);
+    project.git(&["branch", "-M", "main"]);
+    commit(&project);
+    let blocks = || gate(&project, "execute").is("failed", &["test: BLOCKS", "3 == 2"]);
+    blocks().is("failed", &["Every file counts"]);
+    // Neither a pass of laxer checks nor one that is owed to an edit vouches for the commit.
+    gate(&project, "auto").is("ok", &["test: reports"]);
+    project.write("sum.js", "module.exports = 2;\n");
+    gate(&project, "execute").is("ok", &["test: passed"]);
+    project.write("sum.js", "module.exports = 3;\n");
+    blocks();
+
+    project.write("sum.js", "module.exports = 2;\n");
+    commit(&project);
+    gate(&project, "execute").is("ok", &["test: passed"]);
+    gate(&project, "execute").is("ok", &["checked nothing", "Nothing has changed since the gate passed."]);
+    project.write("sum.js", "module.exports = 3;\n");
+    commit(&project);
+    assert!(!blocks().text.contains("Every file counts"));
+}
+
+#[test]
+fn with_no_upstream_a_linter_sees_commits_and_the_heading_counts_what_did_not_run() {
+    let project = gated("checks: [{ name: test }, { name: lint, linters: [ruff], mode: report }]");
+    project.git(&["branch", "--unset-upstream"]);
+    gate(&project, "assess").is("ok", &["The gate passed, but 1 of 2 checks did not run.", "lint: skipped"]);
+    project.write("new.py", "import os\n");
+    commit(&project);
+    gate(&project, "assess").is("ok", &["1 of 2", "lint: could not run. The program `ruff` is not installed"]);
+    add_venv(&project, ".");
+    project.write("new.py", "import sys\n");
+    commit(&project);
+    gate(&project, "assess").is("ok", &["The gate passed.", "lint: reports", "new.py:1:8: warning"]);
+}
+
+#[test]
 fn a_mode_overrides_the_checks() {
     let project = failing(
         "checks:\n  - { name: test, mode: report }\nmodes:\n  autopilot:\n    checks:\n      - { name: test, mode: block }\n      \
@@ -65,6 +104,7 @@ fn linters_and_the_scan_check_what_changed_or_everything() {
     let project = gated("checks:\n  - { name: lint, linters: [ruff] }\n");
     project.write("old.py", "import os\n");
     commit(&project);
+    push(&project);
     gate(&project, "assess").is("ok", &["checked nothing"]);
     project.write("new.py", "def run(text):\n    return eval(text)\n");
     // A check that cannot run has not passed.

@@ -1,7 +1,7 @@
 //! The gate's judge. The model is a stand-in on loopback.
 
 use super::gate::{FILE, gated};
-use super::{call, commit, configure};
+use super::{call, commit, configure, push};
 use crate::model::{endpoint, requests, says, table};
 use crate::support::json;
 
@@ -13,6 +13,7 @@ fn it_is_sent_the_goal_the_diff_and_the_checks_once_nothing_else_blocks() {
     configure(&project, &table(&server));
     project.write(".env", "KEY=old-secret\n");
     commit(&project);
+    push(&project);
     let gate = || call(&project, "execute", "gate.run", json!({ "goal": "Add refunds" }));
 
     project.write("sum.js", "module.exports = 3;\n");

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use super::{CARGO, Called, GO, PROGRAMS, add_modules, add_venv, call, command, commit, project};
+use super::{CARGO, Called, GO, PROGRAMS, add_modules, add_venv, call, command, commit, project, push};
 use crate::support::{Project, Value, json};
 
 fn test(project: &Project, arguments: Value) -> Called {
@@ -36,6 +36,10 @@ fn cargo_names_each_failure_of_a_workspace() {
     let unit = ["till/src/lib.rs:11 tests::adds", "till/src/lib.rs:14 tests::errs"];
     let documented = "till/src/lib.rs:1 till/src/lib.rs - two (line 1)";
     assert_eq!(all.places("failures"), [documented, unit[0], unit[1], "till/tests/outer.rs:3 pays"]);
+    assert!(!all.text.contains("The output ends"));
+    let by_id = test(&project, json!({ "path": "till/src/lib.rs::tests::holds", "args": ["--lib --offline"] }));
+    assert_eq!(by_id.text, "cargo in till: 1 passed.");
+    test(&project, json!({ "path": "till/src/lib.rs::a", "filter": "b" })).is("invalid-arguments", &["`filter`"]);
     let one = test(&project, json!({ "path": "till/tests/outer.rs" }));
     assert_eq!(one.places("failures"), ["till/tests/outer.rs:3 pays"]);
     assert_eq!(test(&project, json!({ "filter": "holds", "args": ["--lib"] })).text, "cargo: 1 passed.");
@@ -72,6 +76,11 @@ fn pytest_follows_the_nearest_environment() {
     let places = ["my api/tests/test_till.py:12 TestTill::test_adds[2]", "my api/tests/test_till.py:15 test_shares"];
     assert_eq!((all.places("failures"), counts(&all)), (places.map(str::to_owned).into(), json!([2, 2, 1])));
     test(&project, json!({ "path": "my api/tests", "filter": "holds" })).is("ok", &["1 passed."]);
+    assert!(!all.text.contains("The output ends"));
+    let by_id = test(&project, json!({ "path": "my api/tests/test_till.py::TestTill::test_adds[1]" }));
+    assert_eq!(by_id.text, "pytest in my api: 1 passed.");
+    assert_eq!(counts(&test(&project, json!({ "args": ["-x -q"] }))), json!([1, 2, 1]));
+    test(&project, json!({ "args": ["-k 'holds or later'"] })).is("invalid-arguments", &["Give a list"]);
     test(&project, json!({ "filter": "--version" })).is("not-found", &["no tests ran"]);
 
     project.write("my api/till.py", "\n\ndef share(:\n");
@@ -182,11 +191,11 @@ fn changed_runs_the_projects_with_work_that_is_not_pushed() {
     let changed = || test(&project, json!({ "changed": true }));
     changed().is("ok", &["node in a: 1 passed.", "node in b: 1 passed.", "no git repository"]);
     commit(&project);
+    changed().is("ok", &["node in a: 1 passed.", "node in b: 1 passed.", "no upstream"]);
+    push(&project);
     assert_eq!(changed().text, "Nothing has changed.");
     project.write("a/README.md", "");
     assert_eq!(changed().data["status"], "none");
-    project.git(&["branch", "pushed"]);
-    project.git(&["branch", "--set-upstream-to=pushed"]);
     project.git(&["rm", "b/old.js"]);
     commit(&project);
     assert_eq!(changed().text, "node in b: 1 passed.");
@@ -201,12 +210,13 @@ fn changed_counts_commits_on_a_branch_with_no_upstream_and_fixtures_and_inner_re
     let changed = || test(&project, json!({ "changed": true }));
     commit(&project);
     project.git(&["branch", "-M", "main"]);
+    push(&project);
     project.write("a/testdata/golden.py", "");
     assert_eq!(changed().text, "node in a: 1 passed.");
     commit(&project);
-    assert_eq!(changed().text, "Nothing has changed.");
 
     project.git(&["switch", "--create", "feature"]);
+    assert_eq!(changed().text, "Nothing has changed.");
     project.write("b/b.test.js", FAILS);
     commit(&project);
     changed().is("failed", &["node in b: 1 failed."]);
@@ -225,6 +235,7 @@ fn edited(script: &str, body: &str, prepare: impl Fn(&Project)) -> Project {
     project.write(script, format!("#!/bin/sh\n{body}\n"));
     std::fs::set_permissions(project.path(script), std::fs::Permissions::from_mode(0o755)).unwrap();
     commit(&project);
+    push(&project);
     prepare(&project);
     // Git has to read a file of the same size to compare it.
     project.write("a.test.js", PASSES.replace("holds", "stays"));
@@ -258,6 +269,7 @@ fn a_repositorys_filter_cannot_write_while_git_is_asked() {
 fn a_hidden_file_is_no_change_though_git_tracks_it() {
     let project = project(&[(".env", "KEY=1\n"), ("package.json", "{}"), ("a.test.js", FAILS)]);
     commit(&project);
+    push(&project);
     project.write(".env", "KEY=22\n");
     assert_eq!(test(&project, json!({ "changed": true })).text, "Nothing has changed.");
 }

@@ -18,7 +18,9 @@ pub(super) fn run(job: &Job<'_>) -> Result<Tested> {
         Some(_) => Run::new("python", job.folder).args(["-m", "pytest"]),
     };
     let run = run.args(["-q", "--tb=short", "--continue-on-collection-errors", "--override-ini=junit_family=xunit1"]);
-    let run = run.option("--junitxml", Some(REPORT)).option("-k", job.filter).paths(job.tests()).args(job.args);
+    let id = job.target.zip(job.test).map(|(file, test)| format!("{file}::{test}"));
+    let chosen = id.as_deref().or_else(|| job.tests());
+    let run = run.option("--junitxml", Some(REPORT)).option("-k", job.filter).paths(chosen).args(job.args);
     let ran = run.finish(job.deadline)?;
     if ran.stderr.trim_end().ends_with("No module named pytest") {
         let has_none = job.test_files(&["py"])?.is_empty();
