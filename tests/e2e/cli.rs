@@ -117,12 +117,51 @@ fn run_grants_only_what_is_allowed() {
 }
 
 #[test]
+fn undo_blames_no_later_change_for_what_another_program_did() {
+    let project = Project::new(&[("a", "0")]);
+    let write = |path, content| project.cli(&["call", "fs.write", path, content]).ok();
+    write("path=a", "content=1");
+    project.write("a", "by hand");
+    write("path=b", "content=1");
+    project.cli(&["undo", "1"]).fails(1, "A command or another program changed it");
+    write("path=a", "content=2");
+    project.cli(&["undo", "1"]).fails(1, "Undo change 3 first.");
+    project.cli(&["undo", "3"]).ok();
+    project.cli(&["undo", "1"]).fails(1, "A command or another program changed it");
+}
+
+#[test]
+fn a_subfolder_stays_the_workspace_and_is_told_of_the_project_above() {
+    let project = Project::new(&[("a", "0"), ("rs/src/b", "0")]);
+    let inside = |args: &[&str]| Ran::of(project.command(args).current_dir(project.path("rs/src")), b"");
+    assert_eq!(inside(&["undo", "--list"]).ok(), "No changes yet.\n");
+    project.git(&["init", "--quiet"]);
+    let advice = "add `--root ../..`.";
+    for list in ["undo", "trace"] {
+        assert!(inside(&[list, "--list"]).ok().contains(advice));
+        assert!(!inside(&["--root", ".", list, "--list"]).ok().contains("--root"));
+        assert!(!project.cli(&[list, "--list"]).ok().contains("--root"));
+    }
+    inside(&["trace"]).fails(2, advice);
+    inside(&["undo"]).fails(1, advice);
+    inside(&["undo", "1"]).fails(1, advice);
+    inside(&["call", "git.status"]).fails(1, advice);
+    inside(&["call", "fs.read", "path=../../a"]).fails(3, advice);
+    inside(&["--root", "../..", "call", "git.status"]).ok();
+}
+
+#[test]
+fn the_help_of_call_points_to_a_tools_own() {
+    assert!(Project::new(&[]).cli(&["call", "fs.edit", "--help"]).ok().contains("`toolcrib tools TOOL`"));
+}
+
+#[test]
 fn undo_walks_back_and_lists() {
     let project = Project::new(&[("a", "0")]);
     for content in ["content=1", "content=2"] {
         project.cli(&["call", "fs.write", "path=a", content]).ok();
     }
-    project.cli(&["undo", "1"]).fails(1, "`a` has changed since change 1");
+    project.cli(&["undo", "1"]).fails(1, "`a` has changed since change 1, so nothing was undone. Undo change 2 first.");
     project.cli(&["undo", "9"]).fails(1, "There is no change 9");
     for (args, expected) in [(&["undo"][..], "1"), (&["undo", "3"], "2"), (&["undo"], "1"), (&["undo"], "0")] {
         project.cli(args).ok();

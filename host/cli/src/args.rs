@@ -54,6 +54,7 @@ pub(crate) enum Command {
     /// Set up an agent's client to use this server
     Connect(Connect),
     /// Run one tool
+    #[command(after_help = "`toolcrib tools TOOL` shows a tool's arguments, as in `toolcrib tools fs.edit`.")]
     Call(Call),
     /// Run one tool of a pack file or a plain component, which holds only what you allow here
     Run(Run),

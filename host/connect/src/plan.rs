@@ -201,7 +201,7 @@ impl Recipe {
         }
         let files: Vec<_> = self.files().iter().map(|file| file.path).collect();
         notes.push(format!(
-            "The set-up has this machine's paths and fits no other: do not commit it with {}.",
+            "Do not commit {}: the set-up has paths that work only on this machine.",
             files.join(" or ")
         ));
         match &self.exclusive {

@@ -17,9 +17,24 @@ const NO_NETWORK: [&str; 8] = [
 ];
 const MOST_PATHS: usize = 64;
 
+/// A note for git's failure to write its config, which `git push -u`, say, reports and then exits with 0.
+pub(crate) fn git_config(output: &str) -> Option<&'static str> {
+    let is_refused = |line: &str| {
+        line.starts_with("error: could not write config file ") && line.ends_with(": Device or resource busy")
+    };
+    recent(output).lines().any(is_refused).then_some(
+        "The sandbox keeps git's config read-only, since it can name programs to run. `git -c KEY=VALUE` sets a value \
+         for one command. To keep one, ask the user, or run it with unconfined=true, which asks them.",
+    )
+}
+
+fn recent(output: &str) -> &str {
+    &output[output.ceil_char_boundary(output.len().saturating_sub(LOOKED_AT))..]
+}
+
 /// A note for the output of a command that failed. `any_hidden` says whether a path is hidden.
 pub(crate) fn suspect(output: &str, any_hidden: impl FnOnce(&[String]) -> bool) -> Option<String> {
-    let recent = &output[output.ceil_char_boundary(output.len().saturating_sub(LOOKED_AT))..];
+    let recent = recent(output);
     let says = |text: &str, signs: &[&str]| {
         let text = text.to_ascii_lowercase();
         signs.iter().any(|sign| text.contains(sign))

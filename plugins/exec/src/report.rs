@@ -15,7 +15,9 @@ pub(crate) struct Report<'a> {
 impl<'a> Report<'a> {
     /// The output from `offset` on, and what the host has to say.
     pub(crate) fn of(job: &'a Job, offset: u64) -> Result<Self> {
-        Ok(Self { job, output: log::read_from(job, offset)?, notes: job.notes.clone() })
+        let output = log::read_from(job, offset)?;
+        let notes = job.notes.iter().cloned().chain(hints::git_config(&output.text).map(str::to_owned)).collect();
+        Ok(Self { job, output, notes })
     }
 
     pub(crate) fn is_whole(&self) -> bool {
@@ -38,7 +40,7 @@ impl<'a> Report<'a> {
             let names: Vec<_> = names.filter(|name| !name.is_empty() && !name.contains("..")).collect();
             workspace::hidden(&names).is_ok_and(|hidden| hidden.contains(&true))
         };
-        if self.job.notes.is_empty() {
+        if self.job.notes.is_empty() && hints::git_config(&self.output.text).is_none() {
             self.notes.extend(hints::suspect(&self.output.text, any_hidden));
         }
     }

@@ -40,10 +40,28 @@ pub(crate) fn commit(repo: &Repo, args: &CommitArgs) -> Result<String> {
         (None, false) => {}
     }
     let git = repo.git("commit").args(["--quiet", if message.is_some() { "--file=-" } else { "--no-edit" }]);
-    let said = git.flag("--amend", args.amend).paths(&only).stdin(message).said()?;
+    let said = match git.flag("--amend", args.amend).paths(&only).stdin(message).said() {
+        Err(error) if found_nothing(&error) => {
+            let why = match (only.is_empty(), args.all == Some(true)) {
+                (false, _) => "nothing in `paths` has changed.",
+                (true, true) => "all=true takes only tracked files. Name new ones in `paths`.",
+                (true, false) => "nothing is staged. Give all=true for every tracked file, or name files in `paths`.",
+            };
+            return Err(Error::failed(format!("There is nothing to commit: {why}\n{}", status::whole(repo)?)));
+        }
+        said => said?,
+    };
     let git = repo.git("log").args(["-1", "--no-color", "--no-show-signature", "--shortstat"]);
     let made = git.arg(format!("--format=Committed {HEADLINE}")).text()?;
     Ok(joined([&*said].into_iter().chain(made.lines().map(str::trim))))
+}
+
+/// Git then ends with advice for its own command line, which does not fit the tool.
+fn found_nothing(error: &Error) -> bool {
+    let last = error.message.lines().last().unwrap_or_default();
+    ["nothing to commit", "nothing added to commit", "no changes added to commit"]
+        .iter()
+        .any(|start| last.starts_with(start))
 }
 
 pub(crate) fn stash(repo: &Repo, args: &StashArgs) -> Result<String> {

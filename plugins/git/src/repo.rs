@@ -55,7 +55,11 @@ impl Repo {
             Err(error) if !error.message.contains("not a git repository") => return Err(repo.noted(error.clone())),
             _ => format!("`{}` is not in a git working tree.", repo.folder),
         };
-        Err(repo.noted(Error::not_found(format!("{problem} Name one with `repo`, or run `git init` with exec.run."))))
+        // The sandbox shows nothing above the root, so a repository there cannot be told from none.
+        Err(repo.noted(Error::not_found(format!(
+            "{problem} Name one with `repo`. One above the workspace is out of reach until the user makes it the root. \
+             If there is none, run `git init` with exec.run."
+        ))))
     }
 
     pub(crate) fn git(&self, subcommand: &str) -> Git<'_> {

@@ -16,6 +16,20 @@ fn plant(project: &Project, file: &str, calls: impl IntoIterator<Item = Value>) 
 }
 
 #[test]
+fn commands_of_one_program_that_the_guard_passed_share_a_line() {
+    let project = Project::new(&[("a", "one\n")]);
+    project.git(&["init", "--quiet"]);
+    project.cli(&["call", "git.status"]).ok();
+    let text = project.cli(&["trace"]).ok();
+    assert!(text.matches("allowed (guard): ").count() == 1 && text.contains(" commands of `git`\n"), "{text}");
+    assert!(project.cli(&["--json", "trace"]).ok().contains("rev-parse"));
+
+    project.cli(&["call", "exec.run", "command=echo hi"]).ok();
+    let text = project.cli(&["trace"]).ok();
+    assert!(text.contains("allowed (guard): `echo hi`\n"), "{text}");
+}
+
+#[test]
 fn the_timeline_nests_calls_and_shows_refusals_approvals_and_commits() {
     let project = Project::new(&[(".env", "A=1\n")]);
     let pack = Probe::new().save(&project, "probe.wasm");

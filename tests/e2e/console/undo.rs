@@ -18,7 +18,7 @@ fn a_change_is_shown_and_undone_in_its_own_workspace_unless_its_file_has_changed
     let undo = |id: u32| console.send(&format!("{session}/changes/{id}/undo"), json!({}));
     assert!(change(1)["diff"].as_str().unwrap().ends_with("-one\n+two\n"), "{}", change(1));
 
-    undo(1).expect(409, "Undo the later change first");
+    undo(1).expect(409, "Undo change 2 first");
     undo(2).expect(200, "Undid 2");
     assert_eq!([project.text("../it's other/a.txt"), project.text("a.txt")], ["two\n", "mine\n"]);
     assert_eq!(json!([change(1)["undone_by"], change(2)["undone_by"]]), json!([null, 3]));

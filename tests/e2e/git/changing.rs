@@ -1,6 +1,6 @@
 //! The sensitive tools.
 
-use super::{approved, assert_has, call, command, commit, repository, script};
+use super::{approved, assert_has, assert_lacks, call, command, commit, repository, script};
 use crate::support::{Ran, json};
 
 #[test]
@@ -22,6 +22,39 @@ fn a_commit_is_the_users_and_holds_what_was_asked() {
     );
     assert_eq!(project.git(&["rev-list", "--count", "HEAD"]), "2\n");
     assert_eq!(project.git(&["status", "--short"]), "");
+}
+
+#[test]
+fn with_nothing_to_commit_the_advice_is_the_tools_own() {
+    let project = repository(&[("a", "one\n"), ("b", "one\n")]);
+    project.write("new", "one\n");
+    call(&project, "commit", json!({ "message": "M", "all": true })).fails(1, "Name new ones in `paths`");
+    project.write("a", "two\n");
+    call(&project, "commit", json!({ "message": "M", "paths": ["b"] })).fails(1, "nothing in `paths` has changed");
+    let unstaged = call(&project, "commit", json!({ "message": "M" }));
+    assert_lacks(&unstaged.stderr, &["git commit -a", "git add"]);
+    unstaged.fails(1, "Give all=true");
+}
+
+#[test]
+fn git_leaves_no_maintenance_running() {
+    let project = repository(&[("a", "one\n")]);
+    project.write("a", "two\n");
+    assert_lacks(&call(&project, "commit", json!({ "message": "M", "all": true })).ok(), &["Still running"]);
+    let script = "command=export GIT_TRACE=1; git commit --allow-empty -m N && git init -q --bare /tmp/hub$$ && \
+                  git push /tmp/hub$$ main && rm -r /tmp/hub$$";
+    let traced = project.cli(&["--yes", "call", "exec.run", script]).ok();
+    assert_has(&traced, &["built-in: git commit", "built-in: git receive-pack"]);
+    assert_lacks(&traced, &["git maintenance", "Still running"]);
+}
+
+#[test]
+fn a_command_that_cannot_write_gits_config_is_told_why_whatever_its_status() {
+    let project = repository(&[("a", "one\n")]);
+    let run = |command| project.cli(&["call", "exec.run", command]);
+    let note = "The sandbox keeps git's config read-only";
+    run("command=git config user.name Z").fails(1, note);
+    assert_has(&run("command=git config user.name Z; true").ok(), &[note]);
 }
 
 #[test]

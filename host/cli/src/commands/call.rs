@@ -5,7 +5,9 @@ use std::io::Read;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
-use toolcrib::{Error, Host, Output, Session, Size, TaggedResult, ToolName, decode_document, quote};
+use toolcrib::{
+    CallError, Error, ErrorKind, Host, Output, Rule, Session, Size, TaggedResult, ToolName, decode_document, quote,
+};
 
 use super::Outcome;
 use crate::args::{Call, Global, Run};
@@ -41,8 +43,19 @@ pub(super) fn run(global: &Global, run: &Run) -> Outcome {
 
 /// Makes one call in a session of its own.
 pub(super) fn once(global: &Global, host: &Host, tool: &str, arguments: Value) -> Outcome {
-    let (text, json) = shown(block_on_host(host, session(global, host)?.call(tool, arguments))??);
+    let outcome = block_on_host(host, session(global, host)?.call(tool, arguments))?;
+    let (text, json) = shown(outcome.map_err(|error| pointing_above(global, error))?);
     Ok(Report::done(text, json))
+}
+
+/// Names the project above the workspace, if what the call missed may be there.
+fn pointing_above(global: &Global, mut error: CallError) -> CallError {
+    let signs = ["is not in a git working tree", "no change left to undo", "or it is too old to undo"];
+    let is_missing = error.kind == ErrorKind::NotFound && signs.iter().any(|sign| error.message.contains(sign));
+    if is_missing || error.rule == Some(Rule::Root) {
+        error.message += &global.project_above();
+    }
+    error
 }
 
 fn session(global: &Global, host: &Host) -> Result<Session, Error> {
@@ -79,7 +92,7 @@ fn each_tagged(global: &Global, host: &Host, call: &Call) -> Outcome {
                 let place = results.len() + 1;
                 error.message = format!("Call {place} of {total} failed, and none after it ran.\n{text}{error}");
             }
-            error
+            pointing_above(global, error)
         })?;
         text.extend([own.strip_suffix('\n').unwrap_or(&own), "\n"]);
         json["tool"] = name.into();

@@ -32,9 +32,13 @@ pub(super) fn trace(global: &Global, args: &Args) -> Outcome {
             let root = root.to_string_lossy();
             let mut here = index.sessions.iter().filter(|session| session.workspace.as_deref() == Some(&root));
             if args.list {
-                list(&here.collect::<Vec<_>>())
+                list(global, &here.collect::<Vec<_>>())
             } else {
-                let none = format!("The audit log has no session in {}. Check `--root`.", quote(&root));
+                let none = format!(
+                    "The audit log has no session in {}. Check `--root`.{}",
+                    quote(&root),
+                    global.project_above()
+                );
                 show(&log, here.next().ok_or_else(|| Error::not_found(none + &passed_over(&index)))?)?
             }
         }
@@ -71,7 +75,7 @@ fn show(log: &AuditLog, session: &LoggedSession) -> Result<(String, serde_json::
     Ok((text, json!({ "session": session, "events": events, "tools": tools })))
 }
 
-fn list(sessions: &[&LoggedSession]) -> (String, serde_json::Value) {
+fn list(global: &Global, sessions: &[&LoggedSession]) -> (String, serde_json::Value) {
     let line = |session: &&LoggedSession| {
         let LoggedSession { id, calls, failures, .. } = session;
         let (last, mark) = (to_seconds(&session.last), if session.repeating { "  repeating" } else { "" });
@@ -79,7 +83,8 @@ fn list(sessions: &[&LoggedSession]) -> (String, serde_json::Value) {
     };
     let heading = format!("{:<12}  {:<20}  {:>6}  {:>6}\n", "session", "last event", "calls", "failed");
     let lines: String = sessions.iter().map(line).collect();
-    let text = if sessions.is_empty() { "No sessions yet.\n".to_owned() } else { heading + &lines };
+    let text =
+        if sessions.is_empty() { format!("No sessions yet.{}\n", global.project_above()) } else { heading + &lines };
     (text, json!({ "sessions": sessions }))
 }
 

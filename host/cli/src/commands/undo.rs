@@ -19,7 +19,11 @@ pub(super) fn undo(global: &Global, id: Option<String>) -> Outcome {
 pub(super) fn list(global: &Global) -> Outcome {
     let host = Setup::for_workspace(global)?.host().build()?;
     let changes = block_on_host(&host, global.session(&host)?.open()?.fetch_history(CHANGES_LISTED))??;
-    let text = if changes.is_empty() { "No changes yet.".to_owned() } else { changes.iter().map(line).collect() };
+    let text = if changes.is_empty() {
+        format!("No changes yet.{}", global.project_above())
+    } else {
+        changes.iter().map(line).collect()
+    };
     Ok(Report::done(text, json!({ "changes": changes })))
 }
 

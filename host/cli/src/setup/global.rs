@@ -71,6 +71,19 @@ impl Global {
         Ok(root)
     }
 
+    /// A line to add where something was not found, if the root is by default a subfolder of a repository.
+    /// Otherwise it is empty. The root never widens by itself.
+    pub(crate) fn project_above(&self) -> String {
+        let Some(root) = self.root().ok().filter(|_| self.root.is_none()) else { return String::new() };
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or_else(|| "/".into());
+        let mut folders = root.ancestors().take_while(|folder| !home.starts_with(folder));
+        let Some(levels @ 1..) = folders.position(|folder| folder.join(".git").exists()) else { return String::new() };
+        let top = vec![".."; levels].join("/");
+        format!(
+            "\nThe workspace is this folder, and its repository starts above it. To work there, add `--root {top}`."
+        )
+    }
+
     pub(crate) fn session(&self, host: &Host) -> Result<SessionBuilder, Error> {
         self.flagged(host, self.workspace(host)?)
     }

@@ -46,7 +46,7 @@ fn each_json_client_gets_its_own_file_and_keys() {
         let written = project.write(client);
         assert_eq!(project.json(file), expected);
         assert_has(project.portable(&written.to_string()), &format!("ROOT/{file}: created\n"));
-        assert_has(&written, &format!("do not commit it with {file}"));
+        assert_has(&written, &format!("Do not commit {file}"));
         assert_has(&written, "can reach files outside");
     }
 }

@@ -35,7 +35,10 @@ const UNATTENDED: [(&str, &str); 12] = [
 const GIT_KEYS: &str =
     r"^(user\.(name|email)|core\.(autocrlf|eol|excludesfile)|init\.defaultbranch|pull\.(rebase|ff)|push\.default)$";
 
-const SYSTEM_CONFIG: &str = "[include]\n\tpath = /etc/gitconfig\n";
+/// After a commit, a merge, a fetch or a push, git detaches its maintenance, which would be ended half-way with the
+/// command. In the foreground it could still meet the timeout, so it is left to the user's own git.
+const SYSTEM_CONFIG: &str =
+    "[include]\n\tpath = /etc/gitconfig\n[maintenance]\n\tauto = false\n[gc]\n\tautoDetach = false\n";
 
 /// The user's git identity and habits, as files for children.
 #[derive(Default)]

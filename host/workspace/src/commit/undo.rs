@@ -37,12 +37,30 @@ impl View<'_> {
         Err(Error::not_found(format!("{whose} has no change left to undo.")))
     }
 
+    /// The latest change after `id` that touched `path` and still stands.
+    fn later(&self, id: ChangeId, path: &RelPath) -> Result<Option<ChangeId>, Error> {
+        let touches = |step: &Step| step.path.is_within(path) || path.is_within(&step.path);
+        for header in self.workspace.journal.standing()? {
+            let (later, entry) = header?;
+            if later <= id {
+                break;
+            }
+            // An undo of something since then only cancels it.
+            if entry.reverts.is_none_or(|undone| undone < id) && entry.steps.iter().any(touches) {
+                return Ok(Some(later));
+            }
+        }
+        Ok(None)
+    }
+
     fn reverse(&self, id: ChangeId, done: &[Step]) -> Result<Vec<Step>, Error> {
         let changed = |path: &RelPath| {
-            let path = path.quoted();
-            Error::conflict(format!(
-                "{path} has changed since change {id}, so nothing was undone. Undo the later change first."
-            ))
+            let advice = match self.later(id, path) {
+                Ok(Some(later)) => format!("Undo change {later} first."),
+                Ok(None) => "A command or another program changed it, which undo cannot reach. Edit it instead.".into(),
+                Err(error) => return error,
+            };
+            Error::conflict(format!("{} has changed since change {id}, so nothing was undone. {advice}", path.quoted()))
         };
         let mut steps = Vec::new();
         for step in done {

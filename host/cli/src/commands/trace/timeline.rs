@@ -10,10 +10,14 @@ use super::one_line;
 /// `--json` has all that the log has.
 const LONGEST_TEXT: usize = 200;
 const DEEPEST_INDENT: usize = 16;
+/// How the guard's message ends when it has no more to say than "allowed".
+const NO_OBJECTION: &str = ": The guard has no objection";
 
 pub(super) fn of(events: &[Value]) -> String {
     let (mut lines, mut depths, mut today) = (String::new(), HashMap::new(), None);
-    for event in events {
+    let is_same_run = |a: &Value, b: &Value| a["call"] == b["call"] && program(a).is_some() && program(a) == program(b);
+    for run in events.chunk_by(is_same_run) {
+        let event = &run[0];
         let (day, time) = event["time"].as_str().and_then(|time| time.split_once('T')).unwrap_or_default();
         if today.replace(day).is_some_and(|before| before != day) {
             lines += &(one_line(day) + "\n");
@@ -24,9 +28,24 @@ pub(super) fn of(events: &[Value]) -> String {
         let indent = "  ".repeat(usize::min(depth, DEEPEST_INDENT));
         let time = time.get(.."00:00:00.000".len()).unwrap_or(time);
         let number = if call == 0 { String::new() } else { format!("#{call} ") };
-        lines += &(one_line(&format!("{time}  {indent}{number}{}", describe(event))) + "\n");
+        let text = match passed_command(event) {
+            Some(command) if run.len() == 1 => format!("  allowed (guard): {}", brief(&command.into())),
+            Some(_) => format!("  allowed (guard): {} commands of `{}`", run.len(), brief(&program(event).into())),
+            None => describe(event),
+        };
+        lines += &(one_line(&format!("{time}  {indent}{number}{text}")) + "\n");
     }
     lines
+}
+
+/// The command, in its quotes, if the event is only the guard letting it pass.
+fn passed_command(event: &Value) -> Option<&str> {
+    let is_guards = event["event"] == "allowed" && event["rule"] == "guard";
+    event["message"].as_str().filter(|_| is_guards)?.strip_suffix(NO_OBJECTION)
+}
+
+fn program(event: &Value) -> Option<&str> {
+    passed_command(event)?.trim_matches('`').split(' ').next()
 }
 
 fn describe(event: &Value) -> String {
