@@ -62,8 +62,7 @@ impl Global {
         let root = given
             .canonicalize()
             .map_err(|error| Error::invalid(format!("Cannot open the workspace {shown}: {error}. Check `--root`.")))?;
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        if self.root.is_none() && (root.parent().is_none() || home.is_some_and(|home| home.starts_with(&root))) {
+        if self.root.is_none() && is_home_or_above(&root) {
             return Err(Error::invalid(
                 "The current folder is your home, or above it. Change to a project, or name one with `--root`.",
             ));
@@ -75,8 +74,7 @@ impl Global {
     /// Otherwise it is empty. The root never widens by itself.
     pub(crate) fn project_above(&self) -> String {
         let Some(root) = self.root().ok().filter(|_| self.root.is_none()) else { return String::new() };
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or_else(|| "/".into());
-        let mut folders = root.ancestors().take_while(|folder| !home.starts_with(folder));
+        let mut folders = root.ancestors().take_while(|folder| !is_home_or_above(folder));
         let Some(levels @ 1..) = folders.position(|folder| folder.join(".git").exists()) else { return String::new() };
         let top = vec![".."; levels].join("/");
         format!(
@@ -111,4 +109,10 @@ impl Global {
     pub(crate) fn mode(&self, config: &Config) -> Result<Mode, Error> {
         self.mode.as_deref().map_or_else(|| Ok(config.mode.clone()), |name| config.mode_named(name))
     }
+}
+
+/// Such a folder is never a workspace by default, and is never suggested as one. `folder` is a real path.
+fn is_home_or_above(folder: &Path) -> bool {
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
 }
