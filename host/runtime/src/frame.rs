@@ -167,10 +167,17 @@ impl Frame {
 
     /// Works on the files as this call may see them.
     pub(crate) fn files<T>(&self, work: impl FnOnce(View<'_>) -> T) -> T {
-        work(
-            self.workspace()
-                .view(&self.authority, &|| self.top.cancel.is_cancelled() || self.top.idle.check().is_err()),
-        )
+        work(self.workspace().view(&self.authority, &|| self.has_ended() || self.top.idle.check().is_err()))
+    }
+
+    /// Closing a session ends its commands at once, and its calls only when their tasks next run. A tool that saw its
+    /// command end in between must not take that for a reason to go on.
+    pub(crate) fn has_ended(&self) -> bool {
+        self.top.cancel.is_cancelled() || self.session().0.closed.is_cancelled()
+    }
+
+    pub(crate) fn check_not_ended(&self) -> Result<(), Error> {
+        if self.has_ended() { Err(cancelled()) } else { Ok(()) }
     }
 
     pub(crate) fn author(&self) -> Author<'_> {

@@ -16,7 +16,7 @@ use wasmtime::{Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::engine::{Entry, Prepared};
-use crate::frame::{Frame, cancelled};
+use crate::frame::Frame;
 use crate::imports::{Builtin, wit};
 use crate::processes::Unclaimed;
 use crate::results::Returned;
@@ -146,17 +146,14 @@ impl Context {
     }
 
     fn check_clocks(&self) -> Result<(), Error> {
-        let top = &self.frame().top;
-        if top.cancel.is_cancelled() {
-            return Err(cancelled());
-        }
+        self.frame().check_not_ended()?;
         if thread_cpu_time().saturating_sub(self.cpu_at_start) > self.cpu_limit.0 {
             return Err(Error::limit(format!(
                 "it used more than {} of processor time (`cpu` under [limits])",
                 self.cpu_limit
             )));
         }
-        top.idle.check().map(drop)
+        self.frame().top.idle.check().map(drop)
     }
 }
 

@@ -110,6 +110,8 @@ impl wit::Host for Context {
                 error.into()
             }
         };
+        // The failure may be the call's own end, which is not the guest's to handle.
+        self.frame().check_not_ended()?;
         Ok(wit::Error { kind: kind.into(), message, data })
     }
 }

@@ -142,6 +142,7 @@ pub(crate) fn model_for(frame: &Frame) -> Result<&dyn Model, Error> {
 }
 
 pub(crate) async fn complete(frame: &Frame, mut chat: Chat, time: Option<Duration>) -> Result<Completion, Error> {
+    frame.check_not_ended()?;
     let (model, redactor) = (model_for(frame)?, &frame.session().0.redactor);
     for message in &mut chat.messages {
         let (Message::System { text } | Message::User { text } | Message::Tool { text, .. }) = message else {

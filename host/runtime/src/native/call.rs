@@ -56,7 +56,7 @@ impl NativeCall {
 
     /// Whether the call was cancelled or has ended. This is for work on another thread, which is not dropped with it.
     pub fn is_cancelled(&self) -> bool {
-        self.frame.top.cancel.is_cancelled()
+        self.frame.has_ended()
     }
 
     /// Tells the caller how far the work is, and restarts the no-progress clock.

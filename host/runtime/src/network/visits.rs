@@ -95,7 +95,7 @@ impl Visits {
         let (text, (tell, answer)) = (question.text.clone(), watch::channel(None));
         let _task = Task::spawn(async move {
             if let Some(outcome) = frame.top.cancel.run_until_cancelled(frame.ask(question)).await
-                && !frame.top.cancel.is_cancelled()
+                && !frame.has_ended()
             {
                 tell.send_replace(Some(outcome));
             }
@@ -138,7 +138,7 @@ fn recorder(visitors: &[Arc<Visitor>]) -> Option<Recorder> {
 
 impl Visitor {
     fn running(&self) -> Option<Arc<Frame>> {
-        self.call.lock().0.upgrade().filter(|frame| !frame.top.cancel.is_cancelled())
+        self.call.lock().0.upgrade().filter(|frame| !frame.has_ended())
     }
 }
 
