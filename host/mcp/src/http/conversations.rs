@@ -26,11 +26,12 @@ use crate::server::{Served, Server};
 
 /// How long a result is kept for a client whose stream broke. Each one in that time stays in memory.
 const RESUMABLE_FOR: Duration = Duration::from_secs(10);
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(60);
 
 pub(super) struct Conversations {
     transport: StreamableHttpService<Server, LocalSessionManager>,
     manager: Arc<LocalSessionManager>,
-    /// Of each id. Those that have ended stay until the next one begins.
+    /// Of each id that may be used.
     uses: Mutex<HashMap<SessionId, Activity>>,
     most: usize,
 }
@@ -38,7 +39,9 @@ pub(super) struct Conversations {
 impl Conversations {
     pub(super) fn new(served: Arc<Served>, Config { http, .. }: &Config, ended: CancellationToken) -> Self {
         let mut manager = LocalSessionManager::default();
-        manager.session_config.keep_alive = Some(http.session_idle.0);
+        // rmcp's own timer can end an id under a request that has just come. So `expire` goes first, and this is left
+        // with the ids whose client hung up before it was told.
+        manager.session_config.keep_alive = Some(http.session_idle.0.saturating_add(FORGOTTEN_AFTER));
         manager.session_config.completed_cache_ttl = RESUMABLE_FOR;
         // The names and the size were checked on the way here.
         let config = StreamableHttpServerConfig::default()
@@ -52,18 +55,23 @@ impl Conversations {
     }
 
     pub(super) async fn answer(&self, request: Request<Full<Bytes>>) -> Result<Answer, Refusal> {
-        let in_use = id_in(request.headers()).and_then(|id| self.uses.lock().get(&id).map(Activity::begin));
+        let id = id_in(request.headers());
+        let in_use = id.as_ref().and_then(|id| self.uses.lock().get(id).map(Activity::begin));
+        // It may be on its way out, and rmcp answers 404 only for one that is gone.
+        if let (Some(id), None) = (&id, &in_use) {
+            end(&self.manager, id).await;
+        }
         let lane = request.extensions().get::<Lane>().cloned().unwrap_or_default();
         let answer = lane.run(self.handle(request)).await;
         // Only rmcp knows whether a request begins a conversation, so room is made afterwards.
         if let Some(id) = id_in(answer.headers()) {
             // What the client says of itself is kept for as long as the id.
             if lane.is_apart() {
-                self.end(&id).await;
+                end(&self.manager, &id).await;
                 return Err(Refusal::LargeHandshake);
             }
             if let Some(surplus) = self.admit(&id).await {
-                self.end(&surplus).await;
+                end(&self.manager, &surplus).await;
                 if surplus == id {
                     return Err(Refusal::TooManySessions);
                 }
@@ -82,9 +90,12 @@ impl Conversations {
         }
     }
 
-    async fn end(&self, id: &SessionId) {
-        // If this fails, it has ended already.
-        let _ = self.manager.close_session(id).await;
+    /// Ends the ids that have had no request or open stream for this long.
+    pub(super) fn expire(&self, idle: Duration) {
+        for (id, _) in self.uses.lock().extract_if(|_, activity| activity.has_been_idle_for(idle)) {
+            let manager = self.manager.clone();
+            tokio::spawn(async move { end(&manager, &id).await });
+        }
     }
 
     pub(super) async fn count(&self) -> usize {
@@ -104,6 +115,11 @@ impl Conversations {
         let (_, oldest) = uses.iter().filter_map(|(id, activity)| Some((activity.idle_since()?, id.clone()))).min()?;
         uses.remove(&oldest).map(|_| oldest)
     }
+}
+
+async fn end(manager: &LocalSessionManager, id: &SessionId) {
+    // If this fails, it has ended already.
+    let _ = manager.close_session(id).await;
 }
 
 fn id_in(headers: &HeaderMap) -> Option<SessionId> {

@@ -70,6 +70,7 @@ impl Seats {
                 seat.end();
             } else if let Some(opened) = seat.opened.get() {
                 opened.served.sessions.expire(idle);
+                opened.conversations.expire(idle);
             }
         }
     }
