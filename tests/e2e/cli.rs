@@ -146,6 +146,7 @@ fn a_subfolder_stays_the_workspace_and_is_told_of_the_project_above() {
     inside(&["undo"]).fails(1, advice);
     inside(&["undo", "1"]).fails(1, advice);
     inside(&["call", "git.status"]).fails(1, advice);
+    inside(&["call", "git_status"]).fails(1, advice);
     inside(&["call", "fs.read", "path=../../a"]).fails(3, advice);
     inside(&["--root", "../..", "call", "git.status"]).ok();
 }
@@ -168,7 +169,10 @@ fn undo_walks_back_and_lists() {
         assert_eq!(project.text("a"), expected);
     }
     let list = project.cli(&["undo", "--list"]).ok();
-    assert!(list.lines().count() == 6 && list.lines().next().unwrap().ends_with("fs.undo of 1  `a`"), "{list}");
+    let rows: Vec<_> = list.lines().collect();
+    assert!(rows.len() == 6 && rows[0].ends_with("fs.undo of 1  `a`  +1 -1 `0`"), "{list}");
+    assert!(rows[4].ends_with("fs.write  `a`  +1 -1 `2`  (undone by 5)"), "{list}");
+    assert!(rows[5].ends_with("fs.write  `a`  +1 -1 `1`  (undone by 6)"), "{list}");
 }
 
 #[test]

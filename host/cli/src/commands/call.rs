@@ -43,15 +43,17 @@ pub(super) fn run(global: &Global, run: &Run) -> Outcome {
 
 /// Makes one call in a session of its own.
 pub(super) fn once(global: &Global, host: &Host, tool: &str, arguments: Value) -> Outcome {
-    let outcome = block_on_host(host, session(global, host)?.call(tool, arguments))?;
-    let (text, json) = shown(outcome.map_err(|error| pointing_above(global, error))?);
+    let session = session(global, host)?;
+    let outcome = block_on_host(host, session.call(tool, arguments))?;
+    let (text, json) = shown(outcome.map_err(|error| pointing_above(global, &session, tool, error))?);
     Ok(Report::done(text, json))
 }
 
-/// Names the project above the workspace, if what the call missed may be there.
-fn pointing_above(global: &Global, mut error: CallError) -> CallError {
-    let signs = ["is not in a git working tree", "no change left to undo", "or it is too old to undo"];
-    let is_missing = error.kind == ErrorKind::NotFound && signs.iter().any(|sign| error.message.contains(sign));
+/// Names the project above the workspace, if what the call missed may be there: a path, a repository or a change.
+fn pointing_above(global: &Global, session: &Session, tool: &str, mut error: CallError) -> CallError {
+    let reads_history = |name: &ToolName| name.pack() == "git" || name.as_str() == "fs.undo";
+    let is_missing =
+        error.kind == ErrorKind::NotFound && session.tool(tool).is_ok_and(|tool| reads_history(&tool.name));
     if is_missing || error.rule == Some(Rule::Root) {
         error.message += &global.project_above();
     }
@@ -92,7 +94,7 @@ fn each_tagged(global: &Global, host: &Host, call: &Call) -> Outcome {
                 let place = results.len() + 1;
                 error.message = format!("Call {place} of {total} failed, and none after it ran.\n{text}{error}");
             }
-            pointing_above(global, error)
+            pointing_above(global, &session, &name, error)
         })?;
         text.extend([own.strip_suffix('\n').unwrap_or(&own), "\n"]);
         json["tool"] = name.into();
