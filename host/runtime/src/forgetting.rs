@@ -24,8 +24,8 @@ impl Folders {
         for workspace in self.workspace_states() {
             revoke(&workspace, |approval| approval.packs.iter().any(is_theirs))?;
             stores::remove(&workspace, &gone)?;
-            retention::sandboxes::remove(&self.data, &workspace, &gone);
         }
+        retention::sandboxes::remove(&self.data, self.workspace_states(), &gone);
         let Some((edited, rules)) = self.config_without(packs)? else { return Ok(Vec::new()) };
         self.save_config(&edited).map_err(|error| {
             let (file, rules) = (self.config_file(), rules.join(", "));

@@ -123,9 +123,9 @@ pub(super) fn sweep(data: &Path, states: &[PathBuf]) {
     }
 }
 
-/// Removes these packs' folders. One that a host has yet to let go of stays in the trash until it has.
-pub(crate) fn remove(data: &Path, state: &Path, packs: &[&PackName]) {
-    for folder in folders_in(&state.join(FOLDER)) {
+/// Removes these packs' folders from each workspace's state. One that a host has yet to let go of stays in the trash until it has.
+pub(crate) fn remove(data: &Path, states: impl Iterator<Item = PathBuf>, packs: &[&PackName]) {
+    for folder in states.flat_map(|state| folders_in(&state.join(FOLDER))) {
         let owner = folder.file_name().and_then(|name| name.to_str()?.rsplit_once('-'));
         if owner.is_some_and(|(owner, _)| packs.iter().any(|pack| pack.as_str() == owner)) {
             trash::put(data, &folder);
