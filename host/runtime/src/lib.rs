@@ -111,7 +111,7 @@ pub use native::{Child, Command, Http, HttpResponse, NativeCall, NativeHandler, 
 pub use network::{HttpReply, HttpRequest, HttpStandIn};
 pub use pack::Pack;
 pub use plain::Adopted;
-pub use remote::{serve_far, split_root};
+pub use remote::{serve_far, serve_far_described, split_root};
 pub use secrets::{FoundSecret, SecretKey, SecretSource, SecretStore};
 pub use serde_json::{Value, json};
 pub use servers::{Managing, Servers};

@@ -14,8 +14,8 @@ mod peer;
 
 use std::path::Path;
 
-pub use far::serve_far;
 pub(crate) use far::{FarBody, Upstream};
+pub use far::{serve_far, serve_far_described};
 pub(crate) use messages::{Blob, Lookup, Outgoing, Piece};
 pub(crate) use near::{Lines, Remote, Seats, errand, forward, is_forwarded, request, settle};
 

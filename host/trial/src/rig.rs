@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use toolcrib::{
-    CallError, Config, Error, ErrorKind, Folders, Grant, Host, Mode, Origin, Pack, Session, Span, Tier, ToolSpec, quote,
+    CallError, Config, Error, ErrorKind, Folders, Grant, Host, Mode, Origin, Session, Span, ToolSpec, quote,
 };
 
 use crate::disk::{self, Found, Scratch};
 use crate::suite::{Arguments, Case, Reply};
-use crate::{Bench, Failure, Live, Suite};
+use crate::trial::grant_for;
+use crate::{Failure, Live, Suite, Trial};
 pub(crate) use world::Seen;
 use world::World;
 
@@ -64,14 +65,8 @@ pub(crate) enum Ending {
 
 impl Rig {
     /// With `live`, requests that have no reply are really sent.
-    pub(crate) fn new(
-        bench: &Bench,
-        suite: &Suite,
-        pack: &Pack,
-        grant: Grant,
-        dependencies: &[Pack],
-        live: Option<Live>,
-    ) -> Result<Self, Error> {
+    pub(crate) fn new(trial: &Trial, grant: Grant, live: Option<Live>) -> Result<Self, Error> {
+        let Trial { bench, described, pack, dependencies, suite, .. } = trial;
         let scratch = Scratch::new(&std::env::temp_dir(), "toolcrib-test-")?;
         let mut folders = Folders::under(scratch.path().join("toolcrib"));
         folders.cache.clone_from(&bench.cache);
@@ -83,12 +78,9 @@ impl Rig {
             config.network.services.clear();
         }
         let world = Arc::new(World::new(live));
-        let host = Host::builder(folders).config(config).built_in(bench.built_in).pack(pack.clone(), grant);
-        let host = dependencies.iter().fold(host, |host, pack| {
-            let mut grant = Grant::as_requested(pack.manifest(), Tier::Dangerous);
-            grant.capabilities.folders = Default::default();
-            host.pack(pack.clone(), grant)
-        });
+        let host = Host::builder(folders).config(config).built_in(bench.built_in).built_in_described(described);
+        let host = host.pack(pack.clone(), grant);
+        let host = dependencies.iter().fold(host, |host, pack| host.pack(pack.clone(), grant_for(pack)));
         let host = host.variables(suite.env.clone()).secrets(world.clone()).http_stand_in(world.clone());
         Ok(Self { host: host.audit(world.clone()).build()?, world, scratch })
     }

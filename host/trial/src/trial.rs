@@ -26,9 +26,10 @@ pub struct Bench {
 
 /// A pack and its cases.
 pub struct Trial {
-    bench: Bench,
-    pack: Pack,
-    dependencies: Vec<Pack>,
+    pub(crate) bench: Bench,
+    pub(crate) described: &'static [(&'static [u8], &'static [u8], &'static str)],
+    pub(crate) pack: Pack,
+    pub(crate) dependencies: Vec<Pack>,
     pub(crate) suite: Suite,
     pub(crate) grant: Grant,
 }
@@ -50,9 +51,14 @@ impl Trial {
             error.message += " A test takes its settings from [settings] in its cases, and from --set.";
             error
         })?;
-        let mut grant = Grant::as_requested(pack.manifest(), Tier::Dangerous);
-        grant.capabilities.folders = Default::default();
-        Ok(Self { bench, pack, dependencies: Vec::new(), suite, grant })
+        let grant = grant_for(&pack);
+        Ok(Self { bench, described: &[], pack, dependencies: Vec::new(), suite, grant })
+    }
+
+    /// Gives it built-in packs as `toolcrib_builtin::DESCRIBED` has them, in place of [`Bench::built_in`]. A trial makes a
+    /// host for each capability, and these need not be read for each.
+    pub fn built_in_described(&mut self, packs: &'static [(&'static [u8], &'static [u8], &'static str)]) {
+        (self.bench.built_in, self.described) = (&[], packs);
     }
 
     /// Adds a pack that this one depends on, with all that it asks for. It holds no more than its caller.
@@ -72,7 +78,7 @@ impl Trial {
 
     /// Runs the cases that have no replies of their own against the real hosts, and saves the replies.
     pub async fn record(&mut self, live: Live) -> Result<Vec<Recorded>, Error> {
-        let rig = self.rig(self.grant.clone(), Some(live))?;
+        let rig = Rig::new(self, self.grant.clone(), Some(live))?;
         rig.compile(&self.suite, &self.grant).await?;
         recording::record(&rig, &mut self.suite).await
     }
@@ -80,7 +86,7 @@ impl Trial {
     /// Runs the cases and, if `whole`, the generated calls and the search for what is not needed.
     pub async fn run(&self, whole: bool) -> Result<Report, Error> {
         let (suite, contracts) = (&self.suite, contracts::read(&self.pack)?);
-        let rig = self.rig(self.grant.clone(), None)?;
+        let rig = Rig::new(self, self.grant.clone(), None)?;
         rig.compile(suite, &self.grant).await?;
 
         let (mut cases, mut generated, mut tried) = (Vec::new(), Vec::new(), Vec::new());
@@ -122,10 +128,13 @@ impl Trial {
         findings.unproven = names.filter(|name| !succeeded(name.as_str())).cloned().collect();
         Ok(())
     }
+}
 
-    pub(crate) fn rig(&self, grant: Grant, live: Option<Live>) -> Result<Rig, Error> {
-        Rig::new(&self.bench, &self.suite, &self.pack, grant, &self.dependencies, live)
-    }
+/// All that a pack asks for, but for the user's real folders.
+pub(crate) fn grant_for(pack: &Pack) -> Grant {
+    let mut grant = Grant::as_requested(pack.manifest(), Tier::Dangerous);
+    grant.capabilities.folders = Default::default();
+    grant
 }
 
 /// So that a stranger's pack can be tried as it comes.

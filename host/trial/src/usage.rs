@@ -91,7 +91,7 @@ fn worth_replaying(tried: &[Tried]) -> Vec<&Tried> {
 
 async fn is_missed(trial: &Trial, full: &Rig, entry: &Entry, replays: &[&Tried]) -> Result<bool, Error> {
     let grant = without(&trial.grant, entry)?;
-    let (suite, rig) = (&trial.suite, trial.rig(grant, None)?);
+    let (suite, rig) = (&trial.suite, Rig::new(trial, grant, None)?);
     for Tried { case, run: first, is_generated } in replays {
         let replies = || if *is_generated { vec![case.http.clone()] } else { suite.replies_for(case) };
         let now = rig.run(suite, case, replies()).await?;

@@ -10,22 +10,37 @@ use std::sync::{Arc, Weak};
 
 use toolcrib_link::channel::{Channel, Listener};
 use toolcrib_packfile::save;
-use toolcrib_policy::{Bounds, Config, Error, Mode, quote};
+use toolcrib_policy::{Bounds, Config, Error, Mode, Origin, quote};
 use toolcrib_workspace::{Summary, Version, create_private_folder};
 
 use self::packs::{Known, Packs};
 pub(crate) use self::upstream::{FarBody, Upstream};
 use super::messages::{Blob, Changed, Commit, Opening, Request, Update};
 use super::peer::{Incoming, Peer, Reply};
-use crate::{Folders, Host, Session, records, trust};
+use crate::{Folders, Host, Pack, Session, records, trust};
 
-/// Serves the hosts that reach this machine over ssh, until `listener` has been idle for long enough. This is what
-/// `toolcrib serve --far` runs.
+/// Serves the hosts that reach this machine over ssh, until `listener` has been idle for long enough.
 ///
 /// `own` are the folders of the machine's user. Tools cannot see them, and no config, pack or secret in them is read.
-pub async fn serve_far(own: Folders, built_in: &[&'static [u8]], mut listener: Listener) -> Result<(), Error> {
+pub async fn serve_far(own: Folders, built_in: &[&'static [u8]], listener: Listener) -> Result<(), Error> {
+    let packs = built_in.iter().map(|&component| Pack::new(component.into(), Origin::BuiltIn));
+    serve(own, packs.collect::<Result<_, _>>()?, listener).await
+}
+
+/// [`serve_far`] without reading the components, from what [`crate::HostBuilder::built_in_described`] takes. This is what
+/// `toolcrib serve --far` runs.
+pub async fn serve_far_described(
+    own: Folders,
+    built_in: &[(&'static [u8], &[u8], &str)],
+    listener: Listener,
+) -> Result<(), Error> {
+    let packs = built_in.iter().map(|&(component, manifest, digest)| Pack::described(component, manifest, digest));
+    serve(own, packs.collect::<Result<_, _>>()?, listener).await
+}
+
+async fn serve(own: Folders, built_in: Vec<Pack>, mut listener: Listener) -> Result<(), Error> {
     let state = own.data.join("far");
-    let packs = Arc::new(Packs::new(built_in, state.join("packs"))?);
+    let packs = Arc::new(Packs::new(built_in, state.join("packs")));
     let folders = Folders {
         config: state.clone(),
         data: state,

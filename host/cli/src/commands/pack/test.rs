@@ -60,9 +60,10 @@ pub(super) fn run(global: &Global, args: &Args) -> Outcome {
     let (name, version) = (pack.manifest().name.clone(), pack.manifest().version.to_string());
     let Setup { folders, config, .. } = setup;
     let (cache, limits) = (folders.cache.clone(), config.limits.clone());
-    let bench = Bench { built_in: toolcrib_builtin::PACKS, cache, limits, confinement: config.confinement };
+    let bench = Bench { built_in: &[], cache, limits, confinement: config.confinement };
     let needed = dependencies(&pack, &folders, &config.limits)?;
     let mut trial = Trial::new(bench, pack, suite)?;
+    trial.built_in_described(toolcrib_builtin::DESCRIBED);
     needed.into_iter().for_each(|pack| trial.lend_pack(pack));
     for allow in &args.allow {
         let folder = allow.strip_prefix("folders=").ok_or_else(|| {

@@ -28,7 +28,7 @@ pub(super) fn serve(is_daemon: bool) -> Outcome {
     let served = runtime.block_on(async {
         let (listener, mut signals) = (Listener::inherit(place).map_err(failed)?, Signals::catch());
         tokio::select! {
-            served = toolcrib::serve_far(folders, toolcrib_builtin::PACKS, listener) => served?,
+            served = toolcrib::serve_far_described(folders, toolcrib_builtin::DESCRIBED, listener) => served?,
             () = signals.next() => {}
         }
         Ok(Report::done("", json!({})))

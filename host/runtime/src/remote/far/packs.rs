@@ -7,7 +7,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 use toolcrib_packfile::{read_bounded, save};
-use toolcrib_policy::{Error, Manifest, Origin, PackName, ToolName, ToolSpec, quote};
+use toolcrib_policy::{Error, Manifest, PackName, ToolName, ToolSpec, quote};
 use toolcrib_workspace::create_private_folder;
 
 use crate::registry::{Registered, Tool};
@@ -32,9 +32,8 @@ pub(super) struct Known {
 }
 
 impl Packs {
-    pub(super) fn new(built_in: &[&'static [u8]], folder: PathBuf) -> Result<Self, Error> {
-        let built_in = built_in.iter().map(|&component| Pack::new(component.into(), Origin::BuiltIn));
-        Ok(Self { built_in: built_in.collect::<Result<_, _>>()?, folder })
+    pub(super) fn new(built_in: Vec<Pack>, folder: PathBuf) -> Self {
+        Self { built_in, folder }
     }
 
     /// A file that no longer has its digest counts as absent.
