@@ -114,6 +114,8 @@ fn import_makes_an_ordinary_pack_that_must_still_be_granted() {
 
     project.cli(&["pack", "import", "../p.wasm", "-o", "../q.wasm"]).fails(2, "a pack already");
     project.cli(&["pack", "import", "../std.wasm", "-o", "../std.wasm"]).fails(2, "would overwrite its source");
+    project.write("reflexes/a.rfx.yaml", "rfx: 1");
+    project.cli(&["pack", "import", "reflexes", "-o", "reflexes/a.rfx.yaml"]).fails(2, "would overwrite its source");
     let other =
         "format = 1\nname = 'geo'\nversion = '1.0.0'\ndescription = ''\n[tools.other]\ndescription = ''\ntier = 'safe'";
     project.write("../p.wasm", with_manifest(fixture("shapes"), other));

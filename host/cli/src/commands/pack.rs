@@ -29,11 +29,11 @@ pub(crate) enum Command {
 
 pub(super) fn run(global: &Global, command: &Command) -> Outcome {
     match command {
-        Command::New(args) => new::run(global, args),
-        Command::Build(args) => build::run(global, args),
+        Command::New(args) => new::run(args),
+        Command::Build(args) => build::run(args),
         Command::Test(args) => test::run(global, args),
-        Command::Inspect(args) => inspect::run(global, args),
-        Command::Import(args) => import::run(global, args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Import(args) => import::run(args),
         Command::Sign(args) => sign::run(args),
     }
 }

@@ -8,7 +8,6 @@ use toolcrib::{Pack, quote};
 use toolcrib_author::{Built, Source, save};
 
 use super::import::Imported;
-use crate::args::Global;
 use crate::commands::Outcome;
 use crate::report::{Report, warn};
 use crate::setup::Setup;
@@ -26,7 +25,7 @@ pub(crate) struct Args {
     update_sdk: bool,
 }
 
-pub(super) fn run(_: &Global, Args { folder, output, update_sdk }: &Args) -> Outcome {
+pub(super) fn run(Args { folder, output, update_sdk }: &Args) -> Outcome {
     // A slip such as `-o pack.toml` would cost the author a source file.
     if let Some(output) = output.as_ref().filter(|output| output.extension().is_none_or(|end| end != "wasm")) {
         return Err(Report::usage(format!("{} must end in `.wasm`.", quote(&output.to_string_lossy()))));
@@ -49,7 +48,7 @@ pub(super) fn run(_: &Global, Args { folder, output, update_sdk }: &Args) -> Out
 /// Builds the pack in a folder, and says on stderr what it is doing.
 pub(super) fn build(setup: &Setup, folder: &Path) -> Result<Pack, Report> {
     if is_rfx(folder) {
-        let Imported { pack, notices } = super::rfx::build(setup, folder)?;
+        let Imported { pack, notices } = super::rfx::import(setup, &[folder.to_owned()], None)?;
         notices.iter().for_each(warn);
         return Ok(pack);
     }
@@ -59,5 +58,5 @@ pub(super) fn build(setup: &Setup, folder: &Path) -> Result<Pack, Report> {
 }
 
 fn is_rfx(folder: &Path) -> bool {
-    folder.join("pack.yaml").is_file() && !folder.join("pack.toml").exists()
+    folder.join(toolcrib_rfx::PACK_FILE).is_file() && !folder.join("pack.toml").exists()
 }

@@ -6,7 +6,6 @@ use clap::ValueHint;
 use serde_json::json;
 use toolcrib::{Adopted, Error, Pack, Tier, quote};
 
-use crate::args::Global;
 use crate::commands::Outcome;
 use crate::report::Report;
 use crate::setup::Setup;
@@ -15,13 +14,13 @@ use crate::setup::Setup;
 pub(crate) struct Args {
     /// An RFX folder, reflex files, or a component that has no manifest
     #[arg(required = true, value_name = "DIR|FILE", value_hint = ValueHint::AnyPath)]
-    pub(super) sources: Vec<PathBuf>,
+    sources: Vec<PathBuf>,
     /// The pack to write
     #[arg(short, long, value_name = "FILE.wasm", value_hint = ValueHint::FilePath)]
     output: PathBuf,
     /// The pack's name [default: the one in pack.yaml, or the folder's or the file's]
     #[arg(long)]
-    pub(super) name: Option<String>,
+    name: Option<String>,
     /// For a component: its tools' tier [default: safe]
     #[arg(long)]
     tier: Option<Tier>,
@@ -36,9 +35,10 @@ pub(super) struct Imported {
     pub(super) notices: Vec<String>,
 }
 
-pub(super) fn run(_: &Global, args: &Args) -> Outcome {
+pub(super) fn run(args: &Args) -> Outcome {
     let output = args.output.canonicalize().ok();
-    if args.sources.iter().any(|source| output.is_some() && source.canonicalize().ok() == output) {
+    let is_named = args.sources.iter().any(|source| output.is_some() && source.canonicalize().ok() == output);
+    if is_named || output.as_deref().is_some_and(super::rfx::is_source) {
         return Err(Report::usage("The pack would overwrite its source. Give -o another name."));
     }
     let Imported { pack, notices } = import(&Setup::load()?, args)?;
@@ -66,6 +66,6 @@ fn import(setup: &Setup, args: &Args) -> Result<Imported, Error> {
         _ if args.tier.is_some() || !args.allow.is_empty() => {
             Err(Error::invalid("--tier and --allow are for a component. A reflex has its `risk` and its `card`."))
         }
-        _ => super::rfx::import(setup, args),
+        _ => super::rfx::import(setup, &args.sources, args.name.clone()),
     }
 }

@@ -8,7 +8,6 @@ use toolcrib::market::wording::{self, described, named, section, size};
 use toolcrib::market::{Parcel, Signer};
 use toolcrib::{Error, Grant, Pack, Tier, ToolSpec, quote};
 
-use crate::args::Global;
 use crate::commands::Outcome;
 use crate::report::Report;
 use crate::setup::Setup;
@@ -22,7 +21,7 @@ pub(crate) struct Args {
     file: PathBuf,
 }
 
-pub(super) fn run(_: &Global, Args { file }: &Args) -> Outcome {
+pub(super) fn run(Args { file }: &Args) -> Outcome {
     if file.is_dir() {
         let folder = quote(&file.to_string_lossy());
         return Err(Report::usage(format!(

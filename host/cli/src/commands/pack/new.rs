@@ -7,7 +7,6 @@ use serde_json::json;
 use toolcrib::quote;
 use toolcrib_author::{Language, Scaffold, name_for};
 
-use crate::args::Global;
 use crate::commands::Outcome;
 use crate::report::Report;
 
@@ -33,7 +32,7 @@ enum Lang {
     Rfx,
 }
 
-pub(super) fn run(_: &Global, Args { folder, lang, name }: &Args) -> Outcome {
+pub(super) fn run(Args { folder, lang, name }: &Args) -> Outcome {
     let name = name_for(folder, name.as_deref())?;
     let scaffold = match lang {
         Lang::Rust => Scaffold::new(Language::Rust, &name),

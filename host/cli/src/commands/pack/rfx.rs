@@ -8,18 +8,16 @@ use std::path::{Path, PathBuf};
 use toolcrib::{Error, Manifest, Pack, quote};
 use toolcrib_rfx::{File, LARGEST_FILE, MOST_REFLEXES, PACK_FILE, REFLEX_ENDING, Sources};
 
-use super::import::{Args, Imported};
+use super::import::Imported;
 use crate::setup::Setup;
 
-pub(super) fn import(setup: &Setup, args: &Args) -> Result<Imported, Error> {
-    make(setup, &args.sources, args.name.clone())
+/// Whether an import takes a file of this name for a source.
+pub(super) fn is_source(file: &Path) -> bool {
+    let name = file_name(file);
+    name == PACK_FILE || name.ends_with(REFLEX_ENDING)
 }
 
-pub(super) fn build(setup: &Setup, folder: &Path) -> Result<Imported, Error> {
-    make(setup, &[folder.to_owned()], None)
-}
-
-fn make(setup: &Setup, paths: &[PathBuf], name: Option<String>) -> Result<Imported, Error> {
+pub(super) fn import(setup: &Setup, paths: &[PathBuf], name: Option<String>) -> Result<Imported, Error> {
     let (mut sources, mut notices) =
         (Sources { name, fallback_name: fallback_name(paths), ..Sources::default() }, Vec::new());
     for path in paths {
