@@ -45,46 +45,31 @@ impl MarketFolder {
     /// Starts a market with no packs.
     pub fn init(folder: &Path, name: PackName, valid_for: Span, key: &Key, limits: &Limits) -> Result<Self, Error> {
         fs::create_dir_all(folder).map_err(cannot("make", folder))?;
-        let _lock = lock(folder)?;
+        let held = lock(folder)?;
         let mut own = [INDEX_FILE].into_iter().chain(site::FILES).map(|name| folder.join(name));
         if let Some(taken) = own.find(|path| path.symlink_metadata().is_ok()) {
             return Err(Error::invalid(format!("{} exists. Start a market in a new folder.", shown(&taken))));
         }
         let header = Header::new(name, None, valid_for, key.signer().clone())?;
-        let (index, limits) = (Index::sign(header.clone(), &[], key)?, limits.clone());
-        Ok(Self {
-            folder: folder.to_owned(),
-            limits,
-            index,
-            header,
-            changed: BTreeMap::new(),
-            added: Vec::new(),
-            _lock,
-        })
+        Ok(Self::new(folder, limits, Index::sign(header.clone(), &[], key)?, header, held))
     }
 
     /// Opens a market. Its index may have expired.
     pub fn open(folder: &Path, limits: &Limits) -> Result<Self, Error> {
         let path = folder.join(INDEX_FILE);
         if !path.exists() {
-            return Err(Error::not_found(format!(
-                "{} is not a market. `toolcrib market init` makes one.",
-                shown(folder)
-            )));
+            return Err(no_market_in(folder));
         }
-        let _lock = lock(folder)?;
+        let held = lock(folder)?;
         let bytes = read_bounded(&path, limits.index_file.0).map_err(cannot("read", &path))?;
         let index = Index::verify(bytes.ok_or_else(|| too_large(limits))?, None).map_err(about(&shown(&path)))?;
-        let (header, limits) = (index.header().clone(), limits.clone());
-        Ok(Self {
-            folder: folder.to_owned(),
-            limits,
-            index,
-            header,
-            changed: BTreeMap::new(),
-            added: Vec::new(),
-            _lock,
-        })
+        let header = index.header().clone();
+        Ok(Self::new(folder, limits, index, header, held))
+    }
+
+    fn new(folder: &Path, limits: &Limits, index: Index, header: Header, held: File) -> Self {
+        let (changed, added) = Default::default();
+        Self { folder: folder.to_owned(), limits: limits.clone(), index, header, changed, added, _lock: held }
     }
 
     /// The index as it was opened.
@@ -235,6 +220,10 @@ impl MarketFolder {
             .filter(|parcel| parcel.digest == *digest)
             .ok_or_else(|| distrust(format!("{} is no longer {digest}", shown(file)), "Publish the right file again."))
     }
+}
+
+pub(crate) fn no_market_in(folder: &Path) -> Error {
+    Error::not_found(format!("{} is not a market. `toolcrib market init` makes one.", shown(folder)))
 }
 
 fn lock(folder: &Path) -> Result<File, Error> {

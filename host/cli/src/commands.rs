@@ -2,6 +2,8 @@
 
 pub(crate) mod approve;
 mod call;
+mod completions;
+mod config;
 mod connect;
 pub(crate) mod console;
 mod doctor;
@@ -24,13 +26,8 @@ pub(crate) mod trace;
 pub(crate) mod trust;
 mod undo;
 
-use clap::CommandFactory;
-use serde_json::json;
-use toolcrib::Folders;
-
-use crate::args::{Cli, Command, Global};
+use crate::args::{Command, Global};
 use crate::report::Report;
-use crate::setup::Setup;
 
 /// An `Err` is a report too: one that came early.
 type Outcome = Result<Report, Report>;
@@ -69,31 +66,8 @@ pub(crate) fn run(global: &Global, command: Command) -> Outcome {
         Command::Mcp(command) => mcp::run(global, command),
         Command::Machine(command) => machine::run(global, command),
         Command::Secret(command) => secret::run(global, &command),
-        Command::Config => config(global),
+        Command::Config => config::config(global),
         Command::Doctor => Ok(doctor::doctor(global)),
-        Command::Completions { shell } => Ok(completions(shell)),
+        Command::Completions { shell } => Ok(completions::completions(shell)),
     }
-}
-
-fn config(global: &Global) -> Outcome {
-    let setup = Setup::for_workspace(global)?;
-    // Some mistakes show only against the packs.
-    setup.host().build()?;
-    let Setup { folders, mut config, .. } = setup;
-    config.mode = global.mode(&config)?;
-    let file = folders.config_file();
-    let absent = if file.exists() { "" } else { " (absent, so these are the defaults)" };
-    let own = global.root().ok().map(|root| root.join(".toolcrib/config.toml")).filter(|own| own.exists());
-    let over = own.as_ref().map(|own| format!("# With the workspace's: {own:?}\n")).unwrap_or_default();
-    let Folders { data, cache, .. } = &folders;
-    let text = format!("# Config: {file:?}{absent}\n{over}# Data: {data:?}\n# Cache: {cache:?}\n\n{config}");
-    let [file, data, cache] = [&file, data, cache].map(|path| path.to_string_lossy());
-    Ok(Report::done(text, json!({ "file": file, "data": data, "cache": cache, "config": config })))
-}
-
-fn completions(shell: clap_complete::Shell) -> Report {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "toolcrib", &mut script);
-    let script = String::from_utf8_lossy(&script);
-    Report::done(script.clone(), json!({ "script": script }))
 }

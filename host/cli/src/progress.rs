@@ -1,9 +1,10 @@
 //! Progress bars, which show only on a terminal.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 use toolcrib::escape_controls;
 use toolcrib::market::Event;
 
@@ -17,7 +18,7 @@ impl Downloads {
     pub(crate) fn show(&self, event: Event<'_>) {
         match event {
             Event::Download { what, done, total } => {
-                let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut current = self.0.lock();
                 current.take_if(|(known, _)| known != what).iter().for_each(|(_, bar)| bar.finish_and_clear());
                 let (_, bar) = current.get_or_insert_with(|| {
                     let template = match total {
@@ -37,7 +38,7 @@ impl Downloads {
     }
 
     pub(crate) fn clear(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take().iter().for_each(|(_, bar)| bar.finish_and_clear());
+        self.0.lock().take().iter().for_each(|(_, bar)| bar.finish_and_clear());
     }
 }
 

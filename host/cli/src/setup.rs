@@ -9,7 +9,8 @@ use std::sync::Arc;
 use toolcrib::{Config, Error, Folders, Grant, Host, HostBuilder, Pack, SecretStore, WorkspaceConfig};
 use toolcrib_mcp::Gateway;
 
-pub(crate) use self::running::{GRACE, Signals, block_on, block_on_host};
+pub(crate) use self::global::is_home_or_above;
+pub(crate) use self::running::{GRACE, Signals, block_on, block_on_host, runtime};
 use crate::args::{Global, GrantFlags, PackFlags};
 use crate::log;
 use crate::report::warn;

@@ -8,7 +8,7 @@ use toolcrib::{Error, Folders, Host, Pack, PackName};
 use crate::args::Global;
 use crate::progress::{self, Downloads};
 use crate::report::warn;
-use crate::setup::Setup;
+use crate::setup::{Setup, runtime};
 
 pub(crate) struct Shop {
     pub(crate) client: Client,
@@ -25,9 +25,7 @@ impl Shop {
         let (setup, downloads) = (Setup::of(global)?, Downloads::default());
         let (host, shown) = (setup.host().build()?, downloads.clone());
         let client = host.market_client().offline(is_offline).on_event(move |event| shown.show(event));
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|error| Error::failed(format!("Cannot start: {error}.")))?;
-        Ok(Self { client, host, folders: setup.folders, downloads, runtime })
+        Ok(Self { client, host, folders: setup.folders, downloads, runtime: runtime()? })
     }
 
     pub(crate) fn wait<T>(&self, work: impl Future<Output = T>) -> T {
@@ -90,9 +88,7 @@ pub(crate) fn outcome(offer: &Offer) -> (String, Value) {
     let rotated = step
         .rotated_from()
         .map(|old| format!("Its publisher's key {old} handed over to a new one, which is now pinned."));
-    let secrets =
-        offer.secrets_to_set().into_iter().map(|command| format!("Unless its secret is stored, run: {command}"));
-    let notes: Vec<_> = step.notes.iter().cloned().chain(rotated).chain(secrets).collect();
+    let notes: Vec<_> = step.notes.iter().cloned().chain(rotated).chain(secret_notes(offer)).collect();
     notes.iter().for_each(|note| text += &format!("\n  {note}"));
     let json = json!({
         "name": name,
@@ -107,6 +103,11 @@ pub(crate) fn outcome(offer: &Offer) -> (String, Value) {
         "notes": notes,
     });
     (text + "\n", json)
+}
+
+/// How to store each secret that it is newly granted.
+pub(crate) fn secret_notes(offer: &Offer) -> Vec<String> {
+    offer.secrets_to_set().iter().map(|command| format!("Unless its secret is stored, run: {command}")).collect()
 }
 
 /// What became of them all.

@@ -45,10 +45,7 @@ fn manifest(header: &Header, reflexes: &[Reflex<'_>]) -> Result<String, String> 
         tool["capabilities"] = own.to_table();
         tool["params"] = reflex.params.0.clone().into();
         tools.insert(reflex.tool.tool().to_owned(), tool);
-        (all.read, all.write) = (all.read.union(&own.read), all.write.union(&own.write));
-        (all.folders, all.programs) = (all.folders.union(&own.folders), all.programs.union(&own.programs));
-        (all.hosts, all.env, all.tools) =
-            (all.hosts.union(&own.hosts), all.env.union(&own.env), all.tools.union(&own.tools));
+        all = all.union(&own);
     }
     let Header { name, version, description } = header;
     let document = json!({

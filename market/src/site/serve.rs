@@ -15,14 +15,15 @@ use toolcrib_egress::{Task, accept};
 use toolcrib_policy::{Error, PackName};
 
 use crate::location::INDEX_FILE;
-use crate::{Digest, cannot, shown};
+use crate::operator::no_market_in;
+use crate::{Digest, cannot};
 
 type Reply = Response<Full<Bytes>>;
 
 /// Listens until the task is dropped, and returns the address. It must be called in a tokio runtime.
 pub fn serve_folder(folder: &Path, address: SocketAddr) -> Result<(SocketAddr, Task), Error> {
     if !folder.join(INDEX_FILE).is_file() {
-        return Err(Error::not_found(format!("{} is not a market. `toolcrib market init` makes one.", shown(folder))));
+        return Err(no_market_in(folder));
     }
     let folder = folder.canonicalize().map_err(cannot("open", folder))?;
     let failed = |error| Error::failed(format!("Cannot listen on {address}: {error}. Choose another with `--listen`."));

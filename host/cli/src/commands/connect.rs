@@ -8,7 +8,7 @@ use toolcrib::Pack;
 use super::Outcome;
 use crate::args::{Connect, Global};
 use crate::report::Report;
-use crate::setup::Setup;
+use crate::setup::{Setup, is_home_or_above};
 
 pub(super) fn connect(global: &Global, connect: &Connect) -> Outcome {
     let setup = Setup::for_workspace(global)?;
@@ -48,8 +48,7 @@ fn offered(pack: &Pack) -> impl Iterator<Item = String> {
 fn clients_folder(writes: bool) -> Result<PathBuf, Report> {
     let folder = std::env::current_dir()
         .map_err(|error| Report::usage(format!("Cannot open the current folder: {error}. Change to another.")))?;
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    if writes && home.is_some_and(|home| home.starts_with(&folder)) {
+    if writes && is_home_or_above(&folder) {
         return Err(Report::usage(
             "The set-up of a remote workspace goes into the current folder, which is your home, or above it. \
              Change to the folder that you will start the client in: an empty one will do.",

@@ -9,7 +9,7 @@ use toolcrib_console::{Console, Hosts};
 use super::Outcome;
 use crate::args::Global;
 use crate::report::{Report, warn};
-use crate::setup::{GRACE, Setup, Signals};
+use crate::setup::{GRACE, Setup, Signals, runtime};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -26,8 +26,7 @@ struct AsCommands(Global);
 pub(crate) fn console(global: &Global, args: &Args) -> Outcome {
     terminal::reject_yes(global, "console")?;
     global.folders()?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| Error::failed(format!("Cannot start: {error}.")))?;
+    let runtime = runtime()?;
     let served = runtime.block_on(listen(global, args.port.unwrap_or_default()));
     runtime.shutdown_timeout(GRACE);
     served.map(|()| Report::done("", json!({}))).map_err(Into::into)

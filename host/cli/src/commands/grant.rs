@@ -10,7 +10,7 @@ use crate::args::Global;
 use crate::consent;
 use crate::granting::check_settings;
 use crate::report::Report;
-use crate::shop::Shop;
+use crate::shop::{Shop, secret_notes};
 
 #[derive(clap::Args)]
 pub(crate) struct Grant {
@@ -66,11 +66,9 @@ pub(super) fn grant(global: &Global, Grant { pack, items, allow, tier, set }: &G
         consent::agree(global, &mut offer)?;
     }
     shop.apply(std::slice::from_ref(&offer), &[], false)?;
-    let secrets =
-        offer.secrets_to_set().into_iter().map(|command| format!("Unless its secret is stored, run: {command}"));
-    let notes: Vec<_> = offer.concerns().into_iter().chain(secrets).collect();
-    let report = held(pack, offer.grant());
-    Ok(Report::done(report.0 + &wording::section("Notes", &notes), report.1))
+    let notes = [offer.concerns(), secret_notes(&offer)].concat();
+    let (text, json) = held(pack, offer.grant());
+    Ok(Report::done(text + &wording::section("Notes", &notes), json))
 }
 
 pub(super) fn revoke(global: &Global, Revoke { pack, items, allow, tier }: &Revoke) -> Outcome {

@@ -112,7 +112,7 @@ impl Global {
 }
 
 /// Such a folder is never a workspace by default, and is never suggested as one. `folder` is a real path.
-fn is_home_or_above(folder: &Path) -> bool {
+pub(crate) fn is_home_or_above(folder: &Path) -> bool {
     let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
     folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
 }

@@ -3,13 +3,19 @@
 use std::task::Poll;
 use std::time::Duration;
 
+use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use toolcrib::{Error, Host};
 
 /// How long a cancelled guest gets to finish a commit before the process ends.
 pub(crate) const GRACE: Duration = Duration::from_secs(2);
 
-/// Runs `work` to its end. Guests have threads of their own, so one is enough for the rest.
+/// Guests have threads of their own, so one is enough for the rest.
+pub(crate) fn runtime() -> Result<Runtime, Error> {
+    Builder::new_current_thread().enable_all().build().map_err(|error| Error::failed(format!("Cannot start: {error}.")))
+}
+
+/// Runs `work` to its end.
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
     block_on_both(work, async {})
 }
@@ -20,8 +26,7 @@ pub(crate) fn block_on_host<T>(host: &Host, work: impl Future<Output = T>) -> Re
 }
 
 fn block_on_both<T>(work: impl Future<Output = T>, last: impl Future<Output = ()>) -> Result<T, Error> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| Error::failed(format!("Cannot start: {error}.")))?;
+    let runtime = runtime()?;
     let result = runtime.block_on(async {
         let mut signals = Signals::catch();
         tokio::select! {

@@ -10,7 +10,7 @@ use super::one_line;
 /// `--json` has all that the log has.
 const LONGEST_TEXT: usize = 200;
 const DEEPEST_INDENT: usize = 16;
-/// How the guard's message ends when it has no more to say than "allowed".
+/// How the guard's message ends when it has no more to say than "allowed". The log has no field for that.
 const NO_OBJECTION: &str = ": The guard has no objection";
 
 pub(super) fn of(events: &[Value]) -> String {
