@@ -21,7 +21,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
-use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space};
+use rustix::thread::{CapabilitySet, LinkNameSpaceType, UnshareFlags, move_into_link_name_space};
 
 pub(crate) use abi::Abi;
 pub(crate) use reduced::start as start_reduced;
@@ -36,6 +36,7 @@ use view::View;
 pub(crate) const FILES: &str = "/run/toolcrib/command";
 /// No command can enter this. It holds the blanks that masks are made of, and the pins.
 const LOCKED: &str = "/run/toolcrib/locked";
+const MAPPING: &str = "mapping the user";
 const SOCKETS_AT_FIRST: usize = 4;
 const SOCKETS_AT_ONCE: usize = 16;
 
@@ -104,7 +105,7 @@ impl Handles {
 }
 
 /// Does each thing that a system which refuses sandboxes refuses: some let the namespace be made,
-/// and then deny the mount.
+/// and then deny the mount. A root that is the initial ramfs allows both, but cannot be changed.
 pub(crate) fn probe(landlock: bool) -> io::Result<()> {
     let filters = Filters::get(false)?;
     in_child(&[], |host| {
@@ -114,6 +115,7 @@ pub(crate) fn probe(landlock: bool) -> io::Result<()> {
         fork::as_first_process(|| {
             mounts::mount_proc()?;
             enter_new(UnshareFlags::empty())?;
+            mounts::enter_empty_root()?;
             try_restricting(landlock, filters)?;
             hand_over(host, &[])
         })
@@ -143,6 +145,13 @@ pub(crate) fn limits_processes() -> bool {
     !rustix::process::getuid().is_root() || cgroup::Group::new(1).is_some()
 }
 
+/// Whether the probe failed because the kernel lets root be mapped only by one who has `CAP_SETFCAP`.
+pub(crate) fn needs_setfcap(failure: &io::Error) -> bool {
+    failure.to_string().starts_with(MAPPING)
+        && rustix::process::geteuid().is_root()
+        && rustix::thread::capabilities(None).is_ok_and(|held| !held.effective.contains(CapabilitySet::SETFCAP))
+}
+
 /// Moves into a new user and mount namespace, as the same user, with every capability there.
 fn enter_new(more: UnshareFlags) -> io::Result<()> {
     let (user, group) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
@@ -152,7 +161,7 @@ fn enter_new(more: UnshareFlags) -> io::Result<()> {
         ("uid_map", format!("{user} {user} 1")),
         ("gid_map", format!("{group} {group} 1")),
     ] {
-        fs::write(format!("/proc/self/{file}"), text).doing("mapping the user")?;
+        fs::write(format!("/proc/self/{file}"), text).doing(MAPPING)?;
     }
     let private = rustix::mount::MountPropagationFlags::PRIVATE | rustix::mount::MountPropagationFlags::REC;
     rustix::mount::mount_change("/", private).doing("making the mounts private")

@@ -33,7 +33,10 @@ fn probe() -> Support {
     };
     let setting =
         |name: &str| std::fs::read_to_string(format!("/proc/sys/{name}")).unwrap_or_default().trim().to_owned();
-    let remedy = if setting("kernel/apparmor_restrict_unprivileged_userns") == "1" {
+    let remedy = if crate::linux::needs_setfcap(&error) {
+        "Root needs CAP_SETFCAP for them: run as another user, or give a Docker container `--cap-add SETFCAP`"
+            .to_owned()
+    } else if setting("kernel/apparmor_restrict_unprivileged_userns") == "1" {
         let program = std::env::current_exe().unwrap_or_default();
         format!(
             "AppArmor restricts them. Put `abi <abi/4.0>, profile toolcrib {program:?} flags=(unconfined) {{ userns, }}` in \

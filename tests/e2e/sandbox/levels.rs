@@ -52,6 +52,47 @@ fn a_landlock_that_takes_no_more_layers_is_not_counted_on() {
     assert!(doctor.contains("none. Namespaces do not work") && doctor.contains("16 layers of Landlock"), "{doctor}");
 }
 
+/// The filter gives EINVAL for `pivot_root`, as the kernel does when the root is the initial ramfs.
+#[test]
+fn a_root_that_cannot_be_changed_is_not_counted_on() {
+    let script = "import ctypes, os, struct, sys\n\
+                  c = ctypes.CDLL(None)\n\
+                  call = {'x86_64': 155, 'aarch64': 41}[os.uname().machine]\n\
+                  steps = [(0x20, 0, 0, 0), (0x15, 0, 1, call), (6, 0, 0, 0x50016), (6, 0, 0, 0x7fff0000)]\n\
+                  code = ctypes.create_string_buffer(b''.join(struct.pack('HBBI', *step) for step in steps))\n\
+                  c.prctl(38, 1, 0, 0, 0)\n\
+                  assert c.prctl(22, 2, struct.pack('HP', len(steps), ctypes.addressof(code))) == 0\n\
+                  os.execv(sys.argv[1], sys.argv[1:])";
+    let user = users(&[]).next().unwrap();
+    let doctor =
+        Ran::of(user.program("/usr/bin/python3").args(["-c", script]).arg(user.binary()).arg("doctor"), b"").ok();
+    assert!(doctor.contains("reduced. Namespaces do not work here (changing the root"), "{doctor}");
+}
+
+#[test]
+fn a_root_that_may_not_map_itself_is_told_what_it_lacks() {
+    let user = users(&[]).next().unwrap();
+    let mut command = user.program("unshare");
+    command.args(["-Ur", "setpriv", "--bounding-set=-setfcap"]).arg(user.binary()).arg("doctor");
+    let doctor = Ran::of(&mut command, b"").ok();
+    assert!(doctor.contains("reduced. Namespaces do not work") && doctor.contains("CAP_SETFCAP"), "{doctor}");
+}
+
+#[test]
+fn the_level_is_full_however_proc_keeps_access_times() {
+    // Nobody else can change that. The mount is seen by these processes alone.
+    if !rustix::process::getuid().is_root() {
+        return;
+    }
+    let user = users(&[]).next().unwrap();
+    for options in ["noatime", "strictatime,nodiratime"] {
+        let script = format!(r#"mount -o remount,bind,{options} /proc && exec "$@""#);
+        let mut command = user.program("unshare");
+        command.args(["--mount", "sh", "-c", &script, "sh"]).arg(user.binary()).arg("serve");
+        assert!(Shell::of(command).run("ls /run/toolcrib").contains("locked"), "{options}");
+    }
+}
+
 #[test]
 fn the_reduced_level_reaches_no_other_process() {
     let user = users(&[]).next().unwrap();

@@ -14,7 +14,6 @@ pub(super) fn apply(cover: &Cover) -> io::Result<()> {
         Cover::Hide(path) => hide(path),
         Cover::Protect(path) => remount(path, READ_ONLY),
         Cover::NoExec(path) => remount(path, MountAttrFlags::MOUNT_ATTR_NOEXEC),
-
         // The kernel will not rename what is a mount point anywhere in the namespace. Mounting on
         // the folder itself would make moving a file into it a move between devices, which `git mv`
         // does not do, so the mount goes on a second view of it, where no command can look.

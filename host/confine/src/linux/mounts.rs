@@ -6,8 +6,8 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
-use rustix::mount::{FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags};
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, StatVfsMountFlags};
+use rustix::mount::{FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags, UnmountFlags};
 
 use super::fork::Doing;
 use crate::Shown;
@@ -105,6 +105,36 @@ pub(super) fn is_folder(place: &OwnedFd) -> io::Result<bool> {
 
 /// Mounts this PID namespace's own `/proc`, in which the supervisor does not show.
 pub(super) fn mount_proc() -> io::Result<()> {
-    let proc = create("proc", &[("hidepid", "ptraceable")], WRITABLE | MountAttrFlags::MOUNT_ATTR_NOEXEC)?;
-    attach(&proc, "/proc".as_ref())
+    // In a user namespace, the kernel refuses one that keeps access times otherwise than the one that is there.
+    let attributes = WRITABLE | MountAttrFlags::MOUNT_ATTR_NOEXEC | access_times("/proc")?;
+    attach(&create("proc", &[("hidepid", "ptraceable")], attributes)?, "/proc".as_ref())
+}
+
+/// How the mount at `path` keeps access times.
+fn access_times(path: &str) -> io::Result<MountAttrFlags> {
+    // `ST_RELATIME`. On libc's backend, rustix names it for some C libraries only.
+    const RELATIME: StatVfsMountFlags = StatVfsMountFlags::from_bits_retain(0x1000);
+    let flags = rustix::fs::statvfs(path).doing(format_args!("finding {path:?}"))?.f_flag;
+    let mut attributes = if flags.contains(StatVfsMountFlags::NOATIME) {
+        MountAttrFlags::MOUNT_ATTR_NOATIME
+    } else if flags.contains(RELATIME) {
+        MountAttrFlags::MOUNT_ATTR_RELATIME
+    } else {
+        MountAttrFlags::MOUNT_ATTR_STRICTATIME
+    };
+    attributes.set(MountAttrFlags::MOUNT_ATTR_NODIRATIME, flags.contains(StatVfsMountFlags::NODIRATIME));
+    Ok(attributes)
+}
+
+/// Makes an empty file system this process's root, and returns its mount. Nothing of the old root can then be reached.
+pub(super) fn enter_empty_root() -> io::Result<OwnedFd> {
+    let root = create("tmpfs", &[("mode", "755")], WRITABLE)?;
+    // A new root must be mounted somewhere under the old one.
+    attach(&root, "/dev".as_ref())?;
+    rustix::process::fchdir(&root)?;
+    // This stacks the old root on the new one, so it needs no folder to be put in.
+    rustix::process::pivot_root(".", ".").doing("changing the root")?;
+    rustix::mount::unmount(".", UnmountFlags::DETACH).doing("dropping the old root")?;
+    rustix::process::chdir("/")?;
+    Ok(root)
 }

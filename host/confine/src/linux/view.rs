@@ -8,7 +8,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use rustix::mount::{MountAttrFlags, UnmountFlags};
+use rustix::mount::MountAttrFlags;
 use toolcrib_policy::Confinement;
 
 use super::caches::{self, Slot};
@@ -154,12 +154,7 @@ impl View {
     pub(super) fn build(&self) -> io::Result<()> {
         // Everything is taken from outside first. After the pivot, no symlink can lead out.
         let trees = self.parts.iter().map(|(_, part)| take(part)).collect::<io::Result<Vec<_>>>()?;
-        let root = mounts::create("tmpfs", &[("mode", "755")], WRITABLE)?;
-        mounts::attach(&root, "/dev".as_ref())?;
-        rustix::process::fchdir(&root)?;
-        rustix::process::pivot_root(".", ".").doing("changing the root")?;
-        rustix::mount::unmount(".", UnmountFlags::DETACH).doing("dropping the old root")?;
-        rustix::process::chdir("/")?;
+        let root = mounts::enter_empty_root()?;
         let space = self.make_own_folders()?;
 
         let (mut points, mut to_seal) = (BTreeSet::new(), vec![root]);
