@@ -27,8 +27,9 @@ pub(crate) fn start(
     unsafe {
         command.pre_exec(move || {
             rustix::process::setsid()?;
-            place_descriptors(&descriptors)?;
-            restrict()
+            // First, since its rules are a descriptor, whose number may be one that the command is to have.
+            restrict()?;
+            place_descriptors(&descriptors)
         });
     }
     let (channel, report) = Channel::pair()?;
@@ -52,4 +53,26 @@ pub(crate) fn start(
     })?;
     *child.reaper.lock() = Some(reaper);
     Ok(child)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsRawFd;
+
+    use super::*;
+    use crate::Exit;
+
+    #[test]
+    fn restricting_may_use_a_descriptor_whose_number_the_command_gets() {
+        let (rules, (_reader, writer)) = (tempfile::tempfile().unwrap(), io::pipe().unwrap());
+        let launch = Launch {
+            words: ["/bin/sh", "-c", ":"].map(std::ffi::OsString::from).to_vec(),
+            folder: "/".into(),
+            descriptors: vec![(rules.as_raw_fd(), writer.into())],
+            ..Launch::default()
+        };
+        // This fails on a pipe.
+        let child = start(launch, move || io::Seek::rewind(&mut &rules)).unwrap();
+        assert_eq!(child.wait().exit, Exit::Code(0));
+    }
 }
