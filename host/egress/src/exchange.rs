@@ -85,6 +85,12 @@ pub(crate) async fn over(
     Ok(response.map(|body| Received { body, _connection }))
 }
 
+/// The headers that have one of these names, which are in lower case.
+pub(crate) fn only(names: &[&str], headers: &HeaderMap) -> HeaderMap {
+    let kept = headers.iter().filter(|(name, _)| names.contains(&name.as_str()));
+    kept.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
 pub(crate) fn strip_hop_by_hop(headers: &mut HeaderMap) {
     let listed = headers.get_all(CONNECTION).iter().filter_map(|value| value.to_str().ok());
     let listed: Vec<_> = listed.flat_map(|names| names.split(',')).map(|name| name.trim().to_owned()).collect();

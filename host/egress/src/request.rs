@@ -5,7 +5,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use toolcrib_policy::{Error, quote};
 use url::Url;
 
-use crate::exchange::{HOP_BY_HOP, LONGEST_HEAD};
+use crate::exchange::{HOP_BY_HOP, LONGEST_HEAD, only};
 use crate::{Body, Cleared, Credential, Egress, Response, Target};
 
 const LONGEST_URL: usize = 16 << 10;
@@ -91,8 +91,7 @@ impl Request {
     pub fn redirected(mut self, status: u16, location: &str) -> Result<Self, Error> {
         let (url, target) = locate(Some(&self.url), location)?;
         if url.origin() != self.url.origin() {
-            let kept = self.headers.iter().filter(|(name, _)| CROSS_ORIGIN.contains(&name.as_str()));
-            self.headers = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
+            self.headers = only(&CROSS_ORIGIN, &self.headers);
         }
         if (status == 303 && self.method != Method::HEAD) || (status < 303 && self.method == Method::POST) {
             (self.method, self.body) = (Method::GET, Body::default());

@@ -105,9 +105,7 @@ pub(crate) fn split_port(text: &str) -> Option<(&str, Option<u16>)> {
 
 /// Undoes `%XX` escapes, in a URL's user name, password or path.
 pub(crate) fn unescape(text: &str) -> String {
-    // Form decoding differs only in what it makes of these three.
-    let protected = text.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-    url::form_urlencoded::parse(protected.as_bytes()).map(|(text, _)| text).collect()
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 impl fmt::Display for Host {

@@ -16,7 +16,7 @@ use url::Url;
 
 use super::{Action, Remote, is_token};
 use crate::body::{Streamed, relayed, whole};
-use crate::exchange::Received;
+use crate::exchange::{Received, only};
 use crate::serve::{answer, text_response};
 use crate::target::unescape;
 use crate::upstream::basic;
@@ -181,11 +181,6 @@ impl Bridge {
     fn shown(&self) -> String {
         quote(&Remote::Http(self.remote.clone()).to_string())
     }
-}
-
-fn only(names: &[&str], headers: &HeaderMap) -> HeaderMap {
-    let kept = headers.iter().filter(|(name, _)| names.contains(&name.as_str()));
-    kept.map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 
 #[cfg(test)]
