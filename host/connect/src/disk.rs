@@ -5,6 +5,7 @@
 use std::{
     fs::{self, File, Metadata},
     io::{self, ErrorKind, Write},
+    os::unix::fs::{MetadataExt, fchown},
     path::{Path, PathBuf},
 };
 
@@ -141,13 +142,6 @@ fn make_folder(folder: &Path, made: &mut Vec<PathBuf>) -> io::Result<()> {
 }
 
 /// Gives `new` the owner of `old`, and says whether it can then take its place with nothing lost.
-#[cfg(unix)]
 fn can_stand_in(new: &File, old: &Metadata) -> bool {
-    use std::os::unix::fs::{MetadataExt, fchown};
     old.nlink() == 1 && fchown(new, Some(old.uid()), Some(old.gid())).is_ok()
-}
-
-#[cfg(not(unix))]
-fn can_stand_in(_new: &File, _old: &Metadata) -> bool {
-    true
 }

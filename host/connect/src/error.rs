@@ -118,8 +118,3 @@ impl Malformed {
         Error::Syntax { file: file.into(), line: self.line, cause: self.cause }
     }
 }
-
-/// The line, from 1, of whatever follows `before`.
-pub(crate) fn line_after(before: &[u8]) -> usize {
-    1 + before.iter().filter(|&&byte| byte == b'\n').count()
-}

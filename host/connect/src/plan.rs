@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
+use toolcrib_policy::encode_like;
 
 use crate::{
     Client, Error, Outcome, Written, WrittenFile,
     disk::{self, OnDisk},
-    encoding::Encoding,
+    encoding,
     exclusive::Exclusive,
     merge::Merge,
     profile::{ConfigFile, Quirk},
@@ -165,12 +166,12 @@ impl Recipe {
     }
 
     fn draft(&self, file: ConfigFile, old: OnDisk) -> Result<Draft, Error> {
-        let (encoding, text) =
-            Encoding::decode(old.bytes().unwrap_or_default()).map_err(|malformed| malformed.in_file(&old.path))?;
+        let bytes = old.bytes().unwrap_or_default();
+        let text = encoding::decode(bytes).map_err(|malformed| malformed.in_file(&old.path))?;
         let mut merge = Merge::open(&old.path, file.format, &text)?;
         let mut notes = self.apply(file, &mut merge)?;
 
-        let quirks = merge.quirks().into_iter().chain(encoding.quirk());
+        let quirks = merge.quirks().into_iter().chain(encoding::quirk(bytes));
         notes.extend(quirks.filter(|quirk| file.rejects.contains(quirk)).map(|quirk| {
             let (form, fix) = match quirk {
                 Quirk::Comments => ("has comments", "remove them"),
@@ -181,7 +182,7 @@ impl Recipe {
             format!("{} {form}, so {} will not load it until you {fix}.", file.path, self.client.profile().title)
         }));
 
-        let new = merge.finish().map(|text| encoding.encode(&text));
+        let new = merge.finish().map(|text| encode_like(bytes, &text));
         Ok(Draft { old, new, notes })
     }
 

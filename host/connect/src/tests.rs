@@ -3,7 +3,6 @@
 #![allow(clippy::disallowed_methods, reason = "tests lay out and inspect their own folders")]
 
 mod clients;
-#[cfg(unix)]
 mod files;
 mod json;
 mod toml;

@@ -7,10 +7,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, Table, Value};
 
 pub use self::lists::TomlLists;
 use super::{Document, Key, Leaf, Splice, lines};
-use crate::{
-    error::{Malformed, line_after},
-    profile::Quirk,
-};
+use crate::{error::Malformed, profile::Quirk};
 
 pub(super) struct Toml {
     source: String,
@@ -134,7 +131,7 @@ fn find<'a>(top: &'a Item, key: Key) -> Option<&'a Item> {
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
-    line_after(&text.as_bytes()[..offset.min(text.len())])
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 fn text_of(raw: Option<&RawString>) -> &str {

@@ -135,7 +135,6 @@ fn vs_code_is_told_what_to_do_by_hand() {
     assert!(!written.to_string().contains("--exclusive turns off"), "{written}");
 }
 
-#[cfg(unix)]
 #[test]
 fn awkward_paths_stay_data() {
     let mut project = Project::named("a \"b\" 'c' \\d 工具\n# é $");

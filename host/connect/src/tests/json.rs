@@ -60,6 +60,7 @@ fn a_form_that_the_client_rejects_is_pointed_out() {
     assert_has(notes(Client::ClaudeCode, FILE, "{} // x"), ".mcp.json has comments, so Claude Code will not load it");
     assert_has(notes(Client::Gemini, ".gemini/settings.json", "{\"a\":1,}"), "has trailing commas");
     assert_has(notes(Client::Gemini, ".gemini/settings.json", "\u{feff}{}"), "byte order mark");
+    assert_has(notes(Client::Gemini, ".gemini/settings.json", "{\0}\0"), "is UTF-16");
     assert!(!notes(Client::Gemini, ".gemini/settings.json", "{} // x").contains("will not load"));
 }
 

@@ -1,9 +1,10 @@
 //! Lists of strings in a TOML file that a person keeps.
 
 use toml_edit::{Array, Item};
+use toolcrib_policy::encode_like;
 
 use super::{Document, Key, Leaf, Toml, find, separator, string, text_of};
-use crate::encoding::Encoding;
+use crate::encoding;
 
 /// A TOML file whose lists can be edited. Its encoding, its line ends and every comment stay.
 ///
@@ -15,16 +16,17 @@ use crate::encoding::Encoding;
 /// # Ok::<(), String>(())
 /// ```
 pub struct TomlLists {
-    encoding: Encoding,
+    /// The file as it was read, for its encoding.
+    original: Vec<u8>,
     toml: Toml,
 }
 
 impl TomlLists {
     /// Reads a file's bytes, or gives the line that is wrong and why.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let read =
-            Encoding::decode(bytes).and_then(|(encoding, text)| Ok(Self { encoding, toml: Toml::parse(&text)? }));
-        read.map_err(|wrong| format!("line {}: {}", wrong.line, wrong.cause))
+        let toml = encoding::decode(bytes).and_then(|text| Toml::parse(&text));
+        let toml = toml.map_err(|wrong| format!("line {}: {}", wrong.line, wrong.cause))?;
+        Ok(Self { original: bytes.to_owned(), toml })
     }
 
     /// The strings in the list at `key`.
@@ -53,7 +55,7 @@ impl TomlLists {
 
     /// The file as it now is.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.encoding.encode(&self.toml.render())
+        encode_like(&self.original, &self.toml.render())
     }
 
     fn list(&mut self, key: Key) -> Option<&mut Array> {
