@@ -59,7 +59,6 @@ impl<'a> Walker<'a> {
             place,
             settings,
             samples,
-
             findings: Findings::default(),
             pieces: Vec::new(),
             scope: Scope::new(place),

@@ -200,7 +200,6 @@ impl Walker<'_> {
     /// Follows shell text that the command `outer` is given.
     fn evaluate(&mut self, outer: &[Word], text: &Word, stdin: &Word) -> Word {
         self.runs(outer, text.origin);
-
         if text.shape.contains(HOLES) {
             self.findings.unknown(&format!("What {} runs is only known at run time", show(outer)), self.settings);
         }
