@@ -17,6 +17,8 @@ pub(crate) struct Findings {
     /// A standing approval must cover every part that asks, so one part without a subject leaves none.
     asks_every_time: bool,
     allowed: Option<String>,
+    /// The first part that cannot be named, whether or not that matters to the user's rules.
+    pub(crate) first_unknown: Option<String>,
 }
 
 impl Findings {
@@ -44,6 +46,7 @@ impl Findings {
 
     /// Something runs that cannot be named. That matters only if the user has rules that it might break.
     pub(crate) fn unknown(&mut self, what: &str, settings: &CommandSettings) {
+        self.first_unknown.get_or_insert_with(|| what.to_owned());
         if settings.others == Unlisted::Deny {
             let why = format!("{what}, and `others` under [commands] is \"deny\"");
             self.deny(why, "Write the command out in plain shell, with each program named.");

@@ -28,6 +28,7 @@ use std::thread;
 
 use toolcrib_policy::{CommandSettings, Patterns};
 
+use findings::Findings;
 use walk::Walker;
 use word::Word;
 
@@ -93,10 +94,21 @@ pub fn judge_words(words: &[String], place: Place<'_>, settings: &CommandSetting
 }
 
 /// Judges a command, which may run none of `samples`.
-///
+pub fn judge(command: Command<'_>, place: Place<'_>, settings: &CommandSettings, samples: &Patterns) -> Verdict {
+    follow(command, place, settings, samples).verdict()
+}
+
+/// Judges bash text by the built-in lists alone. It also gives the first part that would run something that cannot
+/// be named beforehand, as a sentence without its full stop.
+pub fn inspect_shell(text: &str, place: Place<'_>) -> (Verdict, Option<String>) {
+    let mut findings = follow(Command::Shell(text), place, &CommandSettings::default(), &Patterns::default());
+    let unknown = findings.first_unknown.take();
+    (findings.verdict(), unknown)
+}
+
 /// It works on a thread of its own, since the caller may be on what a guest has left of its stack, and
 /// so that a panic in the parser is a refusal.
-pub fn judge(command: Command<'_>, place: Place<'_>, settings: &CommandSettings, samples: &Patterns) -> Verdict {
+fn follow(command: Command<'_>, place: Place<'_>, settings: &CommandSettings, samples: &Patterns) -> Findings {
     let work = || {
         let mut walker = Walker::new(place, settings, samples);
         place.variables.iter().for_each(|(name, value)| walker.assign(name, Word::literal(value)));
@@ -106,12 +118,13 @@ pub fn judge(command: Command<'_>, place: Place<'_>, settings: &CommandSettings,
                 walker.invoke(&Vec::from_iter(words.iter().map(|word| Word::literal(word))), &Word::unknown(), false)
             }
         };
-        walker.verdict()
+        walker.into_findings()
     };
     let judged =
         thread::scope(|scope| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok()?.join().ok());
-    judged.unwrap_or_else(|| Verdict::Deny {
-        why: "The guard failed while reading the command".to_owned(),
-        remedy: "Try again, or write it more simply.".to_owned(),
+    judged.unwrap_or_else(|| {
+        let mut failed = Findings::default();
+        failed.deny("The guard failed while reading the command".to_owned(), "Try again, or write it more simply.");
+        failed
     })
 }

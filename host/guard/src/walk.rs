@@ -13,10 +13,10 @@ use brush_parser::ast::{self, AndOr, Command, CompoundCommand, CompoundList, Sep
 use brush_parser::{ParserOptions, parse_tokens, uncached_tokenize_str};
 use toolcrib_policy::{CommandSettings, Patterns};
 
+use crate::Place;
 use crate::findings::Findings;
 use crate::lift::{DEEPEST, Piece, Trouble, lift};
 use crate::word::Word;
-use crate::{Place, Verdict};
 use scope::Scope;
 
 /// The name that a process substitution is given.
@@ -72,8 +72,8 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub(crate) fn verdict(self) -> Verdict {
-        self.findings.verdict()
+    pub(crate) fn into_findings(self) -> Findings {
+        self.findings
     }
 
     /// Follows shell text. Like all that follows commands, it returns what they likely print.

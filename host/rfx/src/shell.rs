@@ -17,8 +17,7 @@ mod scanner;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use toolcrib_guard::{Place, Verdict, judge_shell};
-use toolcrib_policy::CommandSettings;
+use toolcrib_guard::{Place, Verdict, inspect_shell};
 use toolcrib_rfx_plan::{Demand, Part, Source, Text};
 
 use crate::template::Known;
@@ -82,27 +81,17 @@ pub(crate) fn check_words(words: &[Text], known: Known<'_>) -> Result<Vec<(Sourc
     compile(&line, &[], known).map(|script| script.demands)
 }
 
-/// Given any rule to uphold, the guard asks about each command that it cannot name. It follows
-/// wrappers, variables and pipes to find them.
+/// The guard follows wrappers, variables and pipes to find each command that it cannot name.
 fn ask_the_guard(text: &str, variables: &[(String, Text)]) -> Result<(), String> {
-    const CANNOT_TELL: &str = ", so it cannot be checked against the rules";
-    let mut settings = CommandSettings::default();
-    settings.deny.push("no-such-program".to_owned());
     let variables: Vec<_> = variables.iter().map(|(name, _)| (name.clone(), "VALUE".to_owned())).collect();
     let (root, disposable) = (Path::new("/workspace"), [PathBuf::from("/tmp")]);
-    match judge_shell(
-        text,
-        Place { root, folder: root, home: None, disposable: &disposable, variables: &variables },
-        &settings,
-    ) {
-        Verdict::Deny { why, remedy } => Err(format!("{why}. {remedy}")),
-        Verdict::Ask { why, .. } => match why.split_once(CANNOT_TELL) {
-            Some((doubt, _)) => Err(format!(
-                "a value could run as a command here. {doubt}. Name each program outright, and give another \
-                 shell its values as arguments, as in `sh -c 'echo \"$1\"' sh {{{{ params.NAME }}}}`"
-            )),
-            None => Ok(()),
-        },
-        Verdict::Allow { .. } => Ok(()),
+    let place = Place { root, folder: root, home: None, disposable: &disposable, variables: &variables };
+    match inspect_shell(text, place) {
+        (Verdict::Deny { why, remedy }, _) => Err(format!("{why}. {remedy}")),
+        (_, Some(unknown)) => Err(format!(
+            "a value could run as a command here. {unknown}. Name each program outright, and give another \
+             shell its values as arguments, as in `sh -c 'echo \"$1\"' sh {{{{ params.NAME }}}}`"
+        )),
+        (_, None) => Ok(()),
     }
 }

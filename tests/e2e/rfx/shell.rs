@@ -166,6 +166,8 @@ fn what_would_run_a_value_is_refused_at_import() {
         "env @",
         "x=@; $x",
         "eval echo @",
+        // The guard's question has room for five reasons, which these take.
+        "git push -f a; git push -f b; git push -f c; git push -f d; git push -f e; env @",
         "sh -c 'echo @'",
         "sudo bash -lc \"echo @\"",
         "echo @ | sh",
