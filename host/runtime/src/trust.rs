@@ -97,6 +97,12 @@ impl WorkspaceConfig {
         records::remove(&pin_file(folders, root)?)
     }
 
+    /// Whether it has hooks, which run outside the sandbox once it is trusted.
+    pub fn has_hooks(&self) -> bool {
+        let written: toml::Table = toml::from_str(&self.text).unwrap_or_default();
+        written.get("hooks").and_then(toml::Value::as_array).is_some_and(|hooks| !hooks.is_empty())
+    }
+
     /// Says what was ignored and why, if anything was.
     pub fn warning(&self) -> Option<String> {
         let why = self.trust.doubt()?;

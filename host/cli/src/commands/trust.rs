@@ -96,7 +96,7 @@ fn about(own: &WorkspaceConfig) -> String {
         keys if keys.is_empty() => "Nothing in it loosens your own config.".to_owned(),
         keys => format!("Trusting it makes these count too: {keys}."),
     };
-    let hooks = match own.needs_trust.iter().any(|key| key == "`hooks`") {
+    let hooks = match own.has_hooks() {
         true => "Hooks run as you, outside the sandbox, and so does any script that they name.\n",
         false => "",
     };
