@@ -96,6 +96,10 @@ pub enum Answer {
     No,
 }
 
+/// What follows the tool's name in the two questions about a pack's own request.
+pub(crate) const TO_SEND: &str = "wants to send";
+pub(crate) const TO_USE_A_SECRET: &str = "wants to have your secret";
+
 /// What the host wants to ask.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Question {
@@ -125,6 +129,14 @@ impl Asking {
 }
 
 impl ApprovalRequest {
+    /// Whether it is about an HTTP request of the pack's own, or a secret for one. Those are what an
+    /// [`HttpStandIn`](crate::HttpStandIn) answers.
+    pub fn is_about_a_request(&self) -> bool {
+        let Some(tool) = self.chain.last() else { return false };
+        let starts = |words: &&str| self.question.starts_with(&format!("{tool} {words} "));
+        self.rule == Rule::Network && [TO_SEND, TO_USE_A_SECRET].iter().any(starts)
+    }
+
     /// What to show.
     pub fn prompt(&self) -> Prompt {
         let subjects: Vec<_> = self.subjects.iter().map(|subject| format!("`{subject}`")).collect();

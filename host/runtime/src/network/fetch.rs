@@ -12,7 +12,7 @@ use super::admission::Holder;
 use super::keyring::Keyring;
 use super::stand_in;
 use super::upload::Upload;
-use crate::approval::{Question, one_line};
+use crate::approval::{Question, TO_SEND, one_line};
 use crate::frame::Frame;
 use crate::remote::{Blob, FarBody, Outgoing, Piece};
 use crate::slots::Counted;
@@ -222,7 +222,7 @@ fn question(frame: &Frame, request: &Request, files: &[(String, u64)], always: b
     let origin = request.url().origin().ascii_serialization();
     Ok(Question {
         rule: Rule::Network,
-        text: format!("{} wants to send {method} to {}{carrying}", frame.name(), quote(request.url().as_str())),
+        text: format!("{} {TO_SEND} {method} to {}{carrying}", frame.name(), quote(request.url().as_str())),
         detail,
         remedy: "The user can make the call with `toolcrib --yes`.".to_owned(),
         subjects: if always { Vec::new() } else { vec![format!("request {} {method} {origin}", frame.name())] },

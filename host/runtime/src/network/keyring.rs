@@ -3,7 +3,7 @@
 use toolcrib_egress::{Credential, Masks, Request};
 use toolcrib_policy::{Error, Refusal, Rule, Secret, SecretScheme, quote};
 
-use crate::approval::Question;
+use crate::approval::{Question, TO_USE_A_SECRET};
 use crate::frame::Frame;
 use crate::{FoundSecret, redaction};
 
@@ -67,7 +67,7 @@ impl<'a> Keyring<'a> {
             if !found.is_for_this_host {
                 let question = Question {
                     rule: Rule::Network,
-                    text: format!("{tool} wants to have your secret `{name}` sent to {}", quote(host)),
+                    text: format!("{tool} {TO_USE_A_SECRET} `{name}` sent to {}", quote(host)),
                     detail: format!("{} {}", request.method(), request.url()),
                     remedy: how_to_set,
                     subjects: vec![format!("secret {name} {host}")],

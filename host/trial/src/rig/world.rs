@@ -133,8 +133,7 @@ impl Approver for World {
     /// Yes only to what is known to stay in the sandbox, so that a new kind of question gets a no.
     async fn approve(&self, request: &ApprovalRequest) -> Answer {
         let tool = request.chain.last().map(ToString::to_string).unwrap_or_default();
-        let wants = |what| request.question.starts_with(&format!("{tool} wants to {what} "));
-        let is_request = request.rule == Rule::Network && (wants("send") || wants("have your secret"));
+        let is_request = request.is_about_a_request();
         let answer = match (request.rule, &self.live) {
             (Rule::Protected | Rule::Guard, _) => Answer::Once,
             // The tier is also the rule that asks about lending credentials.
