@@ -15,7 +15,7 @@ use toolcrib_packfile::{read_bounded, save, save_with};
 use toolcrib_policy::{
     DocumentError, Error, FormatOne, decode_document, did_you_mean, encode_like, parse_document, quote,
 };
-use toolcrib_workspace::create_private_folder;
+use toolcrib_workspace::{create_private_folder, expand_home};
 
 use crate::{Entry, Facts, Failure, Link, Machine};
 
@@ -113,10 +113,7 @@ impl Machines {
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
-        match (path.strip_prefix("~"), std::env::home_dir()) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.config.join(path),
-        }
+        self.config.join(expand_home(path))
     }
 
     /// The ssh configs and the keys by which its machines are reached. No tool may touch them: a config can name a

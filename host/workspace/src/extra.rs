@@ -15,7 +15,7 @@ use cap_std::fs::Dir;
 use toolcrib_policy::{Error, FolderSettings, PathRules, Refusal, RelPath, Rule, quote};
 
 use crate::workspace::under;
-use crate::{View, Workspace};
+use crate::{View, Workspace, expand_home};
 
 /// The open extra folders, each before those in it.
 #[derive(Debug, Default)]
@@ -127,11 +127,7 @@ impl Workspace {
 }
 
 fn expand(folder: &Path) -> Result<PathBuf, Error> {
-    let expanded = match folder.strip_prefix("~") {
-        Ok(rest) => std::env::home_dir().map(|home| home.join(rest)),
-        Err(_) => Some(folder.to_owned()),
-    };
-    expanded.filter(|path| path.is_absolute()).ok_or_else(|| {
+    Some(expand_home(folder)).filter(|path| path.is_absolute()).ok_or_else(|| {
         let folder = quote(&folder.to_string_lossy());
         Error::invalid(format!("{folder} under [folders] must be an absolute path, or start with `~/` if HOME is set."))
     })

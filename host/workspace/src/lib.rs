@@ -21,6 +21,7 @@
 mod commit;
 mod extra;
 mod failure;
+mod home;
 mod open;
 mod outputs;
 mod private;
@@ -38,6 +39,7 @@ pub use commit::{
     Author, Change, ChangeId, Changeset, Committed, Consent, Effect, Expect, Move, Outcome, Place, Preview, Recorded,
     Recovery, Summary,
 };
+pub use home::expand_home;
 pub use private::{create_private_folder, random_id};
 pub use private_tree::{private_tree_size, remove_private_tree};
 pub use read::{Contents, File, Kind, Metadata};

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use toolcrib_policy::{PathRules, RelPath, quote};
 
-use crate::Workspace;
 use crate::open::read_ambient_text;
 use crate::resolve::trace_links;
+use crate::{Workspace, expand_home};
 use git_config::Pointer;
 
 /// Git gives up on includes at this depth too.
@@ -156,10 +156,7 @@ fn user_git_configs() -> impl Iterator<Item = PathBuf> {
 }
 
 fn locate(base: &Path, path: &str) -> PathBuf {
-    match (path.strip_prefix("~/"), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => base.join(path),
-    }
+    base.join(expand_home(Path::new(path)))
 }
 
 /// Git takes any folder with `HEAD`, `objects` and `refs` for a repository, and obeys its config

@@ -8,7 +8,7 @@ use toolcrib_confine::Network;
 use toolcrib_egress::git::{Remote, smart};
 use toolcrib_egress::{Cleared, Naming, Task, accept};
 use toolcrib_policy::{Error, Rule, Tier, quote};
-use toolcrib_workspace::random_id;
+use toolcrib_workspace::{expand_home, random_id};
 use url::Url;
 
 use super::admission::Holder;
@@ -100,15 +100,8 @@ async fn routes(frame: &Frame, folder: &Path, name: &str) -> Result<Vec<Route>, 
 
 /// The real path, so that the person sees where a link leads.
 fn locate(top: &Path, path: &Path) -> PathBuf {
-    let path = top.join(from_home(path));
+    let path = top.join(expand_home(path));
     path.canonicalize().unwrap_or(path)
-}
-
-fn from_home(path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.to_owned(),
-    }
 }
 
 /// There git needs no help, and the sandbox decides what it may do.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use toolcrib_egress::{Naming, Target};
 use toolcrib_policy::{Bounds, Error, Refusal, Rule, quote};
+use toolcrib_workspace::expand_home;
 
 use crate::approval::Question;
 use crate::frame::Frame;
@@ -126,10 +127,7 @@ impl Request<'_> {
 
     fn real_folder(&self) -> Result<PathBuf, Error> {
         let (given, shown) = (Path::new(self.value), quote(self.value));
-        let path = match (given.strip_prefix("~"), std::env::home_dir()) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.frame.session().root().join(given),
-        };
+        let path = self.frame.session().root().join(expand_home(given));
         let real = path.canonicalize().ok().filter(|real| real.is_dir());
         real.ok_or_else(|| {
             Error::not_found(format!("{shown} is not a folder. Name one that exists, by its absolute path."))
