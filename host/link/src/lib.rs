@@ -34,3 +34,4 @@ pub use machine::{Entry, Machine};
 pub use plain::{Plain, PlainEnd};
 pub use probe::Facts;
 pub use registry::Machines;
+pub use script::word as shell_word;

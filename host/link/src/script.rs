@@ -7,7 +7,7 @@
 pub(crate) const BOOTSTRAP: &str = r#"exec sh -c 'IFS= read -r tc_line && eval "$tc_line"'"#;
 
 /// `text` as one word of sh. It must hold no NUL.
-pub(crate) fn word(text: &str) -> String {
+pub fn word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 

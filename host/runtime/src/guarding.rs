@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use toolcrib_guard::{Command, Place, Verdict};
+use toolcrib_link::shell_word;
 
 use crate::Session;
 
@@ -38,7 +39,7 @@ impl std::fmt::Display for Line {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let quoted = |word: &String| {
             let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "%+,-./:=@_".contains(c));
-            if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+            if is_plain { word.clone() } else { shell_word(word) }
         };
         match self {
             Self::Shell(text) => f.write_str(text),
