@@ -1,8 +1,12 @@
 //! What a lent git remote does not allow. Whole fetches and pushes are among the git pack's tests.
 
+use std::time::Duration;
+
+use toolcrib::{Answer, Call, Rule};
+
 use super::servers::{Server, reply};
 use super::{assert_has, reaching, run_probe};
-use crate::support::{Project, Ran, json};
+use crate::support::{Person, Project, Ran, json};
 
 /// An ssh that only notes how it was started.
 const FAKE_SSH: &str = r#"sh -c 'echo "$*" >> "$HOME/$0"; echo No key fits. >&2; exit 255'"#;
@@ -93,4 +97,17 @@ fn a_remote_outside_the_root_always_asks_and_is_only_read() {
     project.git(&["commit", "-q", "--allow-empty", "-m", "Second"]);
     assert_has(&project.cli(&["--yes", "call", "git.push"]).stderr, &["would write outside the workspace"]);
     assert_eq!(project.git(&["-C", "../origin.git", "log", "--format=%s"]), "First\n");
+}
+
+#[test]
+fn the_wait_for_consent_is_no_part_of_a_commands_timeout() {
+    let (project, person) = (repository("../origin.git"), Person::new());
+    let agent = project.agent_with(&[reaching(&["forge.test"])], |session| session.approver(person.clone()));
+    let step = json!({ "do": "run", "text": "sleep 0.2", "credentials": "origin", "timeout": 2000 });
+    let call = agent.start(Call::new("probe.dangerous", json!({ "steps": [step] })));
+    let asked = person.asked();
+    assert_eq!(asked.request.rule, Rule::Root);
+    std::thread::sleep(Duration::from_millis(2100));
+    asked.answer(Answer::Once);
+    assert_has(&call.wait().unwrap().text, &["exit 0"]);
 }

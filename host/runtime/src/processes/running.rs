@@ -70,7 +70,8 @@ pub(super) struct Attachments {
     pub(super) loan: Option<Loan>,
     pub(super) published: Vec<(u16, Published)>,
     pub(super) covering: Option<Covering>,
-    deadline: Option<Instant>,
+    /// It counts from the child's start. Before that, a person may be asked about the loan.
+    timeout: Option<Duration>,
     tools: Lineage,
     site: Arc<Site>,
 }
@@ -110,9 +111,8 @@ impl Drop for Owned {
 
 impl Attachments {
     pub(super) fn new(frame: &Frame, site: Arc<Site>, timeout: Option<Duration>) -> Self {
-        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let tools = Lineage::of(frame);
-        Self { visit: None, loan: None, published: Vec::new(), covering: None, deadline, tools, site }
+        Self { visit: None, loan: None, published: Vec::new(), covering: None, timeout, tools, site }
     }
 }
 
@@ -203,6 +203,7 @@ impl Running {
 
     fn attend(&self, mut pipes: Vec<(PipeReader, Sink)>, mut attached: Attachments) {
         let Some(child) = &self.child else { return };
+        let deadline = attached.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let (mut buffer, mut next_tick) = (vec![0; 64 << 10], Instant::now() + TICK);
         loop {
             let readable = [child.as_fd()].into_iter().chain(pipes.iter().map(|(pipe, _)| pipe.as_fd()));
@@ -213,7 +214,7 @@ impl Running {
             }
             pipes.retain_mut(|(pipe, sink)| self.pump(pipe, sink, &mut buffer).is_some());
             if Instant::now() >= next_tick {
-                if attached.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                     self.stop(Exit::TimedOut);
                 }
                 let started = Instant::now();
