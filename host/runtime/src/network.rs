@@ -34,6 +34,7 @@ pub(crate) use loopback::Loopback;
 use loopback::Route;
 pub(crate) use served::Site;
 pub use stand_in::{HttpReply, HttpRequest, HttpStandIn};
+pub(crate) use user_git::outside;
 pub(crate) use visits::Visit;
 pub(crate) use weak::WeakRecorder;
 

@@ -92,6 +92,18 @@ fn a_pre_commit_hook_runs_confined_and_can_refuse() {
 }
 
 #[test]
+fn an_upstream_is_set_in_the_workspace_whatever_repository_the_hosts_variables_name() {
+    let project = repository(&[("a", "one\n")]);
+    project.git(&["remote", "add", "origin", "../nowhere"]);
+    project.git(&["update-ref", "refs/remotes/origin/one", "HEAD"]);
+    project.git(&["clone", "-q", "--bare", ".", "../other.git"]);
+    let mut switch = project.command(&["call", "git.switch", "branch=mine", "create=true", "start=origin/one"]);
+    Ran::of(switch.env("GIT_DIR", project.path("../other.git")), b"").ok();
+    assert_eq!(project.git(&["rev-parse", "--abbrev-ref", "mine@{upstream}"]), "origin/one\n");
+    assert!(!project.text("../other.git/config").contains("mine"));
+}
+
+#[test]
 fn switch_creates_branches_and_tracks_remote_ones() {
     let project = repository(&[("a", "one\n")]);
     project.git(&["remote", "add", "origin", "../nowhere"]);

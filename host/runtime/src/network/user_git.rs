@@ -104,7 +104,7 @@ impl UserGit {
 }
 
 /// One of the user's own programs, with the user's environment. It starts at the root.
-pub(super) fn outside(root: &Path, program: &str) -> Trusted {
+pub(crate) fn outside(root: &Path, program: &str) -> Trusted {
     let mut command = Trusted::outside(root, program);
     command.current_dir(root);
     for name in REPOSITORY_VARIABLES {

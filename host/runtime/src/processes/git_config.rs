@@ -1,10 +1,10 @@
 //! The one change to a repository's config that a tool may make unasked: a branch's upstream.
 
-use toolcrib_confine::Trusted;
 use toolcrib_policy::{Error, Refusal, RelPath, Rule, quote};
 
 use super::clearance::working_folder;
 use crate::frame::Frame;
+use crate::network::outside;
 
 pub(crate) async fn set_git_config(frame: &Frame, folder: &str, key: &str, value: Option<&str>) -> Result<(), Error> {
     frame.authority.check_program("git")?;
@@ -12,7 +12,7 @@ pub(crate) async fn set_git_config(frame: &Frame, folder: &str, key: &str, value
     frame.authority.check_write(&RelPath::root())?;
     let (root, folder) = (frame.session().folder(), working_folder(frame, folder)?);
     let git = async |arguments: &[&str]| {
-        let mut git = Trusted::outside(root, "git");
+        let mut git = outside(root, "git");
         git.current_dir(&folder).env("GIT_CEILING_DIRECTORIES", root.parent().unwrap_or(root));
         git.args(["config", "--local"]).args(arguments);
         git.finish(b"", 1 << 20).await.map_err(|error| Error::failed(format!("Cannot run git: {error}.")))
