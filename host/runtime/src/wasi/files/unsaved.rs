@@ -144,9 +144,9 @@ impl Unsaved {
         self.drafts.iter().filter(|draft| draft.0.lock().path.is_within(path)).cloned().collect()
     }
 
-    /// Makes a draft nameless, as an open file is once it is removed. Returns whether there was one.
-    pub(super) fn forget(&mut self, path: &RelPath) -> bool {
-        self.drafts.extract_if(.., |draft| draft.0.lock().path == *path).count() > 0
+    /// Makes a draft nameless, as an open file is once it is removed.
+    pub(super) fn forget(&mut self, path: &RelPath) {
+        self.drafts.retain(|draft| draft.0.lock().path != *path);
     }
 
     /// Lets the drafts at or under `source` follow it to `target`.
