@@ -1,5 +1,6 @@
 //! A call that may outlive the request that made it.
 
+use std::pin::pin;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -84,7 +85,7 @@ impl Running {
             .patience(PATIENCE)
             .on_progress(move |report| drop(latest.send_replace(Some(report))))
             .approver(Arc::new(Relay(relay)));
-        let outcome = tokio::spawn(async move { lane.run(session.run(call)).await });
+        let outcome = tokio::spawn(async move { lane.run(pin!(session.run(call))).await });
         Self { identity, reports, outcome, questions, cancel }
     }
 

@@ -130,7 +130,7 @@ impl Server {
         };
         let heartbeat = async {
             match context.meta.get_progress_token() {
-                Some(token) => progress::relay(&context.peer, token, reports).await,
+                Some(token) => Box::pin(progress::relay(&context.peer, token, reports)).await,
                 None => std::future::pending().await,
             }
         };
@@ -154,7 +154,7 @@ impl Server {
             Err(error) if error.kind == ErrorKind::NotFound && !error.ran && session.tool(&request.name).is_err() => {
                 return Err(ErrorData::invalid_params(error.message.clone(), None));
             }
-            _ if session.loaded_packs() != loaded || session.mode() != mode => self.announce(context).await,
+            _ if session.loaded_packs() != loaded || session.mode() != mode => Box::pin(self.announce(context)).await,
             _ => {}
         }
         Ok(convert::result(outcome, session.host().config().mcp.structured_content).into())
@@ -199,7 +199,7 @@ impl Server {
                 let state = self.served.parked.keep_sealed(running, asked);
                 return Ok(Continue(asking::input_required(key, form, state).into()));
             }
-            asking::elicit(&context.peer, asked).await?;
+            Box::pin(asking::elicit(&context.peer, asked)).await?;
             start = Start::Running(running);
         }
     }

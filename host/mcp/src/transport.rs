@@ -8,7 +8,10 @@ use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 
-use rmcp::model::{ClientJsonRpcMessage, ClientNotification, RequestId, ServerJsonRpcMessage, ServerResult};
+use rmcp::model::{
+    CallToolRequest, ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    ServerResult,
+};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use serde::de::IgnoredAny;
@@ -204,6 +207,10 @@ fn trailing_id(end: &[u8]) -> Option<RequestId> {
 /// A message; or else the error to answer with, unless the line calls for no answer.
 pub(crate) fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<Box<ServerJsonRpcMessage>>> {
     let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
+    // Nearly every line is a call, and rmcp would try a dozen other methods on it first.
+    if let Ok(JsonRpcMessage::<CallToolRequest, IgnoredAny, IgnoredAny>::Request(call)) = serde_json::from_slice(line) {
+        return Ok(ClientJsonRpcMessage::request(call.request.into(), call.id));
+    }
     serde_json::from_slice(line).map_err(|cause| {
         if cause.is_data() && line.starts_with(b"[") {
             let rule = format!("Only revision {} has batches, of 1 to {MOST_MEMBERS} messages.", batch::REVISION);

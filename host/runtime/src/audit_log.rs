@@ -80,9 +80,8 @@ impl AuditLog {
 
     fn append(&self, writer: &mut Writer, mut line: Vec<u8>) -> io::Result<()> {
         // Another host may have filled this file, or deleted it, since the last event.
-        let current = writer.file.take().and_then(|file| Some((file.metadata().ok()?, file)));
-        let (size, file) = match current {
-            Some((found, file)) if found.nlink() > 0 && found.len() < self.file_size.0 => (found.len(), file),
+        let (size, file) = match writer.file.take().and_then(|file| Some((size_unless_deleted(&file)?, file))) {
+            Some((size, file)) if size < self.file_size.0 => (size, file),
             _ => {
                 writer.end = 0;
                 self.open_latest()?
@@ -128,6 +127,18 @@ impl AuditLog {
         numbers.dedup();
         Ok(numbers)
     }
+}
+
+fn size_unless_deleted(file: &File) -> Option<u64> {
+    // Once a file's times have been asked for, Linux journals new ones at the next write, which doubles its cost.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, StatxFlags, statx};
+        if let Ok(found) = statx(file, c"", AtFlags::EMPTY_PATH, StatxFlags::SIZE | StatxFlags::NLINK) {
+            return (found.stx_nlink > 0).then_some(found.stx_size);
+        }
+    }
+    file.metadata().ok().filter(|found| found.nlink() > 0).map(|found| found.len())
 }
 
 /// Whether a crash or a full disk left half a line, which would spoil the next one too.

@@ -14,6 +14,7 @@ mod workspaces;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -35,7 +36,7 @@ pub(crate) struct Upkeep(Mutex<(Option<Instant>, HashSet<PathBuf>)>);
 
 impl Session {
     /// Awaits a call, with a sweep beside it if one is due.
-    pub(crate) async fn with_upkeep<T>(&self, call: impl Future<Output = T>) -> T {
+    pub(crate) async fn with_upkeep<T>(&self, call: Pin<&mut impl Future<Output = T>>) -> T {
         let (Upkeep(recent), state) = (&*self.0.host.0.upkeep, self.0.workspace.state_folder());
         if recent.lock().0.is_none_or(|looked| looked.elapsed() >= LOOK_EVERY) {
             *recent.lock() = (Some(Instant::now()), HashSet::new());

@@ -9,6 +9,7 @@ mod sub_agent;
 use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::pin::pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
@@ -80,7 +81,7 @@ impl Session {
 
     /// Runs a call that can be cancelled or report progress. Dropping the future cancels it too.
     pub async fn run(&self, call: Call) -> Result<Output, CallError> {
-        self.with_upkeep(pipeline::call_top_level(self, call)).await
+        self.with_upkeep(pin!(pipeline::call_top_level(self, call))).await
     }
 
     /// Its id, as in the audit events.

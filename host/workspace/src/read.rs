@@ -1,9 +1,8 @@
 //! Describing, reading and listing.
 
-use std::io;
-use std::os::unix::fs::FileExt;
-
 use cap_std::fs::MetadataExt;
+use rustix::buffer::spare_capacity;
+use rustix::io::{Errno, pread};
 use toolcrib_policy::{AdminArea, Error, RelPath, Size, quote};
 
 use crate::commit::is_staged;
@@ -121,19 +120,19 @@ impl File {
     pub fn read(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
         // The size is only a guess at how much to allocate: the file may have grown.
         let expected = usize::try_from(self.metadata.size.saturating_sub(offset)).unwrap_or(usize::MAX);
-        let (mut bytes, mut filled) = (vec![0; length.min(expected.saturating_add(1))], 0);
-        while filled < length {
-            if filled == bytes.len() {
-                bytes.resize(length.min(filled.saturating_mul(2)), 0);
+        let mut bytes = Vec::with_capacity(length.min(expected.saturating_add(1)));
+        while bytes.len() < length {
+            let filled = bytes.len();
+            if filled == bytes.capacity() {
+                bytes.reserve_exact(filled.min(length - filled));
             }
-            match self.file.read_at(&mut bytes[filled..], offset.saturating_add(filled as u64)) {
+            match pread(&self.file, spare_capacity(&mut bytes), offset.saturating_add(filled as u64)) {
                 Ok(0) => break,
-                Ok(count) => filled += count,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(file_error("read", &self.metadata.path, &error)),
+                Ok(_) | Err(Errno::INTR) => {}
+                Err(error) => return Err(file_error("read", &self.metadata.path, &error.into())),
             }
         }
-        bytes.truncate(filled);
+        bytes.truncate(length);
         Ok(bytes)
     }
 

@@ -4,6 +4,7 @@
 //! read and started is in the token's session, so a client that loses its id shakes hands again and goes on.
 
 use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -62,7 +63,7 @@ impl Conversations {
             end(&self.manager, id).await;
         }
         let lane = request.extensions().get::<Lane>().cloned().unwrap_or_default();
-        let answer = lane.run(self.handle(request)).await;
+        let answer = lane.run(pin!(self.handle(request))).await;
         // Only rmcp knows whether a request begins a conversation, so room is made afterwards.
         if let Some(id) = id_in(answer.headers()) {
             // What the client says of itself is kept for as long as the id.

@@ -3,7 +3,7 @@
 //! Parsing and checking megabytes of JSON takes up to seconds, and has no await in it.
 
 use std::future::poll_fn;
-use std::pin::pin;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::Poll;
 
@@ -25,8 +25,8 @@ impl Lane {
         self.0.is_some()
     }
 
-    pub(crate) async fn run<T>(&self, work: impl Future<Output = T>) -> T {
-        let mut work = pin!(work);
+    /// The caller pins `work`, or this future would be as large as two of it.
+    pub(crate) async fn run<T>(&self, mut work: Pin<&mut impl Future<Output = T>>) -> T {
         let turns = self.0.as_ref().filter(|_| Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread);
         let Some(turns) = turns else { return work.await };
         loop {

@@ -36,13 +36,13 @@ pub(super) async fn carry_out(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcom
     }
 }
 
-/// Runs the pack once.
+/// Runs the pack once. Futures are copied whole as they are made and spawned, so what is large is boxed.
 async fn attempt(frame: &Arc<Frame>, arguments: Arc<str>) -> Outcome {
     if let Some(handler) = frame.tool.handler() {
-        return native::run(handler, frame, &arguments).await;
+        return Box::pin(native::run(handler, frame, &arguments)).await;
     }
     if remote::is_forwarded(frame, &arguments) {
-        return remote::forward(frame, &arguments).await;
+        return Box::pin(remote::forward(frame, &arguments)).await;
     }
     run_instance(frame, arguments).await
 }
@@ -66,7 +66,7 @@ pub(crate) async fn run_instance(frame: &Arc<Frame>, arguments: Arc<str>) -> Out
     // A native tool has no thread to lend, and neither has one on another machine.
     let has_thread = |caller: &Arc<Frame>| !caller.tally.is_elsewhere.load(Relaxed) && caller.tool.handler().is_none();
     let nested = frame.caller.as_ref().is_some_and(has_thread);
-    let work = async move {
+    let work = Box::pin(async move {
         if !nested {
             let recovered = frame.session().recover().map(|all| all.iter().map(ToString::to_string).collect());
             frame.top.notes.lock().extend(recovered.unwrap_or_else(|error| vec![error.message]));
@@ -76,7 +76,7 @@ pub(crate) async fn run_instance(frame: &Arc<Frame>, arguments: Arc<str>) -> Out
             guest::run(&prepared, &frame, &arguments, lease.as_mut().map_or(&mut fresh, |lease| lease.guest())).await;
         // Wiping a used instance's memory can wait until the caller has its result.
         (results::finish(&frame, returned), fresh.filter(|guest| !guest.holds_handles()))
-    };
+    });
     if nested {
         // Its caller's thread is waiting for it anyway.
         return work.await.0;

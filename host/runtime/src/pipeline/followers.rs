@@ -24,7 +24,7 @@ pub(super) async fn follow(frame: &Arc<Frame>) {
     if followers.is_empty() {
         return;
     }
-    let commits = session.fetch_history(LOOKED_AT).await.unwrap_or_default();
+    let commits = Box::pin(session.fetch_history(LOOKED_AT)).await.unwrap_or_default();
     let changes = commits.into_iter().filter(|commit| own.contains(&commit.id)).flat_map(|commit| commit.changes);
     let written: Vec<_> = changes.filter(|change| change.effect != Effect::Removed).map(|change| change.path).collect();
     for (name, on_write) in followers {

@@ -76,7 +76,7 @@ impl Passage {
             Err(error) => repeats::note_turned_away(&self.recorder, top, &excerpt, error),
         }
         let admitted = match admitted {
-            Ok((frame, arguments)) if !is_settled => self.admit_again(frame, &arguments).await,
+            Ok((frame, arguments)) if !is_settled => Box::pin(self.admit_again(frame, &arguments)).await,
             admitted => admitted,
         };
         let (frame, arguments) = admitted.inspect_err(|error| self.recorder.refusal(error))?;

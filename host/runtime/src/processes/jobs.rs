@@ -194,7 +194,8 @@ impl Unclaimed {
             }
         }
         for lease in std::mem::take(&mut self.away) {
-            lease.release(frame).await;
+            // Boxed, since every call would carry its kilobytes.
+            Box::pin(lease.release(frame)).await;
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Makes a call's frame again from its parts, and does what near asked with it.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -58,7 +59,7 @@ pub(super) fn begin(
     let cancel_on_drop = top.cancel.clone().drop_guard();
     Ok(Some(async move {
         let _cancel_on_drop = cancel_on_drop;
-        frame.session().with_upkeep(carry_out(&frame, work.deed)).await
+        frame.session().with_upkeep(pin!(carry_out(&frame, work.deed))).await
     }))
 }
 
