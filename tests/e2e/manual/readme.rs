@@ -82,7 +82,7 @@ impl Reader {
                 self.project.link("../home/.cargo/bin/toolcrib", Project::binary());
             }
             // It is what runs this test.
-            ["scripts/test"] => has(".ci/run", "\"$scripts/test\"\n"),
+            ["scripts/test"] => has(".ci/run", "\nscripts/test\n"),
             ["cd", _] => self.folder = self.run(&format!("{line} && pwd")).trim_end().into(),
 
             ["toolcrib" | "scripts/run", "doctor"] => self.says(line, "a tool ran in WebAssembly"),
