@@ -117,6 +117,7 @@ class Soak:
         """A job that never ends, with a log and a sandbox, and a pack's state: in a session that never ends either."""
         agent = Agent(len(self.agents), self._server, self._rig.tenants[0], random.Random(0), is_veteran=True)
         self.agents.append(agent)
+        files.write_own(agent)
         agent.has("Ready", "exec_start", command="seq 400000 && echo done && sleep 7200", ready="done")
         agent.says("ok", "probe_safe", steps=[{"do": "store", "path": "key", "text": "leak", "count": 2 << 20}])
 
