@@ -234,3 +234,17 @@ fn two_hundred_nested_calls_at_once_do_not_deadlock() {
         }
     }
 }
+
+#[test]
+fn a_job_that_has_ended_keeps_one_descriptor() {
+    const JOBS: usize = 20;
+    let project = Project::new(&[]);
+    let mut wire = project.serve("2025-11-25", &["--mode", "auto"]);
+    let folder = format!("/proc/{}/fd", wire.child.id());
+    let descriptors = || std::fs::read_dir(&folder).unwrap().count();
+    let mut run = |number: usize| wire.ok("exec_start", json!({ "command": format!("echo {number}") }));
+    run(JOBS);
+    let before = descriptors();
+    (0..JOBS).for_each(|number| drop(run(number)));
+    wait_until("only their logs are open", || descriptors() < before + JOBS * 3 / 2);
+}

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -78,8 +78,8 @@ pub(super) struct Attachments {
 
 #[derive(Default)]
 pub(crate) struct Running {
-    /// A plain command on another machine has none.
-    child: Option<Child>,
+    /// A plain command on another machine has none. Its descriptor and its thread's stack go when it ends.
+    child: Option<Weak<Child>>,
     pub(super) stopping: CancellationToken,
     /// Why a plain command never started.
     pub(super) failure: OnceLock<Error>,
@@ -122,8 +122,9 @@ impl Running {
         pipes: Vec<(PipeReader, Sink)>,
         mut attached: Attachments,
     ) -> io::Result<Arc<Self>> {
+        let child = Arc::new(child);
         let running = Arc::new(Self {
-            child: Some(child),
+            child: Some(Arc::downgrade(&child)),
             tools: std::mem::take(&mut attached.tools),
             outside: Mutex::new((attached.visit.take(), attached.loan.take())),
             ports: attached.published.iter().map(|(inside, published)| (*inside, published.outside)).collect(),
@@ -132,7 +133,9 @@ impl Running {
         });
         pipes.iter().try_for_each(|(pipe, _)| rustix::io::ioctl_fionbio(pipe, true))?;
         let this = running.clone();
-        std::thread::Builder::new().name("toolcrib-child".into()).spawn(move || this.attend(pipes, attached))?;
+        std::thread::Builder::new()
+            .name("toolcrib-child".into())
+            .spawn(move || this.attend(&child, pipes, attached))?;
         Ok(running)
     }
 
@@ -197,12 +200,11 @@ impl Running {
 
     fn stop(&self, why: Exit) {
         self.stopped.lock().get_or_insert(why);
-        self.child.iter().for_each(Child::kill);
+        self.child.iter().filter_map(Weak::upgrade).for_each(|child| child.kill());
         self.stopping.cancel();
     }
 
-    fn attend(&self, mut pipes: Vec<(PipeReader, Sink)>, mut attached: Attachments) {
-        let Some(child) = &self.child else { return };
+    fn attend(&self, child: &Child, mut pipes: Vec<(PipeReader, Sink)>, mut attached: Attachments) {
         let deadline = attached.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let (mut buffer, mut next_tick) = (vec![0; 64 << 10], Instant::now() + TICK);
         loop {
