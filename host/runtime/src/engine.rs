@@ -5,6 +5,7 @@ mod nesting;
 mod ticker;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -33,6 +34,8 @@ pub(crate) struct Engine {
     cache: Cache,
     /// What was compiled into the store, ahead of time.
     shipped: Cache,
+    /// Whether it serves tenants. It counts if set before the start.
+    is_shared: AtomicBool,
     started: OnceLock<Result<Arc<Started>, Error>>,
     /// By digest, so that tenants with the same pack compile it once and share its code.
     code: Mutex<HashMap<String, Weak<Code>>>,
@@ -66,7 +69,13 @@ pub(crate) enum Entry {
 impl Engine {
     pub(crate) fn new(folders: &Folders, limits: &Limits) -> Self {
         let (cache, shipped) = (Cache::new(&folders.cache), Cache::new(folders.store().folder()));
-        Self { limits: limits.clone(), cache, shipped, started: OnceLock::new(), code: Mutex::default() }
+        let (is_shared, started, code) = Default::default();
+        Self { limits: limits.clone(), cache, shipped, is_shared, started, code }
+    }
+
+    pub(crate) fn for_a_tenant(self: &Arc<Self>) -> Arc<Self> {
+        self.is_shared.store(true, Relaxed);
+        self.clone()
     }
 
     pub(crate) fn code_of(&self, pack: &Pack) -> Arc<Code> {
@@ -80,7 +89,7 @@ impl Engine {
 
     pub(crate) fn prepare(&self, pack: &Pack) -> Result<Prepared, Error> {
         let started = self.started.get_or_init(|| {
-            start(&self.limits)
+            start(&self.limits, self.is_shared.load(Relaxed))
                 .map(Arc::new)
                 .map_err(|error| Error::failed(format!("WebAssembly cannot run here: {error:#}.")))
         });
@@ -156,11 +165,16 @@ fn portable() -> wasmtime::Result<wasmtime::Engine> {
     wasmtime::Engine::new(&config)
 }
 
-fn start(limits: &Limits) -> wasmtime::Result<Started> {
-    let mut config = settings();
+fn start(limits: &Limits, is_shared: bool) -> wasmtime::Result<Started> {
+    let (mut config, mut pool) = (settings(), pool(limits));
+    if is_shared {
+        // A service comes to use hundreds of places, and each would keep what its hungriest call touched. Every command
+        // forks the host, so it would pay for those pages too.
+        pool.linear_memory_keep_resident(64 << 10).async_stack_keep_resident(16 << 10);
+        config.async_stack_zeroing(true);
+    }
     // The pool reserves terabytes of address space, which `ulimit -v` or a small kernel may refuse.
-    let pooled =
-        wasmtime::Engine::new(config.clone().allocation_strategy(InstanceAllocationStrategy::Pooling(pool(limits))));
+    let pooled = wasmtime::Engine::new(config.clone().allocation_strategy(InstanceAllocationStrategy::Pooling(pool)));
     let engine = pooled.or_else(|error| {
         tracing::info!("no instance pool, so calls start more slowly: {error:#}");
         wasmtime::Engine::new(config.memory_reservation(0).memory_reservation_for_growth(16 << 20))

@@ -183,7 +183,7 @@ impl HostBuilder {
             Some(operator) => {
                 let limits = &operator.config.limits;
                 (
-                    operator.engine.clone(),
+                    operator.engine.for_a_tenant(),
                     Slots::share_of(&operator.slots, limits, share.unwrap_or(limits.tenant_share)),
                 )
             }
