@@ -3,7 +3,9 @@
 use super::AWKWARD_ROOT;
 
 /// These mean nothing on a machine, so their second run is local too.
-const LOCAL: [&str; 1] = [
+const LOCAL: [&str; 2] = [
+    // It sets a variable of this machine's host.
+    "git::changing::an_upstream_is_set_in_the_workspace_whatever_repository_the_hosts_variables_name",
     // A remote job is meant to outlive the host, as `remote::jobs` tests.
     "exec::mcp::jobs_end_with_the_host",
 ];
