@@ -10,7 +10,10 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::io::retry_on_intr;
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process_group, setpgid, waitid, waitpgid, waitpid,
+};
 use rustix::thread::UnshareFlags;
 
 use crate::channel::{Channel, Tag};
@@ -62,7 +65,7 @@ pub(super) fn fork(keep: &[RawFd], work: impl FnOnce(&Channel) -> io::Result<()>
 }
 
 pub(super) fn reap(pid: Pid) {
-    let _ = rustix::io::retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
+    let _ = retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
 }
 
 pub(super) fn unshare(flags: UnshareFlags) -> io::Result<()> {
@@ -91,6 +94,9 @@ pub(super) fn hand_to_sibling(host: &Channel, work: impl FnOnce() -> io::Result<
         0
     }
 
+    if let Err(error) = setpgid(None, None) {
+        return error.into();
+    }
     let mut work = Some(work);
     let mut job = || report(host, || work.take().map_or(Ok(()), |work| work()));
     let (mut job, mut stack) = (&mut job as &mut dyn FnMut(), Vec::<u128>::with_capacity(STACK));
@@ -106,6 +112,20 @@ pub(super) fn hand_to_sibling(host: &Channel, work: impl FnOnce() -> io::Result<
             }
         }
     }
+}
+
+/// Waits for the process that calls [`hand_to_sibling`]. If it was killed, it may have made a sibling and told nobody, so
+/// this ends all of its group.
+pub(super) fn reap_middle(middle: Pid) -> io::Result<()> {
+    let ended = retry_on_intr(|| waitid(WaitId::Pid(middle), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT));
+    if !ended.is_ok_and(|status| status.is_some_and(|status| !status.exited())) {
+        reap(middle);
+        return Ok(());
+    }
+    let _ = kill_process_group(middle, Signal::KILL);
+    reap(middle);
+    while retry_on_intr(|| waitpgid(middle, WaitOptions::empty())).is_ok() {}
+    Err(io::Error::other("it was killed as it started"))
 }
 
 /// Runs a forked process's work, and tells the host if it fails.

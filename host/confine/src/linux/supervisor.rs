@@ -56,34 +56,23 @@ pub(super) fn start(sandbox: &Namespaces, mut launch: Launch) -> io::Result<Chil
         Err(fork::hand_to_sibling(host, || supervise(plan, host))).doing("starting the supervisor")
     })?;
 
-    let target = Arc::new(Target { pid: Mutex::new(None), is_group: false });
-    let (mut started, mut known) = (None, false);
-    while !(known && started.is_some()) {
-        match channel.receive() {
-            Ok(message) if message.tag == Tag::Supervisor => {
-                (*target.pid.lock(), known) = (Pid::from_raw(message.number), true);
-                // The supervisor waits for this, so that its reports cannot come before its id.
-                let _ = channel.send(Tag::Done, 0, &[], &[]);
-            }
-            Ok(_) => started = Some(Ok(())),
-            Err(error) => (started, known) = (Some(Err(error)), true),
-        }
-    }
+    fork::reap_middle(middle)?;
+    let target = Arc::new(Target { pid: Mutex::new(Pid::from_raw(channel.receive()?.number)), is_group: false });
+    // The supervisor waits for this, so that it stays in the middle process's group until its id is known.
+    let started = channel.send(Tag::Done, 0, &[], &[]).and_then(|()| channel.receive());
     let child = Child { channel, target: target.clone(), reaper: Mutex::default() };
     let reaper = std::thread::Builder::new().name("toolcrib-reaper".into()).spawn(move || {
-        fork::reap(middle);
         target.await_end();
         target.pid.lock().take().into_iter().for_each(fork::reap);
         drop(group);
     })?;
     *child.reaper.lock() = Some(reaper);
-    started.unwrap_or(Ok(())).map(|()| child)
+    started.map(|_| child)
 }
 
 fn supervise(plan: Plan<'_>, host: &Channel) -> io::Result<()> {
-    let started = start_command(plan);
     host.receive()?;
-    let (command, children) = started?;
+    let (command, children) = start_command(plan)?;
     host.send(Tag::Done, 0, &[], &[])?;
     loop {
         let mut events = [PollFd::new(host, PollFlags::IN), PollFd::new(&children, PollFlags::IN)];
@@ -215,5 +204,26 @@ fn unblock_signals() {
     unsafe {
         libc::sigemptyset(none.as_mut_ptr());
         libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustix::io::Errno;
+    use rustix::net::{Shutdown, shutdown};
+
+    use super::*;
+
+    #[test]
+    fn a_supervisor_whose_id_never_came_is_ended_and_reaped() {
+        let (middle, _channel) = fork::fork(&[], |host| {
+            // So SIGPIPE kills this process as it tells the id.
+            shutdown(host, Shutdown::Write)?;
+            unblock_signals();
+            Err(fork::hand_to_sibling(host, || host.receive().map(drop)))
+        })
+        .unwrap();
+        assert!(fork::reap_middle(middle).is_err());
+        assert_eq!(rustix::process::test_kill_process_group(middle), Err(Errno::SRCH));
     }
 }
