@@ -88,12 +88,17 @@ impl Passage {
         let (owner, ending) = (frame.clone(), top.clone());
         let _watch = Task::spawn(async move {
             owner.tool.owner.withdrawn.cancelled().await;
-            let refusal = Error::from(owner.tool.owner.withdrawal());
-            owner.note_refusal(&refusal);
-            let _ = ending.stopped_for.set(refusal);
-            ending.cancel.cancel();
+            end_as_withdrawn(&owner, &ending);
         });
-        carry_out(&frame, arguments).await
+        let outcome = carry_out(&frame, arguments).await;
+        // Removing a pack deletes what it kept, and its call can fail on that before the host has noticed.
+        if outcome.is_err() && frame.tool.owner.pack.origin() == Origin::Installed {
+            drop(host.0.registry.entry(frame.name().pack()));
+            if frame.tool.owner.withdrawn.is_cancelled() {
+                end_as_withdrawn(&frame, top);
+            }
+        }
+        outcome
     }
 
     /// Puts a call, and what is recorded of it, into real names.
@@ -162,6 +167,14 @@ impl Passage {
     fn attempts(&self) -> u32 {
         self.frame.as_ref().map_or(0, |frame| frame.tally.attempts.load(Relaxed))
     }
+}
+
+fn end_as_withdrawn(frame: &Frame, top: &Top) {
+    let refusal = Error::from(frame.tool.owner.withdrawal());
+    if top.stopped_for.set(refusal.clone()).is_ok() {
+        frame.note_refusal(&refusal);
+    }
+    top.cancel.cancel();
 }
 
 impl Drop for Passage {
