@@ -9,6 +9,7 @@ use std::ffi::c_int;
 use std::time::Duration;
 
 const TRIM_EVERY: Duration = Duration::from_secs(5);
+const M_MXFAST: c_int = 1;
 const M_TRIM_THRESHOLD: c_int = -1;
 const M_MMAP_THRESHOLD: c_int = -3;
 /// Of a free end of a heap, and of a block that gets a mapping of its own.
@@ -25,6 +26,9 @@ pub(super) fn keep_trimmed() {
     for setting in [M_TRIM_THRESHOLD, M_MMAP_THRESHOLD] {
         mallopt(setting, LARGE);
     }
+    // Small blocks would wait in lists of their own. Trimming merges those into the end of their heap, which only a
+    // `free` gives back, so a flood of them would stay resident.
+    mallopt(M_MXFAST, 0);
     // The service works without it.
     let _ = std::thread::Builder::new().name("toolcrib-heap".into()).spawn(|| {
         loop {
