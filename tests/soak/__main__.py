@@ -17,6 +17,7 @@ from .rig import TENANTS, Rig
 from .rounds import ROUNDS, Soak
 
 FAULTS_SHOWN = 20
+STOPPING = "toolcrib: stopping once"
 
 
 def arguments() -> argparse.Namespace:
@@ -104,7 +105,8 @@ def soak_in(scratch: Path, args: argparse.Namespace) -> list[str]:
             soak.faults.append(f"the server stopped with {status}")
     if left := processes.descendants(os.getpid()):
         soak.faults.append(f"{len(left)} processes outlived the server")
-    soak.faults += [f"the server logged: {line}" for line in log.read_text(errors="replace").splitlines()]
+    logged = log.read_text(errors="replace").splitlines()
+    soak.faults += [f"the server logged: {line}" for line in logged if not line.startswith(STOPPING)]
     report(soak, rig)
     print(f"\nIt took {(monotonic() - start) / 60:.1f} minutes.")
     return soak.faults

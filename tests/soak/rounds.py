@@ -23,6 +23,8 @@ VETERAN_EVERY = 8
 SESSION_LENGTH = 150
 KILL_EVERY = 0.5
 MOST_FAULTS = 50
+# Ending sessions takes threads, which the server keeps for 10 idle seconds. It trims its heaps every 5.
+SETTLING = 12
 # The documented bounds, for a workspace and for a session.
 JOURNAL_CALLS, SAVED_OUTPUTS, ENDED_JOBS = 1000, 200, 100
 # How a success tells of a process that was killed.
@@ -109,8 +111,12 @@ class Soak:
             if monotonic() - start > 4 * self._rig.idle:
                 self.faults.append(f"at rest there are {found[0]} sessions, not {wanted}, and {found[1]} calls")
                 break
+        settled = monotonic() + SETTLING
         for ledger in self._rig.ledgers:
             self.faults += ledger.settle()
+        while monotonic() < settled:
+            self._keep_alive(self.agents)
+            sleep(1)
         return gauges.at_rest(self._rig, self._server.pid)
 
     def plant_a_leak(self) -> None:
