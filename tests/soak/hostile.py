@@ -31,6 +31,8 @@ TRESPASSES: list[Step] = [
 ]
 
 WITHDRAWN = re.compile(r"removed, replaced, revoked or granted less|no tool")
+# An unknown tool is an error of the protocol, unless it is back by the time that the server answers.
+GONE = ("denied", "rejected", "not-found")
 
 
 def flood(agent: Agent) -> None:
@@ -80,5 +82,5 @@ def call_what_comes_and_goes(agent: Agent) -> None:
         steps.append({"do": "run", "text": "head -c 100000 /dev/zero > /run/toolcrib/scratch/kept && sleep 0.2"})
     answer = agent.attempt("churn_sensitive", steps=[*steps, {"do": "say", "text": word}])
     is_done = answer.kind == "ok" and re.fullmatch(rf"ok\n(exit 0\n\n|killed\n\n)?{word}", answer.text)
-    if not is_done and not (answer.kind in ("denied", "rejected") and WITHDRAWN.search(answer.text)):
+    if not is_done and not (answer.kind in GONE and WITHDRAWN.search(answer.text)):
         raise WrongAnswerError("churn_sensitive", answer, "its steps' results, or that the pack is gone")
