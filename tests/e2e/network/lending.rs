@@ -102,6 +102,7 @@ fn a_remote_outside_the_root_always_asks_and_is_only_read() {
 #[test]
 fn the_wait_for_consent_is_no_part_of_a_commands_timeout() {
     let (project, person) = (repository("../origin.git"), Person::new());
+    project.git(&["init", "-q", "--bare", "../origin.git"]);
     let agent = project.agent_with(&[reaching(&["forge.test"])], |session| session.approver(person.clone()));
     let step = json!({ "do": "run", "text": "sleep 0.2", "credentials": "origin", "timeout": 2000 });
     let call = agent.start(Call::new("probe.dangerous", json!({ "steps": [step] })));
