@@ -92,3 +92,12 @@ fn a_result_past_its_cap_is_cut_and_can_be_paged_back_whole() {
     // A later process can read it too.
     assert!(project.cli(&["call", "tools.output", &format!("id={id}"), "offset=300"]).ok().starts_with("line 300"));
 }
+
+#[test]
+fn a_search_puts_first_the_pack_that_it_names() {
+    let wordy = Probe::new().named("jira-logs-a").edited("Is retried", "Reads jira logs, 7 at a time");
+    let project = Project::new(&[]);
+    let agent = project.agent_with(&[wordy, Probe::new().named("jira-logs-7")], |session| session);
+    let found = agent.ok("tools.list", json!({ "query": "jira-logs-7 flaky" }));
+    assert!(found.starts_with("jira-logs-7_flaky"), "{found}");
+}

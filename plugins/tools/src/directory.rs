@@ -53,7 +53,7 @@ pub(crate) fn load(category: &str) -> Result<Output> {
     Ok(Output::from(parts.join("\n\n")).with_data(&json!({ "tools": tools.iter().map(data).collect::<Vec<_>>() })))
 }
 
-/// The tools that match any word of the query, those that match most first.
+/// The tools that match any word of the query, those that match most first, after any that it names in full.
 fn ranked(tools: Vec<ToolInfo>, packs: &[PackInfo], query: &str) -> Vec<ToolInfo> {
     let query = query.to_lowercase();
     let words: Vec<_> = query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
@@ -65,12 +65,19 @@ fn ranked(tools: Vec<ToolInfo>, packs: &[PackInfo], query: &str) -> Vec<ToolInfo
         let names = format!("{} {}", tool.name, tool.wire_name.to_lowercase());
         let by_word = |word: &&str| 2 * usize::from(names.contains(word)) + usize::from(description.contains(word));
         // Chinese has no spaces, so keywords are looked for in the query as a whole.
-        words.iter().map(by_word).sum::<usize>() + keywords.filter(|word| query.contains(&word.to_lowercase())).count()
+        let by_keywords = keywords.filter(|word| query.contains(&word.to_lowercase())).count();
+        // Otherwise `jira-logs-2` could lose to a `jira-logs-1` that says more of Jira and logs.
+        let is_named = query.split_whitespace().any(|name| name.contains(['-', '_', '.']) && is_name_of(tool, name));
+        (is_named, words.iter().map(by_word).sum::<usize>() + by_keywords)
     };
     let mut scored: Vec<_> =
-        tools.into_iter().map(|tool| (score(&tool), tool)).filter(|(score, _)| *score > 0).collect();
+        tools.into_iter().map(|tool| (score(&tool), tool)).filter(|((_, score), _)| *score > 0).collect();
     scored.sort_by_key(|(score, _)| Reverse(*score));
     scored.into_iter().map(|(_, tool)| tool).collect()
+}
+
+fn is_name_of(tool: &ToolInfo, name: &str) -> bool {
+    [&tool.pack, &tool.name, &tool.wire_name].iter().any(|own| own.eq_ignore_ascii_case(name))
 }
 
 fn category_lines(packs: &[PackInfo], tools: &[ToolInfo]) -> Vec<String> {
