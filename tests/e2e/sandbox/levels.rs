@@ -79,11 +79,9 @@ fn a_root_that_may_not_map_itself_is_told_what_it_lacks() {
 }
 
 #[test]
+#[ignore = "only root can remount /proc"]
 fn the_level_is_full_however_proc_keeps_access_times() {
-    // Nobody else can change that. The mount is seen by these processes alone.
-    if !rustix::process::getuid().is_root() {
-        return;
-    }
+    // The mount is seen by these processes alone.
     let user = users(&[]).next().unwrap();
     for options in ["noatime", "strictatime,nodiratime"] {
         let script = format!(r#"mount -o remount,bind,{options} /proc && exec "$@""#);
