@@ -10,6 +10,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let folder = PathBuf::from(std::env::var("CARGO_MANIFEST_DIR")?).join("page");
     let mut files = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     files.sort();
+    let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let mut list = String::from("&[\n");
     for file in files {
         let name = file.file_name().and_then(|name| name.to_str()).filter(|name| !name.starts_with('.'));
@@ -21,8 +22,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             _ => continue,
         };
         if let Some(name) = name {
-            writeln!(list, "    ({name:?}, {kind:?}, include_bytes!({file:?})),")?;
+            // A copy, since checkouts in different places may share a target folder.
+            std::fs::copy(&file, out.join(name))?;
+            writeln!(list, "    ({name:?}, {kind:?}, include_bytes!({name:?})),")?;
         }
     }
-    Ok(std::fs::write(PathBuf::from(std::env::var("OUT_DIR")?).join("page.rs"), list + "]\n")?)
+    Ok(std::fs::write(out.join("page.rs"), list + "]\n")?)
 }
