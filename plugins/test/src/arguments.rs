@@ -11,6 +11,16 @@ pub(crate) fn path_and_test(path: &str) -> (&str, Option<&str>) {
     }
 }
 
+/// The pattern for a JavaScript test, named as a failure names it. Node matches a test's own name, without its suites'.
+pub(crate) fn script_pattern(test: &str) -> String {
+    let escape = |c: char| r"\^$.*+?()[]{}|/".contains(c).then_some('\\').into_iter().chain([c]);
+    without_suites(test).chars().flat_map(escape).collect()
+}
+
+pub(crate) fn without_suites(test: &str) -> &str {
+    test.rsplit_once(" > ").map_or(test, |(_, own)| own)
+}
+
 /// Splits a lone string of several options, such as `-x -q`. One option whose value has spaces stays whole.
 pub(crate) fn options(args: Vec<String>) -> Result<Vec<String>> {
     let [line] = &args[..] else { return Ok(args) };

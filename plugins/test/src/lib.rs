@@ -25,11 +25,12 @@ impl Tools for Pack {
         let (path, test) = arguments::path_and_test(&args.path);
         let mut scope = scope(path, args.changed == Some(true))?;
         let (options, deadline) = (arguments::options(args.args.unwrap_or_default())?, Deadline::after(args.timeout));
+        let pattern = test.filter(|_| files::has_extension(path, files::SCRIPTS)).map(arguments::script_pattern);
         // Only pytest takes an id. The others find a test by their filter.
         let (test, filter) = match (test, args.filter.as_deref().filter(|text| !text.is_empty())) {
             both if files::has_extension(path, &["py"]) => both,
             (Some(_), Some(_)) => return Err(Error::invalid("`path` names a test already. Leave out `filter`.")),
-            (test, filter) => (None, test.or(filter)),
+            (test, filter) => (None, pattern.as_deref().or(test).or(filter)),
         };
         let run = |project: &Project| {
             let (folder, target) = (project.folder.as_str(), project.target.as_deref());

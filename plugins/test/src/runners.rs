@@ -4,6 +4,7 @@ mod cargo;
 mod go;
 mod javascript;
 mod pytest;
+mod unittest;
 
 use toolcrib_checks::child::{Deadline, Ran, Run};
 use toolcrib_checks::files;

@@ -100,6 +100,30 @@ fn pytest_follows_the_nearest_environment() {
 }
 
 #[test]
+fn without_pytest_unittest_runs_the_tests_unless_it_would_pass_over_some() {
+    let tests = "import unittest\nfrom till import share\n\nclass Till(unittest.TestCase):\n    def test_holds(self): pass\n\
+        \n    @unittest.skip('later')\n    def test_later(self): pass\n\n    def test_shares(self):\n        share(0)\n\
+        \n    def test_adds(self):\n        for n in (1, 2):\n            with self.subTest(n): self.assertEqual(n, 3)\n";
+    let project = project(&[("till.py", "def share(n):\n    return 1 / n\n"), ("tests/test_till.py", tests)]);
+    add_venv(&project, ".");
+    std::fs::remove_dir_all(project.path(".venv/lib")).unwrap();
+    let all = test(&project, json!({})).is("failed", &["unittest: 2 failed", "2 != 3", "zero\n  raised at till.py:2"]);
+    let places = ["11 Till::test_shares", "15 Till::test_adds", "15 Till::test_adds"];
+    assert_eq!(all.places("failures"), places.map(|place| format!("tests/test_till.py:{place}")));
+    assert_eq!(counts(&all), json!([2, 1, 1]));
+    for one in [json!({ "path": "tests/test_till.py::Till::test_holds" }), json!({ "filter": "holds" })] {
+        assert_eq!(test(&project, one).text, "unittest: 1 passed.");
+    }
+    test(&project, json!({ "filter": "--help" })).is("not-found", &["no tests ran"]);
+    project.write("till.py", "import missing\n");
+    broken(test(&project, json!({})), "No module named 'missing'");
+    project.write("till.py", "import os\nos._exit(0)\n");
+    broken(test(&project, json!({})), "without a report");
+    project.write("tests/test_till.py", format!("{tests}def test_alone(): assert 0\n"));
+    test(&project, json!({})).is("not-found", &["pytest is not installed"]);
+}
+
+#[test]
 fn go_names_subtests_panics_and_compile_errors() {
     let tests = "package till\n\nimport \"testing\"\n\nfunc TestHolds(t *testing.T) {}\n\nfunc TestAdds(t *testing.T) {\n\
         t.Run(\"two\", func(t *testing.T) {\nt.Error(\"bad sum\")\n})\n}\n\nfunc TestPanics(t *testing.T) {\nvar m map[int]int\nm[1] = 1\n}\n";
@@ -142,6 +166,10 @@ fn node_needs_no_manifest() {
     let all = test(&project, json!({ "path": "-a" })).is("failed", &["node: 1 failed, 1 passed, 1 skipped.", "2 == 3"]);
     assert_eq!(all.places("failures"), ["-a/till.test.mjs:6 till > adds"]);
     test(&project, json!({ "filter": "nothing" })).is("not-found", &["no tests ran"]);
+    project.write("-a/till.test.mjs", suite.replace("holds", "holds (a+b)"));
+    for one in [json!({ "filter": "till > holds" }), json!({ "path": "-a/till.test.mjs::till > holds (a+b)" })] {
+        test(&project, one).is("ok", &["node: 1 passed"]);
+    }
     project.write("-a/till.test.mjs", "\nconst = 1;\n");
     assert_eq!(broken(test(&project, json!({})), "SyntaxError"), ["-a/till.test.mjs:2"]);
     project.write("-a/till.test.mjs", "setInterval(() => {}, 1000);");

@@ -148,7 +148,7 @@ fn node(job: &Job<'_>, script: &Script<'_>) -> Result<Tested> {
         job.tests().is_some() && is_tests()
     };
     let run = run
-        .option("--test-name-pattern", job.filter)
+        .option("--test-name-pattern", job.filter.map(crate::arguments::without_suites))
         .args(job.args)
         .args(script.rest().filter(|word| !is_replaced(word)));
     let mut ran = run.paths(found.iter().filter(|_| job.tests().is_some())).finish(job.deadline)?;

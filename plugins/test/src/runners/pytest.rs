@@ -5,7 +5,7 @@ use toolcrib_checks::child::{self, REPORT, Run};
 use toolcrib_checks::{files, text};
 use toolcrib_sdk::{Error, Result, process};
 
-use super::{Job, tested, without_tests};
+use super::{Job, tested, unittest, without_tests};
 use crate::outcome::{Failure, Tally, Tested};
 
 const NONE_COLLECTED: i32 = 5;
@@ -23,8 +23,11 @@ pub(super) fn run(job: &Job<'_>) -> Result<Tested> {
     let run = run.option("--junitxml", Some(REPORT)).option("-k", job.filter).paths(chosen).args(job.args);
     let ran = run.finish(job.deadline)?;
     if ran.stderr.trim_end().ends_with("No module named pytest") {
-        let has_none = job.test_files(&["py"])?.is_empty();
-        return if has_none { Ok(without_tests("pytest")) } else { Err(Error::not_found("pytest is not installed.")) };
+        return match &job.test_files(&["py"])?[..] {
+            [] => Ok(without_tests("pytest")),
+            found if found.iter().all(|file| unittest::suffices(file)) => unittest::run(job, found),
+            _ => Err(Error::not_found("pytest is not installed.")),
+        };
     }
     let mut tally = Tally { found_none: ran.code() == Some(NONE_COLLECTED), ..Tally::default() };
     let Ok(document) = Document::parse(&ran.report) else {
@@ -75,7 +78,7 @@ fn failure(folder: &str, case: Node<'_, '_>, problem: Node<'_, '_>) -> Failure {
 }
 
 /// The project's own places in a traceback, the deepest last.
-fn frames(folder: &str, trace: &str) -> Vec<(String, u64)> {
+pub(super) fn frames(folder: &str, trace: &str) -> Vec<(String, u64)> {
     let place = |line: &str| {
         let (file, line) = match line.split_once("File \"").and_then(|(_, rest)| rest.split_once("\", line ")) {
             Some((file, rest)) => (file, text::number(rest)?),
