@@ -100,6 +100,16 @@ fn an_edit_that_breaks_source_is_made_and_noted() {
     assert!(edit("def charge(amount):", "def charge(amount:").contains("app/orders.py no longer parses as Python"));
     assert!(!edit("def ship", "def send").contains("parse"));
     assert!(!agent.ok("fs.write", json!({ "path": "b.py", "content": ORDERS })).contains("parse"));
+    for (name, content, said) in [
+        ("e.py", "def a():\n    # None.\nb = 1\n", "an indented block is missing"),
+        ("f.py", "def a():\n    b = 1\n      c = 2\n", "does not fit its block, at line 3"),
+        ("g.py", "a = 1\n  b = 2\n", "does not fit its block, at line 2"),
+    ] {
+        let wrote = agent.ok("fs.write", json!({ "path": name, "content": content }));
+        assert!(wrote.contains(said), "{wrote}");
+    }
+    let sound = "if a: b; c\nd = 1; \\\n  e = 2\nclass F:\n\t# G\n  # H\n\t@i\n\tdef j(k):\n\t\treturn (1,\n2)\n";
+    assert!(!agent.ok("fs.write", json!({ "path": "h.py", "content": sound })).contains("parse"));
     assert!(agent.ok("fs.write", json!({ "path": "c.rs", "content": "fn a() {" })).contains("does not parse as Rust"));
 
     project.config("rules.deny = ['code.*']");

@@ -72,9 +72,8 @@ fn of_file(reader: &mut Reader, path: &str, depth: usize) -> Result<(Vec<String>
 
 pub(crate) fn syntax(path: &str, content: &str) -> Result<Output> {
     let is_parsed = content.len() as u64 <= LARGEST;
-    let outline = with_reader(|reader| {
-        Ok(if is_parsed { reader.outline(&extension(path), content) } else { Default::default() })
-    })?;
+    let outline =
+        with_reader(|reader| Ok(if is_parsed { reader.check(&extension(path), content) } else { Default::default() }))?;
     let text = match (outline.language, &outline.fault) {
         (None, _) => format!("It is not checked: that is for up to 1 MiB of {LANGUAGES}."),
         (Some(language), None) => format!("It parses as {language}."),

@@ -33,6 +33,10 @@ impl Reader {
         match *self {}
     }
 
+    pub fn check(&mut self, _: &str, _: &str) -> Outline {
+        match *self {}
+    }
+
     pub fn calls(&mut self, _: &str, _: &str, _: &str) -> (Outline, Vec<usize>) {
         match *self {}
     }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod finding;
+mod indentation;
 mod languages;
 #[cfg(test)]
 mod tests;
@@ -49,6 +50,15 @@ impl Reader {
     /// The definitions in the text of a file with this ending.
     pub fn outline(&mut self, extension: &str, text: &str) -> Outline {
         self.read(extension, text).map(|(outline, ..)| outline).unwrap_or_default()
+    }
+
+    /// The same, with a closer look for faults than an index has time for.
+    pub fn check(&mut self, extension: &str, text: &str) -> Outline {
+        let Some((mut outline, tree, language)) = self.read(extension, text) else { return Outline::default() };
+        if outline.fault.is_none() && language.name == "Python" {
+            outline.fault = indentation::fault(tree.root_node(), text);
+        }
+        outline
     }
 
     /// The same, with the bytes at which something of this name is called.
