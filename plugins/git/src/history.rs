@@ -49,6 +49,9 @@ pub(crate) fn diff(repo: &Repo, args: &DiffArgs) -> Result<String> {
     let mut pathspecs = repo.pathspecs(args.paths.as_deref())?;
     hidden::exclude_from_diff(repo, diff(), &mut pathspecs)?;
     let text = Detail::new(args.stat, args.context).show(diff(), &pathspecs)?;
+    if text.is_empty() {
+        repo.note_missing(args.paths.as_deref());
+    }
     Ok(match (text.is_empty(), &range) {
         (false, _) => text,
         (true, Some(_)) => "No differences.".to_owned(),
@@ -74,7 +77,10 @@ pub(crate) fn log(repo: &Repo, args: &LogArgs) -> Result<String> {
     }
     let (ids, headlines): (Vec<_>, Vec<_>) = found.into_iter().unzip();
     match (args.patch, args.stat) {
-        _ if ids.is_empty() => Ok("No commits match.".to_owned()),
+        _ if ids.is_empty() => {
+            repo.note_missing(args.paths.as_deref());
+            Ok("No commits match.".to_owned())
+        }
         (Some(true), _) => commits(repo, &ids, Detail::new(None, 3), pathspecs),
         (_, Some(true)) => commits(repo, &ids, Detail::Counts, pathspecs),
         _ => Ok(headlines.join("\n")),

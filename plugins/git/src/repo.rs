@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use toolcrib_sdk::{Error, Output, Result, process, workspace};
+use toolcrib_sdk::{Error, ErrorKind, Output, Result, process, workspace};
 
 use crate::run::{Git, joined};
 use crate::{inert, input};
@@ -108,6 +108,16 @@ impl Repo {
         match given {
             None | Some([]) => Ok(vec![".".to_owned()]),
             Some(paths) => paths.iter().map(|path| Ok(input::pathspec(&self.path(path)?))).collect(),
+        }
+    }
+
+    /// Notes those of the model's paths that are not there. Git says nothing of them, as if they had not changed.
+    pub(crate) fn note_missing(&self, given: Option<&[String]>) {
+        for path in given.unwrap_or_default().iter().filter_map(|path| self.path(path).ok()) {
+            let found = workspace::stat(&format!("{}/{path}", self.folder));
+            if found.is_err_and(|error| error.kind == ErrorKind::NotFound) {
+                self.note(format!("[There is no `{path}`. Paths are files or folders, not globs.]"));
+            }
         }
     }
 

@@ -42,6 +42,10 @@ fn diff_compares_files_the_index_and_commits() {
     let counts = call(&project, "diff", json!({ "revision": "HEAD~..", "paths": ["[b].txt"], "stat": true })).ok();
     assert_has(&counts, &["1\t1\t[b].txt", "1 file changed"]);
     call(&project, "diff", json!({ "revision": "nowhere" })).fails(1, "not a commit");
+    for tool in ["diff", "log"] {
+        assert_has(&call(&project, tool, json!({ "paths": ["c.txt"] })).ok(), &["There is no `c.txt`"]);
+    }
+    assert_lacks(&call(&project, "diff", json!({ "paths": ["a.txt"] })).ok(), &["There is no"]);
 }
 
 #[test]
