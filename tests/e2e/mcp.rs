@@ -97,6 +97,12 @@ fn a_failure_is_a_result_and_an_unknown_tool_is_an_error() {
             json!({ "path": ".mcp.json", "content": "{}" }),
             "denied: fs.write wants to change the protected path",
         ),
+        ("tools_call", json!({ "name": "bash" }), "not-found: There is no tool `bash`. Did you mean `exec.run`?"),
+        (
+            "exec_run",
+            json!({ "cmd": "ls" }),
+            "invalid-arguments: exec.run: unknown argument `cmd`. Did you mean `command`?",
+        ),
         ("tools_call", json!({ "name": "fs_raed" }), "not-found: There is no tool `fs_raed`. Did you mean `fs_read`?"),
     ] {
         let result = server.call(tool, arguments);

@@ -31,8 +31,8 @@ TRESPASSES: list[Step] = [
 ]
 
 WITHDRAWN = re.compile(r"removed, replaced, revoked or granted less|no tool")
-# An unknown tool is an error of the protocol, unless it is back by the time that the server answers.
-GONE = ("denied", "rejected", "not-found")
+# An unknown tool is an error of the protocol.
+GONE = ("denied", "rejected")
 
 
 def flood(agent: Agent) -> None:

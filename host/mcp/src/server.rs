@@ -15,7 +15,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
-use toolcrib::{CallError, CancellationToken, Error, ErrorKind, Inbox, Output, Session};
+use toolcrib::{CallError, CancellationToken, Error, Inbox, Output, Session};
 
 use crate::http::{Lane, Remote};
 use crate::listing::Steady;
@@ -151,9 +151,7 @@ impl Server {
 
         match &outcome {
             // The protocol makes an unknown tool an error of its own, not a result.
-            Err(error) if error.kind == ErrorKind::NotFound && !error.ran && session.tool(&request.name).is_err() => {
-                return Err(ErrorData::invalid_params(error.message.clone(), None));
-            }
+            Err(error) if error.is_unknown_tool => return Err(ErrorData::invalid_params(error.message.clone(), None)),
             _ if session.loaded_packs() != loaded || session.mode() != mode => Box::pin(self.announce(context)).await,
             _ => {}
         }

@@ -74,7 +74,12 @@ fn conform_object(
     if let Some(unknown) = given.keys().find(|name| others.is_none() && params.get(name).is_none()) {
         let known: Vec<_> = params.iter().map(|(name, _)| name).collect();
         let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-        let near = did_you_mean(unknown, known);
+        let missing = params.iter().filter(|(name, param)| param.required && !given.contains_key(*name));
+        let strangers = given.keys().filter(|name| params.get(name).is_none()).count();
+        let near = match missing.map(|(name, _)| name).collect::<Vec<_>>()[..] {
+            [only] if strangers == 1 => format!(" Did you mean `{only}`?"),
+            _ => did_you_mean(unknown, known),
+        };
         return Err(format!("unknown argument {}.{near} It takes: {takes}.", quote(&format!("{prefix}{unknown}"))));
     }
     let mut conformed = Map::new();

@@ -76,6 +76,8 @@ pub struct CallError {
     pub data: Option<String>,
     /// False if the call was turned away for its name, its arguments or a rule, before any pack code ran.
     pub ran: bool,
+    /// Whether there was no tool of the name that was called. A name in the arguments of `tools.call` does not count.
+    pub is_unknown_tool: bool,
 }
 
 impl Call {
@@ -165,6 +167,7 @@ impl fmt::Debug for Call {
 
 impl From<Error> for CallError {
     fn from(error: Error) -> Self {
-        Self { kind: error.kind, message: error.message, rule: error.rule, data: None, ran: false }
+        let Error { kind, message, rule, .. } = error;
+        Self { kind, message, rule, data: None, ran: false, is_unknown_tool: false }
     }
 }

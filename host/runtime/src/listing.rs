@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value, json};
-use toolcrib_dialect::Alias;
+use toolcrib_dialect::{Alias, DIALECTS};
 use toolcrib_policy::{
     Error, Limits, NameSet, Origin, Params, Tier, ToolName, check_arguments, did_you_mean, nearest, quote,
 };
@@ -179,8 +179,12 @@ impl Session {
             None if on_wire => known.wire(),
             None => known.to_string(),
         };
-        let names: Vec<_> = names.map(shown).collect();
-        let hint = match nearest(name, names.iter().map(String::as_str)) {
+        let tools: Vec<_> = names.collect();
+        let names: Vec<_> = tools.iter().copied().map(shown).collect();
+        // A model may have learnt another harness's name for it.
+        let mut elsewhere = DIALECTS.iter().filter_map(|dialect| dialect.alias(name));
+        let meant = elsewhere.find_map(|alias| tools.iter().position(|known| known.as_str() == alias.tool));
+        let hint = match nearest(name, names.iter().map(String::as_str)).or(meant.map(|at| names[at].as_str())) {
             Some(near) => format!("Did you mean `{near}`?"),
             None => "tools_list shows what there is.".to_owned(),
         };

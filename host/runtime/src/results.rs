@@ -25,7 +25,7 @@ pub(crate) fn finish(frame: &Frame, returned: Returned) -> Result<Output, CallEr
             check(frame, &message, data.as_deref(), &[])?;
             let kind = ErrorKind::from(kind);
             let rule = frame.tally.last_rule.lock().filter(|_| kind == ErrorKind::Denied);
-            Err(CallError { kind, message, rule, data, ran: true })
+            Err(CallError { kind, message, rule, data, ran: true, is_unknown_tool: false })
         }
     };
     let redactor = &frame.session().0.redactor;

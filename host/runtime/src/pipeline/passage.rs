@@ -30,6 +30,7 @@ pub(super) struct Passage {
     /// How it was put, if it is a top-level call in a session with a dialect.
     pub(super) spoken: Option<Spoken>,
     pub(super) frame: Option<Arc<Frame>>,
+    is_unknown_tool: bool,
     error: Option<ErrorKind>,
     result: String,
 }
@@ -43,9 +44,9 @@ impl Passage {
             name: name[..name.floor_char_boundary(LONGEST_NAME_RECORDED)].to_owned(),
             pack: None,
         };
-        let (unlisted, spoken, frame, result) = Default::default();
+        let (unlisted, spoken, frame, is_unknown_tool, result) = Default::default();
         let (started, error) = (Instant::now(), Some(ErrorKind::Failed));
-        Self { recorder, started, unlisted, is_the_models: true, spoken, frame, error, result }
+        Self { recorder, started, unlisted, is_the_models: true, spoken, frame, is_unknown_tool, error, result }
     }
 
     pub(super) async fn run(
@@ -58,7 +59,8 @@ impl Passage {
         let (mut excerpt, host) = (self.recorder.excerpt_arguments(&arguments), self.recorder.session.host().clone());
         let limits = &host.config().limits;
         let depth = check_depth(caller.map_or(0, |caller| caller.upwards().count()), limits);
-        let mut unwrapped = depth.and_then(|()| unwrap_dispatch(name, arguments, limits));
+        let mut unwrapped = depth.and_then(|()| unwrap_dispatch(name.clone(), arguments, limits));
+        let is_direct = unwrapped.as_ref().is_ok_and(|(inner, _)| *inner == name);
         // A pack is written for the real names, whichever session runs it.
         let dialect = self.recorder.session.0.dialect.filter(|_| self.is_the_models);
         if let (Some(dialect), None, None) = (dialect, caller, &self.unlisted) {
@@ -69,6 +71,8 @@ impl Passage {
         }
         let is_settled = self.recorder.session.0.is_settled.load(Relaxed);
         let admitted = unwrapped.and_then(|(name, arguments)| self.admit(&name, arguments, top, caller));
+        // Up to here only the name has been looked for.
+        self.is_unknown_tool = is_direct && admitted.as_ref().is_err_and(|error| error.kind == ErrorKind::NotFound);
         self.recorder.started(&excerpt);
         match &admitted {
             _ if !self.is_the_models => {}
@@ -157,7 +161,7 @@ impl Passage {
 
     pub(super) fn end(mut self, mut outcome: Outcome) -> Outcome {
         if let Err(error) = &mut outcome {
-            error.ran = self.attempts() > 0;
+            (error.ran, error.is_unknown_tool) = (self.attempts() > 0, self.is_unknown_tool);
         }
         self.error = outcome.as_ref().err().map(|error| error.kind);
         self.result = self.recorder.excerpt_result(results::seal(&self.recorder.session, &mut outcome));

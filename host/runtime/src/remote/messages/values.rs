@@ -70,7 +70,7 @@ impl From<Result<Output, CallError>> for Outcome {
                 let images = images.into_iter().map(|image| (image.media_type, Blob(image.bytes)));
                 Self::Output { text, data, images: images.collect() }
             }
-            Err(CallError { kind, message, rule, data, ran }) => {
+            Err(CallError { kind, message, rule, data, ran, .. }) => {
                 Self::Failure { fault: Fault { kind, message, rule }, data, ran }
             }
         }
@@ -85,7 +85,7 @@ impl Outcome {
                 Ok(Output { text, data, images: images.collect() })
             }
             Self::Failure { fault: Fault { kind, message, rule }, data, ran } => {
-                Err(CallError { kind, message, rule, data, ran })
+                Err(CallError { kind, message, rule, data, ran, is_unknown_tool: false })
             }
         }
     }
