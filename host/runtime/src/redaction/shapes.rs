@@ -86,7 +86,7 @@ pub(super) fn find(text: &str, spans: &mut Vec<Range<usize>>) {
 }
 
 fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-')
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
 }
 
 fn length(text: &str, holds: impl Fn(u8) -> bool) -> usize {
@@ -94,10 +94,8 @@ fn length(text: &str, holds: impl Fn(u8) -> bool) -> usize {
 }
 
 fn token(text: &str) -> Option<usize> {
-    let is_token = |byte| is_word(byte) | (byte == b'.');
-    // Without a branch for each byte, which ordinary words would mispredict.
-    let start = text.as_bytes().first_chunk::<SHORTEST_TOKEN>()?;
-    start.iter().fold(true, |all, &byte| all & is_token(byte)).then_some(())?;
+    let is_token = |byte| is_word(byte) || byte == b'.';
+    text.as_bytes().get(..SHORTEST_TOKEN).filter(|start| start.iter().copied().all(is_token))?;
     let (prefix, fewest) = TOKENS.iter().find(|(prefix, _)| text.starts_with(prefix))?;
     let dotted = prefix.ends_with('.') || *prefix == "eyJ";
     let length = if dotted { length(text, is_token) } else { length(text, is_word) };
@@ -121,8 +119,7 @@ pub(super) fn url_password(rest: &str) -> Option<Range<usize>> {
 
 /// The value in `NAME=value`, `"name": "value"`, `--name value` or `Bearer value`. `rest` follows the name.
 fn value_of(name: &str, rest: &str) -> Option<Range<usize>> {
-    let gap = &rest[length(rest, |byte| matches!(byte, b'\\' | b'"' | b'\''))..];
-    let gap = &gap[length(gap, |byte| byte == b' ')..];
+    let gap = rest.trim_start_matches(['\\', '"', '\'']).trim_start_matches(' ');
     let value = match gap.as_bytes() {
         // A comparison, an arrow or a path, in code.
         [b'=', b'=' | b'>', ..] | [b':', b':', ..] => return None,
