@@ -86,6 +86,9 @@ fn the_config_and_what_a_person_decided_still_hold() {
         for hidden in ["a.private", OPERATOR] {
             old.cli(&["call", "fs.read", &format!("path={hidden}")]).fails(3, "hidden");
         }
+        for set in [r#"memory = "512 MiB""#, "result_chars = 2000", r#"pin = ["keeper"]"#] {
+            old.says(&["config"], set);
+        }
         // Only a trusted config of the workspace can show this.
         old.says(&["call", "fs.read", "path=.env.shared"], "shown");
         old.says(&["trust"], "trusted as it is");

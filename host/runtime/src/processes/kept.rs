@@ -207,3 +207,24 @@ impl Kept {
             .map_err(|error| Error::failed(format!("Job {} cannot be told to stop: {error}.", self.id())))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Exit, load};
+
+    /// Never change this text: daemons of every later release must read it.
+    const RELEASED: &str = r#"{"format":1,"owner":{"pack":"exec","held":{"read":["."],"write":["."],"programs":"*"}},"job":{"id":"1f","command":"make",
+        "started":1,"exit":{"code":2},"log_size":3,"ports":[[80,8080]],"notes":["A note."]}}"#;
+
+    #[test]
+    fn a_record_of_the_first_release_is_read_and_one_of_a_later_format_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let read = |text: &str| {
+            std::fs::write(folder.path().join("record"), text).unwrap();
+            load(folder.path()).map(|record| record.job)
+        };
+        let job = read(RELEASED).unwrap();
+        assert_eq!((&*job.command, job.exit, &*job.ports), ("make", Some(Exit::Code(2)), &[(80, 8080)][..]));
+        assert!(read(&RELEASED.replacen('1', "2", 1)).is_none());
+    }
+}
