@@ -1,6 +1,7 @@
 //! What nobody comes back to is deleted by a host that is running, and nothing else is.
 
 use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -41,6 +42,7 @@ fn old_files_go_unless_they_are_in_use_or_the_users_or_behind_a_symlink() {
     project.folders.cache = project.path("../cache");
     let old = [
         ("workspaces/a/outputs/1", 31),
+        ("workspaces/a/caches/code-1.sqlite", 31),
         ("workspaces/a/.tmpabcdef", 2),
         ("pending/.tmpabcdef", 2),
         ("tenants/gone/workspaces/b/outputs/1", 31),
@@ -56,6 +58,7 @@ fn old_files_go_unless_they_are_in_use_or_the_users_or_behind_a_symlink() {
         ("workspaces/a/outputs/locked", 31),
         ("workspaces/a/journal/1", 999),
         ("workspaces/a/stores/memory-1.sqlite", 999),
+        ("workspaces/a/caches/code-2.sqlite", 29),
         ("workspaces/a/kept/1/1.before", 999),
         ("pending/.tmpghijkl", 0),
         ("programs/server", 999),
@@ -85,6 +88,27 @@ fn old_files_go_unless_they_are_in_use_or_the_users_or_behind_a_symlink() {
         Vec::from_iter(files.iter().map(|file| file.0).filter(|name| path(name).exists() == is_there))
     };
     assert_eq!([names(&old, true), names(&staying, false)], [[""; 0]; 2]);
+}
+
+#[test]
+fn the_code_index_is_a_cache_that_use_keeps_and_that_is_taken_from_among_the_stores() {
+    let project = Project::new(&[("till.py", "def share(): pass\n")]);
+    let search = || assert!(project.one_shot().ok("code.search", json!({ "query": "share" })).starts_with("till.py:1"));
+    search();
+    let state = entries(project.path(DATA).join("workspaces")).remove(0);
+    let [index] = &entries(state.join("caches"))[..] else { panic!("there should be one index") };
+    let (earlier, inode) = (state.join("stores").join(index.file_name().unwrap()), index.metadata().unwrap().ino());
+    fs::rename(state.join("caches"), state.join("stores")).unwrap();
+    set_age(&earlier, 31);
+    search();
+    let agent = project.agent();
+    sweep(&project, &agent);
+    assert!(!earlier.exists() && index.metadata().unwrap().ino() == inode);
+
+    set_age(index, 31);
+    sweep(&project, &agent);
+    assert!(!index.exists());
+    search();
 }
 
 #[test]

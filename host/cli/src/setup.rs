@@ -70,6 +70,7 @@ impl Setup {
         Host::builder(self.folders.clone())
             .config(self.config.clone())
             .built_in_described(toolcrib_builtin::DESCRIBED)
+            .serves_tenants()
             .build()
     }
 

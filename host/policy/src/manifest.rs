@@ -39,6 +39,8 @@ pub struct Manifest {
     pub dependencies: BTreeMap<PackName, VersionRange>,
     /// The tools that it can do without. A call to one fails at once rather than wait for the compiler.
     pub optional_tools: Vec<String>,
+    /// Whether it can make again all that it keeps for a workspace, so that the host may delete what goes unused.
+    pub store_is_cache: bool,
     /// How its programs are confined.
     pub sandbox: SandboxSpec,
     /// The programs that its user has to install.
@@ -114,6 +116,7 @@ impl Manifest {
             capabilities: tools.iter().fold(Capabilities::default(), |all, tool| all.union(&tool.capabilities)),
             dependencies: BTreeMap::new(),
             optional_tools: Vec::new(),
+            store_is_cache: false,
             sandbox: SandboxSpec::default(),
             needs: BTreeMap::new(),
             tools,

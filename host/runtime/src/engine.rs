@@ -73,9 +73,8 @@ impl Engine {
         Self { limits: limits.clone(), cache, shipped, is_shared, started, code }
     }
 
-    pub(crate) fn for_a_tenant(self: &Arc<Self>) -> Arc<Self> {
+    pub(crate) fn expect_tenants(&self) {
         self.is_shared.store(true, Relaxed);
-        self.clone()
     }
 
     pub(crate) fn code_of(&self, pack: &Pack) -> Arc<Code> {
@@ -127,6 +126,10 @@ impl Engine {
             })?;
         }
         Ok(())
+    }
+
+    pub(crate) fn keep_portable(&self, digests: &[String]) {
+        self.shipped.keep_portable(digests);
     }
 
     pub(crate) fn check_cache(&self) -> Result<(), Error> {

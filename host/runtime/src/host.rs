@@ -117,6 +117,11 @@ impl Host {
         self.0.engine.compile_portable(pack)
     }
 
+    /// Deletes what was compiled into the store, except for the packs of these [digests](Pack::digest).
+    pub fn keep_compiled_in_store(&self, digests: &[String]) {
+        self.0.engine.keep_portable(digests);
+    }
+
     /// Waits for each change to the [installed](HostBuilder::installed) packs or to the [servers](HostBuilder::servers).
     pub fn pack_changes(&self) -> PackChanges {
         PackChanges(self.0.registry.watch.changes())

@@ -4,19 +4,22 @@ mod durable;
 mod passing;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 use tokio_util::sync::CancellationToken;
 use toolcrib_policy::{Error, PackName, Size, Tier, Use};
-use toolcrib_workspace::Version;
+use toolcrib_workspace::{Version, create_private_folder};
 
 use crate::frame::Frame;
 use crate::records;
 
 /// Of durable stores, in a workspace's state.
 const FOLDER: &str = "stores";
+/// Of those that their packs can make again.
+pub(crate) const CACHES: &str = "caches";
 
 /// Apart by publisher too, and by tier and by network, or a tool that may read could leave its findings for one
 /// that may send.
@@ -63,7 +66,9 @@ impl Stores {
                 .then(|| frame.tool.owner.pack.digest());
             let digest = Version::of(serde_json::json!([key.0, stranger]).to_string().as_bytes()).to_string();
             let name = format!("{}-{}.sqlite", key.0.0, &digest[..32]);
-            let file = frame.session().0.workspace.state_folder().join(FOLDER).join(name);
+            let state = frame.session().0.workspace.state_folder();
+            let is_cache = frame.tool.owner.pack.manifest().store_is_cache;
+            let file = if is_cache { use_cache(state, &name) } else { state.join(FOLDER).join(name) };
             // What a pack may hold in memory, it may keep for its next start.
             let quota = held.memory.map_or(limits.state, |memory| memory.max(limits.state));
             Arc::new(Mutex::new(durable::Durable::open(&file, quota, limits.buffers)?))
@@ -80,10 +85,27 @@ impl Stores {
     }
 }
 
+/// The file of a store that is a cache, marked as used. What the pack kept before it called that a cache is moved there.
+#[expect(clippy::disallowed_methods, reason = "the host's own files, not the workspace's")]
+fn use_cache(state: &Path, name: &str) -> PathBuf {
+    let (earlier, file) = (state.join(FOLDER).join(name), state.join(CACHES).join(name));
+    // With a journal it may be half written, and opening it is what mends that.
+    if earlier.with_extension("sqlite-journal").exists() {
+        return earlier;
+    }
+    if earlier.exists() {
+        let _ = create_private_folder(&state.join(CACHES)).and_then(|()| std::fs::rename(earlier, &file));
+    }
+    // By name: closing a descriptor of it would drop the locks that SQLite holds for this process's other sessions.
+    let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+    let _ = utimensat(CWD, &file, &Timestamps { last_access: now, last_modification: now }, AtFlags::empty());
+    file
+}
+
 /// Removes every durable store of these packs from one workspace's state, with any journal that a crash left.
 pub(crate) fn remove(state: &Path, packs: &[&PackName]) -> Result<(), Error> {
-    let files = ["sqlite", "sqlite-journal"].into_iter().flat_map(|ending| records::list(&state.join(FOLDER), ending));
-    for file in files {
+    let files = |folder| ["sqlite", "sqlite-journal"].map(|ending| records::list(&state.join(folder), ending));
+    for file in [FOLDER, CACHES].into_iter().flat_map(files).flatten() {
         let owner = file.file_stem().and_then(|stem| stem.to_str()?.rsplit_once('-'));
         if owner.is_some_and(|(owner, _)| packs.iter().any(|pack| pack.as_str() == owner)) {
             records::remove(&file)?;

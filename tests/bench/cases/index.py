@@ -30,7 +30,7 @@ def run(sides: Sides) -> Iterator[Comparison | Figures | Limit]:
     resident: list[float] = []
 
     def first() -> float:
-        for store in Path(sides.environment["TOOLCRIB_HOME"]).glob("data/workspaces/*/stores"):
+        for store in Path(sides.environment["TOOLCRIB_HOME"]).glob("data/workspaces/*/caches"):
             shutil.rmtree(store)
         with sides.toolcrib("--root", str(root)) as server:
             milliseconds = _whole_search(server)

@@ -9,9 +9,12 @@ use crate::support::{Project, Ran};
 fn a_precompiled_store_runs_read_only_offline_and_compiles_nothing() {
     let stall = super::lock::locked();
     let store = stall.path("../image");
+    let removed = "../image/compiled-1/0123-portable";
+    stall.write(removed, "The code of a pack that is no longer installed.");
     let mut sync = stall.command(&["sync", "--locked", "--grants", "../grants.toml", "--precompile"]);
     let compiled = format!("Compiled {} packs", toolcrib_builtin::PACKS.len() + 2);
     assert!(Ran::of(sync.env("TOOLCRIB_STORE", &store), b"").ok().contains(&compiled));
+    assert!(!stall.exists(removed));
     for path in files_in(&store).keys() {
         let mut each = path.ancestors().map(|part| store.join(part).metadata().unwrap());
         assert!(each.all(|found| found.permissions().mode() & 0o006 == 0o004), "another user must read {path:?}");

@@ -1,5 +1,6 @@
 //! `lock` and `sync`.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use clap::ValueHint;
@@ -172,5 +173,12 @@ fn precompile(shop: &Shop, state: &State) -> Result<usize, Error> {
         (name.to_string(), pack.current.size, Box::new(read) as Read)
     });
     let all: Vec<_> = built_in.chain(installed).collect();
-    progress::compiling(&all, |read| shop.host.compile_into_store(&read()?)).map(|()| all.len())
+    let digests = RefCell::new(Vec::new());
+    progress::compiling(&all, |read| {
+        let pack = read()?;
+        digests.borrow_mut().push(pack.digest().to_owned());
+        shop.host.compile_into_store(&pack)
+    })?;
+    shop.host.keep_compiled_in_store(&digests.borrow());
+    Ok(all.len())
 }

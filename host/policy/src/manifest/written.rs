@@ -42,6 +42,8 @@ struct Written {
     #[serde(default)]
     drop_blanks: bool,
     #[serde(default)]
+    store_is_cache: bool,
+    #[serde(default)]
     sandbox: SandboxSpec,
     #[serde(default)]
     needs: BTreeMap<String, NeededProgram>,
@@ -99,6 +101,7 @@ impl Manifest {
             capabilities: pack.capabilities,
             dependencies: pack.dependencies,
             optional_tools: pack.optional_tools,
+            store_is_cache: pack.store_is_cache,
             sandbox: pack.sandbox,
             needs: pack.needs,
         })

@@ -22,6 +22,8 @@ use crate::Pack;
 use crate::retention::rule::files_in;
 use crate::retention::{COMPILED, COMPILED_FOLDER};
 
+const PORTABLE: &str = "-portable";
+
 pub(super) struct Cache {
     folder: PathBuf,
 }
@@ -65,6 +67,16 @@ impl Cache {
         save_with(&self.folder.join(&name), 0o644, |file| {
             file.write_all(code).and_then(|()| file.write_all(&checksum(&name, code)))
         })
+    }
+
+    /// What cannot be deleted stays: the store may be read-only.
+    pub(super) fn keep_portable(&self, digests: &[String]) {
+        for file in files_in(&self.folder) {
+            let digest = file.file_name().and_then(|name| name.to_str()?.strip_suffix(PORTABLE));
+            if digest.is_some_and(|digest| !digests.iter().any(|kept| kept == digest)) {
+                let _ = fs::remove_file(file);
+            }
+        }
     }
 
     /// Makes the folder, and says what is wrong with it.
@@ -120,7 +132,7 @@ fn name(engine: &Engine, pack: &Pack) -> String {
 
 /// Whether the settings fit is left to wasmtime, which checks that as it loads.
 fn portable_name(pack: &Pack) -> String {
-    format!("{}-portable", pack.digest())
+    format!("{}{PORTABLE}", pack.digest())
 }
 
 fn checksum(name: &str, code: &[u8]) -> [u8; 32] {

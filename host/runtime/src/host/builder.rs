@@ -27,6 +27,7 @@ struct Parts {
     config: Config,
     operator: Option<Host>,
     share: Option<NonZeroU8>,
+    serves_tenants: bool,
     user_ignore_file: bool,
     installed: bool,
     built_in: Vec<Result<Pack, Error>>,
@@ -147,6 +148,13 @@ impl HostBuilder {
         self
     }
 
+    /// Has idle instances keep little memory, as suits a host whose [tenants](Host::tenant) come to use hundreds. A host
+    /// does so unasked only if a tenant is built before its first pack is compiled or called.
+    pub fn serves_tenants(mut self) -> Self {
+        self.parts.serves_tenants = true;
+        self
+    }
+
     /// Gives a [tenant](Host::tenant) this much of its operator's `calls`, `queue`, `parked` and `total_memory`,
     /// instead of `tenant_share` under the operator's `[limits]`. Shares may add up to more than the whole.
     pub fn share(mut self, percent: NonZeroU8) -> Self {
@@ -182,16 +190,17 @@ impl HostBuilder {
         let (engine, slots) = match operator.as_ref().map(|Host(operator)| operator) {
             Some(operator) => {
                 let limits = &operator.config.limits;
-                (
-                    operator.engine.for_a_tenant(),
-                    Slots::share_of(&operator.slots, limits, share.unwrap_or(limits.tenant_share)),
-                )
+                let share = share.unwrap_or(limits.tenant_share);
+                (operator.engine.clone(), Slots::share_of(&operator.slots, limits, share))
             }
             None => {
                 let engine = parts.engine.unwrap_or_else(|| Arc::new(Engine::new(&folders, &config.limits)));
                 (engine, Slots::new(&config.limits))
             }
         };
+        if parts.serves_tenants || operator.is_some() {
+            engine.expect_tenants();
+        }
         let egress = egress(&config)?;
         let model = match (model, &config.model) {
             (None, Some(settings)) => {

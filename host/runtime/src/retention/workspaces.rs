@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::{DAY, MONTH, Retention, age, files_in, folders_in};
 use super::{remove_staged, sandboxes, trash};
-use crate::{processes, records};
+use crate::{processes, records, stores};
 
 const NOTE: &str = "root.json";
 /// It has a byte for each day on which a sweep missed the root, so that a wrong clock is worth one day.
@@ -47,7 +47,9 @@ pub(super) fn sweep(data: &Path) -> Vec<PathBuf> {
                 trash::put(data, folder);
             }
         }
-        Retention::for_a(MONTH).thin(files_in(&state.join("outputs")));
+        for folder in ["outputs", stores::CACHES] {
+            Retention::for_a(MONTH).thin(files_in(&state.join(folder)));
+        }
         processes::prune_kept_jobs(folders_in(&state.join("jobs")));
         [state, &state.join("approvals")].into_iter().for_each(|folder| remove_staged(folder));
     }

@@ -138,7 +138,7 @@ def _status(server: Server, place: Place) -> float:
 
 
 def _index(server: Server, place: Place) -> float:
-    for store in place.home.glob("data/workspaces/*/stores"):
+    for store in place.home.glob("data/workspaces/*/caches"):
         shutil.rmtree(store)
     return _search(server, place)
 

@@ -69,8 +69,6 @@ pub(super) fn serve(global: &Global, serve: &Serve, address: &str) -> Outcome {
 async fn listen(address: SocketAddr, tenants: Tenants, as_json: bool) -> Result<(), Error> {
     let (mut first, mut second) = (Signals::catch_for_a_service(), Signals::catch_for_a_service());
     let operator = tenants.operator.clone();
-    // The engine is set up for tenants only if it has had one before it starts. This writes nothing.
-    operator.tenant("first")?.build()?;
     let server = HttpServer::bind(address, &operator, move |access| tenants.session(access)).await?;
     if !address.ip().to_canonical().is_loopback() {
         warn(format_args!(
