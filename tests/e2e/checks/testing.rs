@@ -115,12 +115,29 @@ fn without_pytest_unittest_runs_the_tests_unless_it_would_pass_over_some() {
         assert_eq!(test(&project, one).text, "unittest: 1 passed.");
     }
     test(&project, json!({ "filter": "--help" })).is("not-found", &["no tests ran"]);
+
+    // Only unittest looks into a file of this name. Its skipped class takes nothing from the count of those that passed.
+    let others = "import unittest, helper\nclass A(unittest.TestCase):\n    def test_holds(self): pass\n\
+        class B(A):\n    @classmethod\n    def setUpClass(cls): raise unittest.SkipTest\n";
+    project.write("test/testother.py", others);
+    project.write("test/helper.py", "");
+    assert_eq!(test(&project, json!({ "filter": "holds" })).text, "unittest: 2 passed, 1 skipped.");
     project.write("till.py", "import missing\n");
     broken(test(&project, json!({})), "No module named 'missing'");
     project.write("till.py", "import os\nos._exit(0)\n");
     broken(test(&project, json!({})), "without a report");
-    project.write("tests/test_till.py", format!("{tests}def test_alone(): assert 0\n"));
-    test(&project, json!({})).is("not-found", &["pytest is not installed"]);
+    project.write("till.py", "share = 1\n");
+    for (file, text) in [
+        ("test_more.py", "if True:\n    def test_alone(): assert 0\n"),
+        ("test_more.py", "class TestPlain:\n    def test_alone(self): assert 0\n"),
+        ("test_more.py", "import pytest\n"),
+        ("tests/conftest.py", ""),
+        ("pytest.ini", ""),
+    ] {
+        project.write(file, text);
+        test(&project, json!({})).is("not-found", &["pytest is not installed"]);
+        std::fs::remove_file(project.path(file)).unwrap();
+    }
 }
 
 #[test]
@@ -170,6 +187,7 @@ fn node_needs_no_manifest() {
     for one in [json!({ "filter": "till > holds" }), json!({ "path": "-a/till.test.mjs::till > holds (a+b)" })] {
         test(&project, one).is("ok", &["node: 1 passed"]);
     }
+    test(&project, json!({ "filter": "adds|till > holds" })).is("failed", &["1 failed"]);
     project.write("-a/till.test.mjs", "\nconst = 1;\n");
     assert_eq!(broken(test(&project, json!({})), "SyntaxError"), ["-a/till.test.mjs:2"]);
     project.write("-a/till.test.mjs", "setInterval(() => {}, 1000);");

@@ -148,7 +148,7 @@ fn node(job: &Job<'_>, script: &Script<'_>) -> Result<Tested> {
         job.tests().is_some() && is_tests()
     };
     let run = run
-        .option("--test-name-pattern", job.filter.map(crate::arguments::without_suites))
+        .option("--test-name-pattern", job.filter.map(own_name))
         .args(job.args)
         .args(script.rest().filter(|word| !is_replaced(word)));
     let mut ran = run.paths(found.iter().filter(|_| job.tests().is_some())).finish(job.deadline)?;
@@ -176,6 +176,11 @@ fn node(job: &Job<'_>, script: &Script<'_>) -> Result<Tested> {
         ran.stderr.clear();
     }
     Ok(tested("node", ran, tally))
+}
+
+/// A test as a failure names it, without its suites. A pattern with alternatives is the user's own, and stays whole.
+fn own_name(filter: &str) -> &str {
+    if filter.contains('|') { filter } else { crate::arguments::without_suites(filter) }
 }
 
 fn failure(job: &Job<'_>, test: Option<&str>, file: &str, line: Option<u64>, said: &str) -> Failure {

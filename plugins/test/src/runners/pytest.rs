@@ -23,10 +23,9 @@ pub(super) fn run(job: &Job<'_>) -> Result<Tested> {
     let run = run.option("--junitxml", Some(REPORT)).option("-k", job.filter).paths(chosen).args(job.args);
     let ran = run.finish(job.deadline)?;
     if ran.stderr.trim_end().ends_with("No module named pytest") {
-        return match &job.test_files(&["py"])?[..] {
+        return match &unittest::test_files(job)?[..] {
             [] => Ok(without_tests("pytest")),
-            found if found.iter().all(|file| unittest::suffices(file)) => unittest::run(job, found),
-            _ => Err(Error::not_found("pytest is not installed.")),
+            found => unittest::run(job, found)?.ok_or_else(|| Error::not_found("pytest is not installed.")),
         };
     }
     let mut tally = Tally { found_none: ran.code() == Some(NONE_COLLECTED), ..Tally::default() };

@@ -1,5 +1,6 @@
-//! Python's own unittest, through what it prints.
+//! Python's own unittest, for a project that has no need of pytest.
 
+use serde::Deserialize;
 use toolcrib_checks::child::{self, Run};
 use toolcrib_checks::files;
 use toolcrib_sdk::Result;
@@ -8,63 +9,62 @@ use super::pytest::frames;
 use super::{Job, tested};
 use crate::outcome::{Failure, Tally, Tested};
 
-/// Whether unittest would run all that pytest would. It passes over other tests in silence.
-pub(super) fn suffices(file: &str) -> bool {
-    let is_pytests = |line: &str| {
-        let class = line.strip_prefix("class Test").map(|rest| rest.split_once('(').map(|(_, bases)| bases));
-        line.starts_with("def test")
-            || line.starts_with("async def test")
-            || class.is_some_and(|bases| !bases.is_some_and(|bases| bases.contains("TestCase")))
-    };
-    files::read(file)
-        .is_some_and(|text| text.contains("TestCase") && !text.contains("pytest") && !text.lines().any(is_pytests))
+/// What `driver.py` writes.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Report {
+    needs_pytest: bool,
+    passed: u64,
+    failed: u64,
+    skipped: u64,
+    /// Each with its test, if it has one, and its traceback.
+    problems: Vec<(Option<String>, String)>,
 }
 
-pub(super) fn run(job: &Job<'_>, found: &[String]) -> Result<Tested> {
-    let python = if child::environment(job.folder).is_some() { "python" } else { "python3" };
-    let name = |file: &String| {
-        let module = files::within(job.folder, file).unwrap_or(file).trim_end_matches(".py").replace('/', ".");
-        job.test.iter().fold(module, |module, test| format!("{module}.{}", test.replace("::", ".")))
+/// The test files, with those that only unittest looks into, such as `testparser.py`.
+pub(super) fn test_files(job: &Job<'_>) -> Result<Vec<String>> {
+    let is_unittests = |file: &str| {
+        files::name(file).starts_with("test") && files::read(file).is_some_and(|text| text.contains("TestCase"))
     };
-    let run = Run::new(python, job.folder).args(["-m", "unittest", "--buffer"]);
-    let run = run.args(job.filter.map(|filter| format!("-k={filter}"))).args(job.args);
-    let ran = run.args(["--"]).args(found.iter().map(name)).finish(job.deadline)?;
+    let mut all = files::under(job.tests().unwrap_or(job.folder))?;
+    all.retain(|file| files::has_extension(file, &["py"]) && (files::is_test(file) || is_unittests(file)));
+    Ok(all)
+}
 
-    let mut tally = Tally::default();
-    let rule = format!("\n{}\n", "-".repeat(70));
-    let Some((blocks, summary)) = ran.stderr.rsplit_once(&format!("{rule}Ran ")) else {
-        let (file, line) = frames(job.folder, &ran.stderr).pop().unzip();
-        tally.errors.extend(ran.code().map(|_| Failure::new(None, file, line, "unittest ended without a report.")));
-        return Ok(tested("unittest", ran, tally));
+/// None if pytest would run more, or otherwise. unittest would pass over those tests in silence.
+pub(super) fn run(job: &Job<'_>, found: &[String]) -> Result<Option<Tested>> {
+    let names_pytest = |name: &&str| {
+        let text = files::read(&format!("{}/{name}", job.folder));
+        text.is_some_and(|text| name.starts_with("pytest") || text.contains("pytest"))
     };
-    let mut failed = Vec::new();
-    for block in blocks.split(&format!("{}\n", "=".repeat(70))).skip(1) {
-        let (head, trace) = block.split_once(&rule).unwrap_or((block, ""));
-        let id = head.split(['(', ')']).nth(1).unwrap_or_default();
-        let frames = frames(job.folder, trace);
-        let (file, line) = frames.iter().rfind(|(file, _)| found.contains(file)).or(frames.last()).cloned().unzip();
-        let mut message = exception(trace);
+    let has_conftest = |file: &String| {
+        let mut folders = files::upwards(files::parent(file));
+        folders.any(|folder| files::within(job.folder, folder).is_some() && files::holds(folder, &["conftest.py"]))
+    };
+    if !job.args.is_empty() || files::PYTHON_MANIFESTS.iter().any(names_pytest) || found.iter().any(has_conftest) {
+        return Ok(None);
+    }
+    let python = if child::environment(job.folder).is_some() { "python" } else { "python3" };
+    let run = Run::new(python, job.folder).args(["-c", include_str!("driver.py")]);
+    let run = run.args([job.filter, job.test].map(Option::unwrap_or_default)).paths(found);
+    let ran = run.finish(job.deadline)?;
+
+    let Ok(Report { needs_pytest, passed, failed, skipped, problems }) = serde_json::from_str(&ran.report) else {
+        let errors = ran.code().map(|_| Failure::new(None, None, None, "unittest ended without a report."));
+        return Ok(Some(tested("unittest", ran, Tally { errors: Vec::from_iter(errors), ..Tally::default() })));
+    };
+    let mut tally = Tally { passed, failed, skipped, ..Tally::default() };
+    for (test, trace) in problems {
+        let frames = frames(job.folder, &trace);
+        let in_test = frames.iter().rfind(|(file, _)| test.is_some() && found.contains(file));
+        let (file, line) = in_test.or(frames.last()).cloned().unzip();
+        let mut message = exception(&trace);
         let raised = frames.last().filter(|(deepest, _)| Some(deepest) != file.as_ref());
         message.extend(raised.map(|(file, line)| format!("\nraised at {file}:{line}")));
-        // Before Python 3.11 the brackets hold only the class.
-        let method = head.split_once(": ").and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default();
-        let class = id.strip_suffix(&format!(".{method}")).unwrap_or(id).rsplit('.').next().unwrap_or_default();
-        if class == "_FailedTest" || method.starts_with("setUp") || method.starts_with("tearDown") {
-            tally.errors.push(Failure::new(None, file, line, &message));
-        } else {
-            tally.failures.push(Failure::new(Some(&format!("{class}::{method}")), file, line, &message));
-            // Each subtest has a block of its own.
-            failed.push((id, method));
-        }
+        let list = if test.is_some() { &mut tally.failures } else { &mut tally.errors };
+        list.push(Failure::new(test.as_deref(), file, line, &message));
     }
-    failed.dedup();
-    let count = |label: &str| summary.split_once(label).and_then(|(_, rest)| toolcrib_checks::text::number(rest));
-    let all = count("").unwrap_or_default();
-    tally.failed = failed.len() as u64;
-    tally.skipped = count("skipped=").unwrap_or_default() + count("expected failures=").unwrap_or_default();
-    tally.passed = all.saturating_sub(tally.failed + tally.skipped + tally.errors.len() as u64);
-    tally.found_none = all == 0;
-    Ok(tested("unittest", ran, tally))
+    Ok((!needs_pytest).then(|| tested("unittest", ran, tally)))
 }
 
 /// What follows a traceback's last frame, without the output that was kept for it.
