@@ -101,7 +101,7 @@ fn a_failure_is_a_result_and_an_unknown_tool_is_an_error() {
         (
             "exec_run",
             json!({ "cmd": "ls" }),
-            "invalid-arguments: exec.run: unknown argument `cmd`. Did you mean `command`?",
+            "invalid-arguments: exec.run: unknown argument `cmd`. `command` is required.",
         ),
         ("tools_call", json!({ "name": "fs_raed" }), "not-found: There is no tool `fs_raed`. Did you mean `fs_read`?"),
     ] {

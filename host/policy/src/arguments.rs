@@ -75,11 +75,12 @@ fn conform_object(
         let known: Vec<_> = params.iter().map(|(name, _)| name).collect();
         let takes = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
         let missing = params.iter().filter(|(name, param)| param.required && !given.contains_key(*name));
-        let strangers = given.keys().filter(|name| params.get(name).is_none()).count();
-        let near = match missing.map(|(name, _)| name).collect::<Vec<_>>()[..] {
-            [only] if strangers == 1 => format!(" Did you mean `{only}`?"),
-            _ => did_you_mean(unknown, known),
-        };
+        let missing: Vec<_> = missing.map(|(name, _)| name).collect();
+        let mut near = did_you_mean(unknown, missing.iter().copied());
+        if near.is_empty() {
+            near.extend(missing.first().map(|name| format!(" `{prefix}{name}` is required.")));
+            near += &did_you_mean(unknown, known);
+        }
         return Err(format!("unknown argument {}.{near} It takes: {takes}.", quote(&format!("{prefix}{unknown}"))));
     }
     let mut conformed = Map::new();

@@ -90,10 +90,10 @@ impl Stores {
 fn use_cache(state: &Path, name: &str) -> PathBuf {
     let (earlier, file) = (state.join(FOLDER).join(name), state.join(CACHES).join(name));
     // With a journal it may be half written, and opening it is what mends that.
-    if earlier.with_extension("sqlite-journal").exists() {
+    if earlier.with_extension("sqlite-journal").exists() && !file.exists() {
         return earlier;
     }
-    if earlier.exists() {
+    if earlier.exists() && !file.exists() {
         let _ = create_private_folder(&state.join(CACHES)).and_then(|()| std::fs::rename(earlier, &file));
     }
     // By name: closing a descriptor of it would drop the locks that SQLite holds for this process's other sessions.
