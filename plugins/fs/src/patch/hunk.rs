@@ -77,12 +77,14 @@ pub(crate) fn apply(document: &Document, hunks: &[Hunk]) -> Result<Applied> {
     let (mut splices, mut note, mut final_newline, mut drops_bom) = (Vec::new(), None, None, false);
     for (index, hunk) in hunks.iter().enumerate() {
         let starts_with_bom = |side: Option<&str>| side.is_some_and(|line| line.starts_with(BOM));
-        let had_bom = starts_with_bom(hunk.lines.iter().find_map(Line::before));
+        let old = hunk.old();
+        // Files that were joined have one at the start of a later line, where it is text.
+        let is_inner = old.starts_with(BOM) && hunk.hint != Some(0) && text.contains(&*old);
+        let had_bom = !is_inner && starts_with_bom(hunk.lines.iter().find_map(Line::before));
         let has_bom = starts_with_bom(hunk.lines.iter().find_map(Line::after));
         drops_bom |= had_bom && !has_bom;
-        let old = hunk.old();
         let name = if hunks.len() == 1 { "The hunk".to_owned() } else { format!("Hunk {}", index + 1) };
-        let old = match (old.strip_prefix(BOM), hunk.lines.first()) {
+        let old = match (old.strip_prefix(BOM).filter(|_| !is_inner), hunk.lines.first()) {
             // To a diff, a file of nothing but a BOM has a line. Its text has none.
             (Some("\n"), Some(Line::Remove(_))) if text.is_empty() => "",
             (rest, _) => rest.unwrap_or(&old),
@@ -99,7 +101,8 @@ pub(crate) fn apply(document: &Document, hunks: &[Hunk]) -> Result<Applied> {
             fitted.splices
         };
         for splice in &mut own {
-            let new = if document.codec.bom > 0 { splice.text.trim_start_matches(BOM) } else { &splice.text };
+            let is_the_files = document.codec.bom > 0 && !is_inner;
+            let new = if is_the_files { splice.text.trim_start_matches(BOM) } else { &splice.text };
             let mut new = if verbatim { new.to_owned() } else { lines::with_lf(new).into_owned() };
             // The patch's own last line may not be ended.
             if !new.is_empty() && !new.ends_with('\n') {
