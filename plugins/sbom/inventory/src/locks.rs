@@ -73,7 +73,7 @@ impl Lock {
     /// A folder of the project, named after it if its manifest gives no name.
     fn add_local(&mut self, relative: &str, manifest: &Manifest) -> usize {
         let folder = paths::join(self.folder(), relative);
-        let fallback = Some(paths::name(&folder)).filter(|name| !name.is_empty()).unwrap_or("project");
+        let fallback = Some(paths::name(&folder)).filter(|name| !name.trim().is_empty()).unwrap_or("project");
         let name = manifest.name.as_deref().unwrap_or(fallback);
         let node = self.add(name, manifest.version.as_deref(), self.local(relative));
         self.nodes[node].licence.clone_from(&manifest.licence);
@@ -149,7 +149,7 @@ impl Lock {
         for node in &mut self.nodes {
             let is_name = |c: char| c.is_ascii_alphanumeric() || "@/._-~+!*'()".contains(c);
             let is_sound = node.name.chars().all(is_name) && node.version.as_deref().is_none_or(is_exact);
-            if node.name.is_empty() || !(is_sound || node.is_local()) {
+            if node.name.trim().is_empty() || !(is_sound || node.is_local()) {
                 return Err(format!("It is damaged: {:?} has no valid name and version.", node.name));
             }
             let purl = Purl::of(node).to_string();

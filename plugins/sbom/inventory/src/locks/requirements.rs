@@ -190,3 +190,13 @@ fn located(lock: &Lock, name: Option<&str>, place: &str, files: Files) -> Option
     let name = name.or(egg).or(packaged.map(|(name, _)| name)).or(own.name.as_deref())?;
     Some((name.to_owned(), packaged.map(|(_, version)| version.to_owned()).or(own.version), source))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_package_of_a_blank_name_is_refused_since_no_sbom_could_hold_it() {
+        let files = |path: &str| Ok((path == "requirements.txt").then(|| "./ /\n".to_owned()));
+        let gap = crate::from_lock(&files, "requirements.txt", "shop").err().unwrap();
+        assert!(gap.reason.contains("no valid name"), "{gap:?}");
+    }
+}
