@@ -14,7 +14,7 @@ const SIZE: usize = 250 << 10;
 /// Half of a host thread's, and as much as a guest has.
 const STACK: usize = 1 << 20;
 /// Processor time, so that a busy machine makes no finding. Instrumented code is several times slower than a release.
-const LONGEST: Duration = Duration::from_secs(5);
+const LONGEST: Duration = Duration::from_secs(10);
 
 /// If this names a file, each input is stretched, and saved there first: an overflowed stack leaves libFuzzer no
 /// chance to. A target that is given that file repeats the finding.

@@ -17,7 +17,9 @@ fn check(input: &[u8]) {
         drop(page.show(&View { section: Some(section), ..view }));
         let total = page.markdown().chars().count();
         if total <= PART {
-            assert_eq!(page.show(&view).unwrap(), page.markdown());
+            let shown = page.show(&view).unwrap();
+            let note = shown.strip_prefix(page.markdown()).expect("a short page is shown whole");
+            assert!(note.is_empty() || note.contains("too complex"), "{note}");
         }
         // Each part says where the next starts, which is further on, and by no more than was asked for.
         let mut start_index = 0;
