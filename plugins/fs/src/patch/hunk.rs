@@ -79,7 +79,10 @@ pub(crate) fn apply(document: &Document, hunks: &[Hunk]) -> Result<Applied> {
         let starts_with_bom = |side: Option<&str>| side.is_some_and(|line| line.starts_with(BOM));
         let old = hunk.old();
         // Files that were joined have one at the start of a later line, where it is text.
-        let is_inner = old.starts_with(BOM) && hunk.hint != Some(0) && text.contains(&*old);
+        let is_inner = old.strip_prefix(BOM).is_some_and(|rest| {
+            let is_at_top = hunk.hint.map_or(document.codec.bom > 0 && text.starts_with(rest), |line| line == 0);
+            !is_at_top && text.contains(&*old)
+        });
         let had_bom = !is_inner && starts_with_bom(hunk.lines.iter().find_map(Line::before));
         let has_bom = starts_with_bom(hunk.lines.iter().find_map(Line::after));
         drops_bom |= had_bom && !has_bom;

@@ -109,6 +109,7 @@ fn the_file_keeps_its_own_form() {
         ("a\n\u{feff}\nb\n", "@@ -2,2 +2,3 @@\n \u{feff}\n b\n+c\n", "a\n\u{feff}\nb\nc\n"),
         ("\u{feff}a\n\u{feff}b\n", "@@ -2 +2 @@\n-\u{feff}b\n+b\n", "\u{feff}a\nb\n"),
         ("\u{feff}a\n\u{feff}b\n", "@@ -2 +2 @@\n-\u{feff}b\n+\u{feff}c\n", "\u{feff}a\n\u{feff}c\n"),
+        ("\u{feff}a\n\u{feff}a\n", "@@\n-\u{feff}a\n+\u{feff}b\n", "\u{feff}b\n\u{feff}a\n"),
         ("a\n", "@@ -1 +1 @@\n-a\r\n+b\r\n", "b\n"),
         ("let x = 1;\n", "<<<<<<< SEARCH\nx = 1\n=======\nx = 2\n>>>>>>> REPLACE\n", "let x = 2;\n"),
         (
